@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.25)
+project(Tessera VERSION 0.1.0 LANGUAGES CXX)
+
+set(TESSERA_REFERENCE_BITS 32 CACHE STRING "The width of a reference: 32 or 64")
+option(TESSERA_CHECKED "Catch misuse of the API, at a cost in speed" OFF)
+set(TESSERA_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
+option(TESSERA_COMMAND "Build the workloads and the tessera command" ${PROJECT_IS_TOP_LEVEL})
+option(TESSERA_TESTS "Build the tests, which need the command" ${PROJECT_IS_TOP_LEVEL})
+
+if(NOT TESSERA_REFERENCE_BITS MATCHES "^(32|64)$")
+  message(FATAL_ERROR "TESSERA_REFERENCE_BITS must be 32 or 64, not ${TESSERA_REFERENCE_BITS}")
+endif()
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+include(cmake/settings.cmake)
+include(cmake/library.cmake)
+
+if(TESSERA_COMMAND)
+  add_subdirectory(workloads)
+  add_subdirectory(experiments)
+endif()
+if(TESSERA_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <array>
+#include <span>
+
+#include <tessera/regions/address.hpp>
+
+namespace tessera {
+
+/// What may refer to one humongous object. Its slots are only ever read, to see whether they still
+/// point here, so a stale one is harmless: at worst it leaves the object to marking.
+class HumongousReferrers {
+ public:
+  /// Workers call these two in a pause, at the same time.
+  void note_root_or_young_referrer() {
+    if (!reached_.load(std::memory_order_relaxed)) reached_.store(true, std::memory_order_relaxed);
+  }
+
+  void add(Address slot) {
+    if (is_popular()) return;
+    const std::size_t index = count_.fetch_add(1, std::memory_order_relaxed);
+    if (index < slots_.size()) slots_[index] = pack(slot);
+  }
+
+  /// Too many old slots refer to it to keep track of. Only marking can free it.
+  bool is_popular() const { return count_.load(std::memory_order_relaxed) > slots_.size(); }
+
+  bool contains(Address slot) const;
+
+  /// Ends a pause: drops the slots that point elsewhere, and tells whether any referrer is left.
+  bool review(Address object);
+
+  void clear();
+
+ private:
+  std::array<Word, 14> slots_{};
+  std::atomic<std::uint32_t> count_ = 0;
+  std::atomic<bool> reached_ = false;
+};
+
+}  // namespace tessera

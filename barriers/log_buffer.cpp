@@ -1,0 +1,48 @@
+#include <boost/lockfree/stack.hpp>
+
+#include <tessera/barriers/log_buffer.hpp>
+#include <tessera/regions/errors.hpp>
+
+namespace tessera {
+
+// The stack's sequentially consistent exchanges publish each buffer's contents.
+struct BufferQueue::Stack {
+  boost::lockfree::stack<LogBuffer*> buffers{std::size_t{0}};
+};
+
+BufferQueue::BufferQueue() : stack_{std::make_unique<Stack>()} {}
+
+BufferQueue::~BufferQueue() {
+  while (pop()) {
+  }
+}
+
+void BufferQueue::push(std::unique_ptr<LogBuffer> buffer) {
+  buffers_.fetch_add(1, std::memory_order_relaxed);
+  if (!stack_->buffers.push(buffer.release())) fail("no native memory for the store log");
+}
+
+std::unique_ptr<LogBuffer> BufferQueue::pop() {
+  LogBuffer* buffer = nullptr;
+  if (!stack_->buffers.pop(buffer)) return nullptr;
+  buffers_.fetch_sub(1, std::memory_order_relaxed);
+  return std::unique_ptr<LogBuffer>{buffer};
+}
+
+LogBuffers BufferQueue::take_all() {
+  LogBuffers all;
+  stack_->buffers.consume_all_atomic([&](LogBuffer* buffer) { all.emplace_back(buffer); });
+  buffers_.fetch_sub(all.size(), std::memory_order_relaxed);
+  return all;
+}
+
+std::vector<Word> BufferQueue::entries() {
+  std::vector<Word> all;
+  for (auto& buffer : take_all()) {
+    all.insert(all.end(), buffer->entries().begin(), buffer->entries().end());
+    push(std::move(buffer));
+  }
+  return all;
+}
+
+}  // namespace tessera

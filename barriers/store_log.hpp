@@ -1,0 +1,49 @@
+#pragma once
+
+#include <limits>
+
+#include <tessera/barriers/log_buffer.hpp>
+
+namespace tessera {
+
+/// Where the logs of a heap's threads meet. The plain members change only in pauses.
+struct StoreLogs {
+  /// Old slots that were written since the last young pause, or that point to its survivors.
+  BufferQueue slots;
+
+  /// What those slots held before, while marking is in progress.
+  BufferQueue overwritten;
+
+  bool marking = false;
+  std::size_t slot_limit = std::numeric_limits<std::size_t>::max();
+
+  bool is_long() const { return slots.length() > slot_limit; }
+};
+
+/// The slow path of one thread's write barrier. It never collects.
+class StoreLog {
+ public:
+  /// Sets `alarm` to zero when the logs have grown long enough to need a pause.
+  StoreLog(StoreLogs& shared, std::atomic<Address>& alarm)
+      : shared_{shared}, alarm_{alarm}, slots_{shared.slots}, overwritten_{shared.overwritten} {}
+
+  /// Chooses the log that this thread's stores use.
+  static void make_current(StoreLog* log);
+
+  /// Records an armed slot that this thread is about to write, and disarms it.
+  static void log(Ref& slot) noexcept;
+
+  void flush_overwritten() { overwritten_.flush(); }
+  void flush() {
+    slots_.flush();
+    overwritten_.flush();
+  }
+
+ private:
+  StoreLogs& shared_;
+  std::atomic<Address>& alarm_;
+  BufferWriter slots_;
+  BufferWriter overwritten_;
+};
+
+}  // namespace tessera

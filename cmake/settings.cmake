@@ -1,0 +1,16 @@
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-missing-field-initializers)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_compile_options(-mpopcnt) # compaction counts mark bits for every reference
+endif()
+
+# Headers sit beside their sources, and are included as <tessera/regions/region.hpp>.
+set(TESSERA_INCLUDE_DIR ${PROJECT_BINARY_DIR}/include)
+file(MAKE_DIRECTORY ${TESSERA_INCLUDE_DIR}/tessera)
+foreach(layer regions barriers runtime workloads experiments tests)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${layer} ${TESSERA_INCLUDE_DIR}/tessera/${layer} SYMBOLIC)
+endforeach()

@@ -1,0 +1,22 @@
+set(checksums_file ${PROJECT_SOURCE_DIR}/workloads/checksums.json)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${checksums_file})
+file(READ ${checksums_file} checksums)
+file(CONFIGURE OUTPUT ${TESSERA_INCLUDE_DIR}/generated/checksums.inc CONTENT "R\"(@checksums@)\"" @ONLY)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "main.cpp$")
+add_library(tessera_experiments STATIC ${sources})
+target_link_libraries(tessera_experiments PUBLIC tessera_workloads fmt::fmt nlohmann_json::nlohmann_json)
+target_compile_definitions(
+  tessera_experiments PRIVATE TESSERA_JEMALLOC=$<NOT:$<BOOL:${TESSERA_SANITIZE}>>
+                              TESSERA_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
+
+# jemalloc replaces malloc for a whole process, so only our executables link it.
+if(NOT TESSERA_SANITIZE)
+  find_library(JEMALLOC_LIBRARY jemalloc REQUIRED)
+  target_link_libraries(tessera_experiments PUBLIC ${JEMALLOC_LIBRARY})
+endif()
+
+add_executable(tessera_command main.cpp)
+set_target_properties(tessera_command PROPERTIES OUTPUT_NAME tessera)
+target_link_libraries(tessera_command PRIVATE tessera_experiments CLI11::CLI11)

@@ -1,0 +1,101 @@
+#include <ctime>
+#include <numeric>
+
+#include <fmt/core.h>
+
+#include <tessera/experiments/crew.hpp>
+#include <tessera/experiments/machine.hpp>
+#include <tessera/experiments/run.hpp>
+#include <tessera/runtime/collectors/registry.hpp>
+
+namespace tessera::experiments {
+namespace {
+
+std::size_t default_heap_size(const RunPlan& plan) {
+  const std::size_t at_64 = plan.workload->heap_at_64_shards;
+  // A few shards stray further from their average size than many do.
+  const std::size_t for_data =
+      std::max(at_64 / 64 * plan.shards, at_64 / 16 + at_64 / 128 * plan.shards);
+  const double factor =
+      find_collector(plan.heap.collector).heap_factor * (kReferenceBits == 32 ? 1 : 1.5);
+  const std::size_t for_threads = std::size_t{plan.threads} * 64_KiB;
+  const std::size_t for_regions =
+      24 * std::min(plan.heap.region_size, RegionGeometry::kMaxRegionSize);
+  return align_up(std::max({static_cast<std::size_t>(static_cast<double>(for_data) * factor),
+                            for_threads, for_regions}),
+                  1_MiB);
+}
+
+double cpu_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
+
+void summarize_events(const Recorder& recorder, Clock::time_point end, RunResult& result) {
+  std::vector<Duration> pauses;
+  for (const PauseRecord& pause : recorder.pauses()) {
+    if (pause.kind == PauseKind::full) result.live_bytes = pause.live_bytes;
+    if (pause.start > end) continue;
+    pauses.push_back(pause.duration);
+    ++result.pauses_by_kind.at(static_cast<std::size_t>(pause.kind));
+    if (pause.starts_marking) ++result.mark_cycles;
+  }
+  std::vector<Duration> stalls;
+  for (const StallRecord& stall : recorder.stalls()) stalls.push_back(stall.duration);
+  result.pauses = Distribution::of(std::move(pauses));
+  result.stalls = Distribution::of(std::move(stalls));
+}
+
+}  // namespace
+
+Distribution Distribution::of(std::vector<Duration> samples) {
+  if (samples.empty()) return {};
+  std::ranges::sort(samples);
+  const auto at = [&](std::size_t per_mille) {
+    return in_milliseconds(samples[divide_up(per_mille * samples.size(), 1000) - 1]);
+  };
+  return {samples.size(), in_milliseconds(std::reduce(samples.begin(), samples.end())),
+          at(500),        at(990),
+          at(999),        at(1000)};
+}
+
+RunPlan complete(RunPlan plan) {
+  if (plan.threads == 0)
+    plan.threads = std::min(available_cores(), plan.shards != 0 ? plan.shards : kMaxThreads);
+  if (plan.shards == 0) plan.shards = std::max(64U, plan.threads);
+  if (plan.threads > plan.shards) {
+    throw ConfigurationError{fmt::format("{} threads are more than the {} shards; each needs one",
+                                         plan.threads, plan.shards)};
+  }
+  find_collector(plan.heap.collector);
+  if (plan.heap.size == 0) plan.heap.size = default_heap_size(plan);
+  plan.heap = resolve(plan.heap);
+  return plan;
+}
+
+RunResult run(const RunPlan& plan, const std::function<void(double)>& on_progress) {
+  const WorkerLimit worker_limit{plan.heap.gc_workers};
+  Heap heap{plan.heap};
+  const Recorder recorder{heap.events()};
+  Mutator m{heap, "main"};
+  RunResult result;
+  result.plan = plan;
+
+  const double cpu_start = cpu_seconds();
+  const auto start = Clock::now();
+  const auto workload = plan.workload->make(m, plan.shards);
+  Crew crew{heap, *workload, plan};
+  m.blocking([&] { crew.run(on_progress); });
+  result.checksum = crew.checksum() + workload->shared_checksum(m);
+  const auto end = Clock::now();
+  result.cpu_s = cpu_seconds() - cpu_start;
+  result.wall_s = in_seconds(end - start);
+  result.native_bytes = native_bytes();
+
+  const auto final_start = Clock::now();
+  m.collect();
+  result.final_collection_ms = in_milliseconds(Clock::now() - final_start);
+  result.steps = Distribution::of(crew.step_times());
+  result.event_log_is_complete = heap.event_log_is_complete();
+  summarize_events(recorder, end, result);
+  return result;
+}
+
+}  // namespace tessera::experiments

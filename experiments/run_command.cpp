@@ -1,0 +1,76 @@
+#include <fmt/core.h>
+
+#include <tessera/experiments/known_checksums.hpp>
+#include <tessera/experiments/result_json.hpp>
+#include <tessera/experiments/run_command.hpp>
+#include <tessera/experiments/terminal.hpp>
+#include <tessera/runtime/events/event_log.hpp>
+
+namespace tessera::experiments {
+namespace {
+
+// All are checked before the first one runs.
+std::vector<RunPlan> plans_for(std::string_view workload, const RunPlan& settings) {
+  RunPlan plan = settings;
+  if (workload != "all") {
+    plan.workload = &workloads::find_workload(workload);
+    return {complete(plan)};
+  }
+  std::vector<RunPlan> plans;
+  for (const auto* kind : workloads::workload_kinds()) {
+    plan.workload = kind;
+    if (!settings.heap.events.empty()) {
+      plan.heap.events = labelled_path(settings.heap.events, std::string{kind->name});
+    }
+    plans.push_back(complete(plan));
+  }
+  return plans;
+}
+
+ExitStatus check(const RunResult& result) {
+  const auto known = known_checksum(result.plan);
+  if (!known || *known == result.checksum)
+    return result.event_log_is_complete ? kSuccess : kFailedCheck;
+  fmt::print(stderr, "tessera: {} gave the checksum {:016x}, not {:016x}\n",
+             result.plan.workload->name, result.checksum, *known);
+  return kFailedCheck;
+}
+
+}  // namespace
+
+ExitStatus run_command(std::string_view workload, const RunPlan& settings, bool as_json) {
+  const std::vector<RunPlan> plans = plans_for(workload, settings);
+  std::vector<RunResult> results;
+  ExitStatus status = kSuccess;
+  for (const RunPlan& plan : plans) {
+    try {
+      if (as_json) {
+        results.push_back(run(plan));
+      } else {
+        const ProgressBar bar{fmt::format("{} ({} of {})", plan.workload->name,
+                                          &plan - plans.data() + 1, plans.size())};
+        results.push_back(run(plan, [&](double share) { bar.show(share); }));
+      }
+      status = std::max(status, check(results.back()));
+    } catch (const OutOfMemory& error) {
+      fmt::print(stderr, "tessera: {}: {}\n", plan.workload->name, error.what());
+      status = kOutOfMemory;
+    }
+  }
+
+  if (results.empty()) return status;
+  if (!as_json) {
+    print(result_table(results));
+  } else {
+    print((workload == "all" ? suite_json(results) : result_json(results.front())) + '\n');
+  }
+  return status;
+}
+
+void print(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0)
+    return;
+  throw std::system_error{errno, std::generic_category(), "cannot write the output"};
+}
+
+}  // namespace tessera::experiments

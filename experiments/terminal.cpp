@@ -1,0 +1,79 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <tessera/experiments/known_checksums.hpp>
+#include <tessera/experiments/terminal.hpp>
+#include <tessera/runtime/collectors/registry.hpp>
+
+namespace tessera::experiments {
+namespace {
+
+std::string_view verdict(const RunResult& result) {
+  const auto known = known_checksum(result.plan);
+  if (!known) return "(none on record)";
+  return *known == result.checksum ? "ok" : "WRONG";
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+}  // namespace
+
+ProgressBar::ProgressBar(std::string label)
+    : label_{std::move(label)}, is_visible_{isatty(STDERR_FILENO) != 0} {
+  show(0);
+}
+
+ProgressBar::~ProgressBar() {
+  if (is_visible_) std::fputs("\r\033[K", stderr);
+}
+
+void ProgressBar::show(double share) const {
+  if (!is_visible_) return;
+  constexpr int kWidth = 30;
+  const std::string bar(static_cast<std::size_t>(share * kWidth), '#');
+  fmt::print(stderr, "\r{} [{:.<{}}] {:3.0f}%", label_, bar, kWidth, share * 100);
+}
+
+std::string result_table(std::span<const RunResult> results) {
+  const RunPlan& plan = results.front().plan;
+  std::string text = fmt::format(
+      "{}: {}, {}, {}, pause goal {:g} ms, seed {}\n\n", plan.heap.collector,
+      counted(plan.threads, "thread"), counted(plan.shards, "shard"),
+      counted(plan.heap.gc_workers, "GC worker"), in_milliseconds(plan.heap.pause_goal), plan.seed);
+
+  text += fmt::format("{:9}{:>8}{:>8}{:>10}{:>11}{:>11}{:>11}{:>11}\n", "", "wall", "cpu", "paused",
+                      "pause p99", "pause max", "stall max", "step max");
+  for (const RunResult& r : results) {
+    text += fmt::format("{:9}{:6.2f} s{:6.2f} s{:8.2f} s{:8.2f} ms{:8.2f} ms{:8.2f} ms{:8.2f} ms\n",
+                        r.plan.workload->name, r.wall_s, r.cpu_s, r.pauses.total / 1e3,
+                        r.pauses.p99, r.pauses.max, r.stalls.max, r.steps.max);
+  }
+
+  constexpr std::string_view kRow = "{:9}{:>10}{:>9}{:>11}{:>7}{:>7}{:>6}{:>7}  {}\n";
+  text += '\n' + fmt::format(kRow, "", "heap", "regions", "live", "young", "mixed", "full",
+                             "cycles", "checksum");
+  for (const RunResult& r : results) {
+    text +=
+        fmt::format(kRow, r.plan.workload->name, format_size(r.plan.heap.size),
+                    format_size(r.plan.heap.region_size), format_size(r.live_bytes),
+                    r.count(PauseKind::young), r.count(PauseKind::mixed), r.count(PauseKind::full),
+                    r.mark_cycles, fmt::format("{:016x} {}", r.checksum, verdict(r)));
+  }
+  return text;
+}
+
+std::string catalogue() {
+  std::string text = "Workloads, with their heaps at 64 shards:\n";
+  for (const auto* kind : workloads::workload_kinds()) {
+    text += fmt::format("  {:10}{:>8}  {}\n", kind->name, format_size(kind->heap_at_64_shards),
+                        kind->stresses);
+  }
+  text += "\nCollectors:\n";
+  for (const CollectorKind& kind : collector_kinds())
+    text += fmt::format("  {:11}{}\n", kind.name, kind.summary);
+  return text;
+}
+
+}  // namespace tessera::experiments

@@ -1,0 +1,50 @@
+#include <algorithm>
+#include <iterator>
+
+#include <tessera/regions/free_runs.hpp>
+
+namespace tessera {
+
+void FreeRuns::add(std::size_t first, std::size_t count) {
+  const std::size_t end = first + count;
+  if (const auto below = first_by_end_.find(first); below != first_by_end_.end()) {
+    first = below->second;
+    first_by_end_.erase(below);
+  }
+  const auto above = first_by_end_.upper_bound(end);
+  if (above != first_by_end_.end() && above->second == end) {
+    above->second = first;
+  } else {
+    first_by_end_.emplace_hint(above, end, first);
+  }
+}
+
+std::optional<std::size_t> FreeRuns::take_lowest(std::size_t count) {
+  for (auto run = first_by_end_.begin(); run != first_by_end_.end(); ++run) {
+    const auto [end, first] = *run;
+    if (end - first < count) continue;
+    run->second += count;
+    if (run->second == end) first_by_end_.erase(run);
+    return first;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::size_t> FreeRuns::take_highest(std::size_t count) {
+  for (auto run = first_by_end_.rbegin(); run != first_by_end_.rend(); ++run) {
+    const auto [end, first] = *run;
+    if (end - first < count) continue;
+    first_by_end_.erase(std::next(run).base());
+    if (end - count > first) first_by_end_.emplace(end - count, first);
+    return end - count;
+  }
+  return std::nullopt;
+}
+
+std::size_t FreeRuns::longest() const {
+  std::size_t longest = 0;
+  for (const auto& [end, first] : first_by_end_) longest = std::max(longest, end - first);
+  return longest;
+}
+
+}  // namespace tessera

@@ -1,0 +1,46 @@
+#include <cerrno>
+#include <system_error>
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <tessera/regions/errors.hpp>
+#include <tessera/regions/mapping.hpp>
+
+namespace tessera {
+namespace {
+
+[[noreturn]] void throw_refusal(const char* action, std::size_t bytes) {
+  const std::string reason = std::generic_category().message(errno);
+  throw ConfigurationError{fmt::format("cannot {} {}: {}", action, format_size(bytes), reason)};
+}
+
+}  // namespace
+
+Mapping::Mapping(std::size_t bytes, Access access) {
+  const int protection = access == Access::none ? PROT_NONE : PROT_READ | PROT_WRITE;
+  void* start =
+      mmap(nullptr, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (start == MAP_FAILED) throw_refusal("map", bytes);
+  bytes_ = {static_cast<std::byte*>(start), bytes};
+}
+
+Mapping::~Mapping() { munmap(bytes_.data(), bytes_.size()); }
+
+Commitment::Commitment(std::span<std::byte> pages, bool pretouch) : pages_{pages} {
+  if (mprotect(pages.data(), pages.size(), PROT_READ | PROT_WRITE) != 0) {
+    throw_refusal("commit", pages.size());
+  }
+  madvise(pages.data(), pages.size(), MADV_HUGEPAGE);
+  if (!pretouch) return;
+  const auto page_size = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  for (std::size_t at = 0; at < pages.size(); at += page_size) pages[at] = std::byte{0};
+}
+
+Commitment::~Commitment() {
+  madvise(pages_.data(), pages_.size(), MADV_DONTNEED);
+  mprotect(pages_.data(), pages_.size(), PROT_NONE);
+}
+
+}  // namespace tessera

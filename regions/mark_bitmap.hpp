@@ -1,0 +1,62 @@
+#pragma once
+
+#include <bit>
+#include <cstring>
+
+#include <tessera/regions/address.hpp>
+#include <tessera/regions/mapping.hpp>
+
+namespace tessera {
+
+/// One bit for each place where an object can start. A mark publishes nothing, so it is relaxed.
+class MarkBitmap {
+ public:
+  /// The bytes of heap that one word of marks covers.
+  static constexpr std::size_t kBlockSize = 64 * kAlignment;
+
+  MarkBitmap(Range heap, bool pretouch)
+      : start_{heap.begin},
+        mapping_{heap.size() / kBlockSize * sizeof(std::uint64_t), Mapping::Access::none},
+        memory_{mapping_.bytes(), pretouch} {}
+
+  std::uint64_t& word(Address address) const {
+    return mapping_.as<std::uint64_t>()[(address - start_) / kBlockSize];
+  }
+
+  static std::uint64_t bit(Address address) {
+    return std::uint64_t{1} << (address / kAlignment % 64);
+  }
+
+  bool is_marked(Address object) const {
+    return (std::atomic_ref{word(object)}.load(std::memory_order_relaxed) & bit(object)) != 0;
+  }
+
+  /// True for the one caller that set the mark.
+  bool mark(Address object) const {
+    const std::atomic_ref marks{word(object)};
+    const std::uint64_t mask = bit(object);
+    return (marks.load(std::memory_order_relaxed) & mask) == 0 &&
+           (marks.fetch_or(mask, std::memory_order_relaxed) & mask) == 0;
+  }
+
+  /// These two take whole blocks that nobody else is using.
+  void clear(Range blocks) const {
+    std::memset(&word(blocks.begin), 0, blocks.size() / kBlockSize * sizeof(std::uint64_t));
+  }
+
+  template <class Visit>
+  void for_each_marked(Range blocks, Visit&& visit) const {
+    for (Address block = blocks.begin; block < blocks.end; block += kBlockSize) {
+      for (std::uint64_t marks = word(block); marks != 0; marks &= marks - 1) {
+        visit(block + static_cast<std::size_t>(std::countr_zero(marks)) * kAlignment);
+      }
+    }
+  }
+
+ private:
+  Address start_;
+  Mapping mapping_;
+  Commitment memory_;
+};
+
+}  // namespace tessera

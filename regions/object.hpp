@@ -1,0 +1,124 @@
+#pragma once
+
+// An object's address is that of its 8-aligned payload, and its header is the Word before. A Range
+// of objects is counted from payload to payload, so its bytes begin and end one header earlier.
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include <tessera/regions/address.hpp>
+#include <tessera/regions/layout.hpp>
+
+namespace tessera {
+
+inline constexpr std::size_t kHeaderSize = sizeof(Word);
+
+/// From the low bit up: forwarded, kept, four bits of age, two spare, the type. The header of a
+/// forwarded object holds the reference to its copy instead.
+class Header {
+ public:
+  static constexpr unsigned kMaxAge = 15;
+
+  constexpr Header() = default;
+  constexpr explicit Header(TypeId type) : bits_{static_cast<Word>(type) << kTypeShift} {}
+  static Header forwarding_to(Address copy) { return Header{pack(copy) | kForwarded}; }
+
+  TypeId type() const { return static_cast<TypeId>(bits_ >> kTypeShift); }
+  const Layout& layout() const { return layout_of(type()); }
+  unsigned age() const { return (bits_ & kAgeMask) >> kAgeShift; }
+  Header with_age(unsigned age) const { return Header{(bits_ & ~kAgeMask) | age << kAgeShift}; }
+
+  /// Whether the evacuation under way has already copied the object or kept it in place.
+  bool is_settled() const { return (bits_ & (kForwarded | kKept)) != 0; }
+  bool is_forwarded() const { return (bits_ & kForwarded) != 0; }
+  Address forwardee() const { return unpack(bits_ & ~kForwarded); }
+  Header kept() const { return Header{bits_ | kKept}; }
+  Header unkept() const { return Header{bits_ & ~kKept}; }
+
+  bool operator==(const Header&) const = default;
+
+ private:
+  static constexpr Word kForwarded = 1;
+  static constexpr Word kKept = 2;
+  static constexpr unsigned kAgeShift = 2;
+  static constexpr Word kAgeMask = Word{kMaxAge} << kAgeShift;
+  static constexpr unsigned kTypeShift = 8;
+
+  constexpr explicit Header(Word bits) : bits_{bits} {}
+
+  Word bits_ = 0;
+};
+
+inline Header& header_at(Address object) { return *pointer_to<Header>(object - kHeaderSize); }
+
+/// Pairs with publish_header, for the zeroes of a large array, and with a forwarding exchange.
+inline Header load_header(Address object) {
+  return std::atomic_ref{header_at(object)}.load(std::memory_order_acquire);
+}
+
+inline void publish_header(Address object, Header header) {
+  std::atomic_ref{header_at(object)}.store(header, std::memory_order_release);
+}
+
+inline Word& array_length(Address array) { return *pointer_to<Word>(array); }
+
+inline std::size_t array_size(const Layout& layout, std::size_t length) {
+  return align_up(layout.fixed_size + length * layout.element_size, kAlignment);
+}
+
+inline Address array_element(Address array, const Layout& layout, std::size_t index) {
+  return array - kHeaderSize + layout.fixed_size + index * layout.element_size;
+}
+
+inline std::size_t size_of(Address object, const Layout& layout) {
+  return layout.is_array() ? array_size(layout, array_length(object)) : layout.fixed_size;
+}
+
+inline std::size_t size_of(Address object) { return size_of(object, load_header(object).layout()); }
+
+inline Range array_slots(Address array) {
+  const Address first = array + sizeof(Word);
+  return {first, first + std::size_t{array_length(array)} * sizeof(Ref)};
+}
+
+template <class Visit>
+[[gnu::always_inline]] inline void for_each_slot(Range slots, Visit&& visit) {
+  for (Address slot = slots.begin; slot < slots.end; slot += sizeof(Ref)) visit(slot);
+}
+
+template <class Visit>
+[[gnu::noinline]] void for_each_slot_past_mask(Address object, TypeId type, Visit& visit) {
+  for (const FieldDescription& field : describe(type)->references) {
+    if (field.offset >= Layout::kMaskSlots * sizeof(Word)) visit(object + field.offset);
+  }
+}
+
+template <class Visit>
+[[gnu::always_inline]] inline void for_each_slot(Address object, Header header, Visit&& visit) {
+  const Layout& layout = header.layout();
+  if (layout.shape == Shape::reference_array) return for_each_slot(array_slots(object), visit);
+  for (std::uint64_t mask = layout.reference_mask; mask != 0; mask &= mask - 1) {
+    visit(object + static_cast<std::size_t>(std::countr_zero(mask)) * sizeof(Word));
+  }
+  if (layout.shape == Shape::wide_record) [[unlikely]] {
+    for_each_slot_past_mask(object, header.type(), visit);
+  }
+}
+
+inline void zero_objects(Range range) {
+  std::memset(pointer_to(range.begin - kHeaderSize), 0, range.size());
+}
+
+/// Covers unused space with one dead object, so that a walk from object to object can cross it.
+inline void fill_gap(Range gap) {
+  if (gap.empty()) return;
+  if (gap.size() == kAlignment) {
+    header_at(gap.begin) = Header{TypeId::filler_word};
+  } else {
+    header_at(gap.begin) = Header{TypeId::raw_words};
+    array_length(gap.begin) = static_cast<Word>(gap.size() / sizeof(Word) - 2);
+  }
+}
+
+}  // namespace tessera

@@ -1,0 +1,58 @@
+#include <algorithm>
+#include <utility>
+
+#include <tessera/regions/object.hpp>
+#include <tessera/regions/space.hpp>
+
+namespace tessera {
+
+Space::Space(RegionTable& table, RegionKind kind, std::function<void(RegionIndex)> prepare)
+    : table_{table}, kind_{kind}, prepare_{std::move(prepare)} {}
+
+Range Space::take(MemoryRequest request, SpaceLimits limits) {
+  const std::scoped_lock lock{mutex_};
+  if (used_bytes() >= limits.bytes) return {};
+
+  auto& [tighter, roomier] = open_;
+  if (room_in(tighter) > room_in(roomier)) std::swap(tighter, roomier);
+  std::optional<RegionIndex> region = room_in(tighter) >= request.needed ? tighter : roomier;
+  if (!region || room_in(region) < request.needed) {
+    region = table_.take(kind_, limits.keep_free);
+    if (!region) return {};
+    if (prepare_) prepare_(*region);
+    regions_.push_back(*region);
+    tighter = region;
+  }
+
+  const std::size_t size =
+      std::max(request.needed, std::min({request.wanted, largest_slice(), room_in(region)}));
+  Address& top = table_[*region].objects.end;
+  top += size;
+  used_bytes_.store(used_bytes() + size, std::memory_order_relaxed);
+  return {top - size, top};
+}
+
+void Space::give_back(Range unused) {
+  if (unused.empty()) return;
+  const std::scoped_lock lock{mutex_};
+  Address& top = table_[table_.geometry().index_of(unused.begin)].objects.end;
+  if (top == unused.end) {
+    top = unused.begin;
+    used_bytes_.store(used_bytes() - unused.size(), std::memory_order_relaxed);
+  } else {
+    fill_gap(unused);
+  }
+}
+
+std::vector<RegionIndex> Space::take_regions() {
+  const std::scoped_lock lock{mutex_};
+  open_ = {};
+  used_bytes_.store(0, std::memory_order_relaxed);
+  return std::exchange(regions_, {});
+}
+
+std::size_t Space::room_in(std::optional<RegionIndex> region) const {
+  return region ? table_.geometry().bounds(*region).end - table_[*region].objects.end : 0;
+}
+
+}  // namespace tessera

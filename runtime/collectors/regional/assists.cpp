@@ -1,0 +1,77 @@
+// MarkingCycle's dealings with mutators that get ahead of it.
+
+#include <tessera/runtime/collectors/regional/marking_cycle.hpp>
+
+namespace tessera::regional {
+namespace {
+
+// Marking's share of a cycle's work. Rebuilding has the rest.
+constexpr double kMarkingShare = 0.75;
+
+// Overwritten references that may wait for the marker before mutators must take some themselves.
+constexpr std::size_t kLongestBacklog = std::size_t{1} << 19;
+
+}  // namespace
+
+void MarkingCycle::assist_if_behind(MutatorState& self) {
+  if (!is_concurrent() || toolkit_.controls.has_hold()) return;
+  if (!policy::is_marking_behind(progress(), room_at_start_, pacing_.expected_room()) &&
+      toolkit_.world.logs().overwritten.length() < kLongestBacklog) {
+    return;
+  }
+  const auto start = Clock::now();
+  if (help(self) == Help::refused) return;
+  toolkit_.world.events().report(
+      StallRecord{StallKind::marking_assist, self.name(), start, Clock::now() - start});
+}
+
+void MarkingCycle::await_phase_end(MutatorState& self) {
+  Safepoints& safepoints = toolkit_.world.safepoints();
+  const CyclePhase awaited = phase();
+  const std::uint64_t cycle = count();
+  if (awaited != CyclePhase::marking && awaited != CyclePhase::rebuilding) return;
+  const auto has_ended = [&] { return phase() != awaited || count() != cycle; };
+
+  while (!has_ended() && !toolkit_.controls.has_hold() && help(self) == Help::interrupted) {
+    safepoints.poll(self);
+  }
+  const SafeScope safe{safepoints, self};
+  std::unique_lock lock{mutex_};
+  changed_.wait(lock, has_ended);
+}
+
+MarkingCycle::Help MarkingCycle::help(MutatorState& self) {
+  for (std::size_t lane = own_lanes_; lane < is_lane_taken_.size(); ++lane) {
+    // Acquire and release pass the lane's private state from one helper to the next.
+    std::atomic<bool>& is_taken = is_lane_taken_[lane];
+    if (is_taken.load(std::memory_order_relaxed) ||
+        is_taken.exchange(true, std::memory_order_acquire)) {
+      continue;
+    }
+    const auto deadline = Clock::now() + toolkit_.options.pause_goal / 20;
+    const bool ran_out = work(
+        phase(), lane, [&] { return self.is_asked() || Clock::now() > deadline; },
+        WorkPool::WhenIdle::leave);
+    is_taken.store(false, std::memory_order_release);
+    return ran_out ? Help::ran_out : Help::interrupted;
+  }
+  return Help::refused;
+}
+
+bool MarkingCycle::work(CyclePhase phase, std::size_t lane, const Marker::Stop& stop,
+                        WorkPool::WhenIdle when_idle) {
+  const auto start = Clock::now();
+  const bool ran_out = phase == CyclePhase::marking ? marker_.work(lane, stop, when_idle)
+                                                    : rebuild_.work(lane, stop, when_idle);
+  work_time_.fetch_add((Clock::now() - start).count(), std::memory_order_relaxed);
+  return ran_out;
+}
+
+double MarkingCycle::progress() const {
+  if (phase() != CyclePhase::marking)
+    return kMarkingShare + (1 - kMarkingShare) * rebuild_.progress();
+  const auto traced = static_cast<double>(marker_.traced_bytes());
+  return kMarkingShare * std::min(traced / std::max(expected_live_, 1.0), 1.0);
+}
+
+}  // namespace tessera::regional

@@ -1,0 +1,200 @@
+// Snapshot marking. A cycle finds what was reachable at the pause that started it. The write
+// barrier hands over the first value that each old slot loses after that, so no part of the
+// snapshot can be cut off before it is traced. Whatever is made later counts as marked.
+
+#include <tessera/runtime/collectors/regional/marking_cycle.hpp>
+#include <tessera/runtime/collectors/regional/verification.hpp>
+
+namespace tessera::regional {
+namespace {
+
+unsigned marking_threads(const HeapOptions& options) { return (options.gc_workers + 3) / 4; }
+
+}  // namespace
+
+std::size_t MarkingCycle::lanes_for(const HeapOptions& options) {
+  return marking_threads(options) + options.gc_workers;
+}
+
+MarkingCycle::MarkingCycle(Toolkit& toolkit, Generations& generations, Marker& marker,
+                           Pacing& pacing)
+    : toolkit_{toolkit},
+      generations_{generations},
+      marker_{marker},
+      pacing_{pacing},
+      rebuild_{toolkit, generations, lanes_for(toolkit.options)},
+      own_lanes_{marking_threads(toolkit.options)},
+      is_lane_taken_(lanes_for(toolkit.options)) {
+  // No mutator exists yet, so nobody else can be using the list.
+  toolkit.world.safepoints().add(self_);
+  thread_ = std::thread{[this] { run_thread(); }};
+}
+
+MarkingCycle::~MarkingCycle() {
+  {
+    const std::scoped_lock lock{mutex_};
+    is_closing_.store(true);
+    changed_.notify_all();
+  }
+  toolkit_.controls.release();
+  thread_.join();
+}
+
+/// False if a full collection took over, or the heap is closing.
+bool MarkingCycle::run(Run& cycle) {
+  if (!reach(cycle, CyclePoint::before_marking)) return false;
+  do {
+    if (!concurrent(cycle, "concurrent_mark")) return false;
+    Coordinator{toolkit_.world, self_}.handshake(
+        [](MutatorState& mutator) { mutator.log.flush_overwritten(); });
+    if (!concurrent(cycle, "concurrent_mark")) return false;
+    if (!reach(cycle, CyclePoint::before_remark)) return false;
+  } while (!pause_remark(cycle));
+
+  if (!reach(cycle, CyclePoint::before_rebuild)) return false;
+  if (!concurrent(cycle, "concurrent_rebuild")) return false;
+  enter(CyclePhase::compacting);
+  return true;
+}
+
+void MarkingCycle::run_thread() {
+  Safepoints& safepoints = toolkit_.world.safepoints();
+  for (std::uint64_t last = 0;;) {
+    {
+      std::unique_lock lock{mutex_};
+      changed_.wait(lock, [&] { return is_closing_.load() || count() != last; });
+    }
+    if (is_closing_.load()) return;
+    safepoints.leave_safe(self_);
+    Run cycle;
+    last = cycle.record.id = count();
+    cycle.record.start = start_time_;
+    cycle.record.abandoned = !run(cycle);
+    cycle.record.duration = Clock::now() - cycle.record.start;
+    safepoints.enter_safe(self_);
+    toolkit_.world.events().report(cycle.record);
+  }
+}
+
+bool MarkingCycle::reach(const Run& cycle, CyclePoint point) {
+  if (toolkit_.controls.has_hold() && is_current(cycle)) {
+    const SafeScope safe{toolkit_.world.safepoints(), self_};
+    toolkit_.controls.pass(point);
+  }
+  return is_current(cycle);
+}
+
+bool MarkingCycle::concurrent(Run& cycle, std::string_view name) {
+  auto& phases = cycle.record.phases;
+  if (phases.empty() || phases.back().name != name) phases.push_back({name});
+  const Marker::Stop must_yield = [&] { return self_.is_asked() || is_closing_.load(); };
+
+  for (bool done = false; !done && is_current(cycle);) {
+    const auto start = Clock::now();
+    toolkit_.workers.run(own_lanes_, [&](unsigned lane) {
+      const bool ran_out = work(cycle.phase, lane, must_yield, WorkPool::WhenIdle::wait_for_others);
+      if (lane == 0) done = ran_out;
+    });
+    if (cycle.phase == CyclePhase::rebuilding) done = rebuild_.is_complete();
+    phases.back().duration += Clock::now() - start;
+    toolkit_.world.safepoints().poll(self_);
+  }
+  return is_current(cycle);
+}
+
+/// False if there was too much left for one pause.
+bool MarkingCycle::pause_remark(Run& cycle) {
+  Coordinator coordinator{toolkit_.world, self_};
+  if (!is_current(cycle)) return false;
+  coordinator.pause(Cause::marking, [&](Pause& pause) {
+    pause.record().kind = PauseKind::remark;
+    const auto deadline = Clock::now() + toolkit_.options.pause_goal / 2;
+    const Duration work = std::chrono::nanoseconds{10} * toolkit_.world.logs().overwritten.length();
+    if (!marker_.work_in_pause(toolkit_.team(pause, work),
+                               [&] { return Clock::now() > deadline; })) {
+      return;
+    }
+    toolkit_.world.logs().marking = false;
+    if (toolkit_.options.verify)
+      pause.phase("verify", [&] { verify_marks(toolkit_, marker_, pause); });
+    pause.phase("choose_regions", [&] { reclaim_unmarked(pause, cycle); });
+    pause.phase("plan_rebuild", [&] { rebuild_.begin(marker_); });
+    enter(cycle.phase = CyclePhase::rebuilding);
+  });
+  return cycle.phase == CyclePhase::rebuilding;
+}
+
+// No log holds a slot of an unmarked object: the logs were empty at the snapshot, and such an
+// object has been unreachable ever since.
+void MarkingCycle::reclaim_unmarked(Pause& pause, Run& cycle) {
+  PauseRecord& record = pause.record();
+  record.humongous_regions_freed = generations_.free_humongous_if([&](RegionIndex region) {
+    return marker_.covers(region) && marker_.live_bytes(region) == 0;
+  });
+
+  std::vector<policy::OldRegion> occupied;
+  for (RegionIndex region = 0; region < toolkit_.geometry.count(); ++region) {
+    if (!marker_.covers(region)) continue;
+    const std::size_t live = marker_.live_bytes(region);
+    cycle.record.marked_bytes += live;
+    if (toolkit_.regions[region].kind != RegionKind::old) continue;
+    if (live != 0) {
+      occupied.push_back({region, live});
+    } else {
+      generations_.release(region);
+      ++record.old_regions_freed;
+    }
+  }
+  generations_.set_batches(
+      pacing_.choose_batches(std::move(occupied), marker_.traced_bytes(),
+                             record.old_regions_freed + record.humongous_regions_freed));
+  for (const policy::Batch& batch : generations_.waiting_batches()) {
+    cycle.record.chosen_regions += batch.regions.size();
+  }
+}
+
+bool MarkingCycle::is_current(const Run& cycle) const {
+  return count() == cycle.record.id && phase() == cycle.phase && !is_closing_.load();
+}
+
+void MarkingCycle::start(const Team& team) {
+  team.pause().record().starts_marking = true;
+  generations_.old().take_regions();  // later promotions go to regions outside the snapshot
+  marker_.begin(team, team.pause().roots());
+  toolkit_.world.logs().marking = true;
+  start_time_ = Clock::now();
+  room_at_start_ = static_cast<double>(pacing_.room());
+  expected_live_ = pacing_.expected_live();
+  work_time_.store(0, std::memory_order_relaxed);
+
+  const std::scoped_lock lock{mutex_};
+  count_.fetch_add(1);
+  phase_.store(CyclePhase::marking);
+  changed_.notify_all();
+}
+
+void MarkingCycle::finish(Pause& /*pause*/) {
+  pacing_.after_marking(marker_.traced_bytes(),
+                        Duration{work_time_.load(std::memory_order_relaxed)} / own_lanes_);
+  enter(CyclePhase::idle);
+}
+
+void MarkingCycle::abandon(const Team& team) {
+  if (is_concurrent()) {
+    toolkit_.world.logs().marking = false;
+    marker_.abandon();
+    rebuild_.abandon();
+    team.for_each("clear_marks", toolkit_.geometry.count(), [&](unsigned, RegionIndex region) {
+      if (marker_.covers(region)) toolkit_.marks.clear(toolkit_.geometry.bounds(region));
+    });
+  }
+  enter(CyclePhase::idle);
+}
+
+void MarkingCycle::enter(CyclePhase phase) {
+  const std::scoped_lock lock{mutex_};
+  phase_.store(phase);
+  changed_.notify_all();
+}
+
+}  // namespace tessera::regional

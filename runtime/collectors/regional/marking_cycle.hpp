@@ -1,0 +1,95 @@
+#pragma once
+
+#include <condition_variable>
+#include <thread>
+
+#include <tessera/runtime/collectors/regional/pacing.hpp>
+#include <tessera/runtime/collectors/regional/rebuild.hpp>
+
+namespace tessera::regional {
+
+enum class CyclePhase : std::uint8_t { idle, marking, rebuilding, compacting };
+
+/// Finds the garbage in the old generation, on a thread of its own, and prepares the mixed pauses.
+class MarkingCycle {
+ public:
+  /// The threads that may do its work at once: its own, and mutators that help.
+  static std::size_t lanes_for(const HeapOptions& options);
+
+  MarkingCycle(Toolkit& toolkit, Generations& generations, Marker& marker, Pacing& pacing);
+  ~MarkingCycle();
+  MarkingCycle(const MarkingCycle&) = delete;
+  MarkingCycle& operator=(const MarkingCycle&) = delete;
+
+  CyclePhase phase() const { return phase_.load(); }
+  bool is_concurrent() const {
+    const CyclePhase now = phase();
+    return now == CyclePhase::marking || now == CyclePhase::rebuilding;
+  }
+
+  /// How many cycles have started.
+  std::uint64_t count() const { return count_.load(); }
+
+  /// The young generation must be empty, and every old slot armed.
+  void start(const Team& team);
+
+  /// The last batch has been compacted.
+  void finish(Pause& pause);
+
+  /// Gives up whatever is under way, and clears the marks.
+  void abandon(const Team& team);
+
+  /// A mutator that allocates faster than the cycle progresses does a little of its work.
+  void assist_if_behind(MutatorState& self);
+
+  /// Helps, or sleeps, until the concurrent phase that is under way ends.
+  void await_phase_end(MutatorState& self);
+
+ private:
+  /// What the cycle's thread knows of the cycle that it is running.
+  struct Run {
+    CycleRecord record;
+    CyclePhase phase = CyclePhase::marking;
+  };
+
+  enum class Help : std::uint8_t { refused, ran_out, interrupted };
+
+  void run_thread();
+  bool run(Run& cycle);
+  bool reach(const Run& cycle, CyclePoint point);
+  bool concurrent(Run& cycle, std::string_view name);
+  bool pause_remark(Run& cycle);
+  void reclaim_unmarked(Pause& pause, Run& cycle);
+  bool is_current(const Run& cycle) const;
+
+  bool work(CyclePhase phase, std::size_t lane, const Marker::Stop& stop,
+            WorkPool::WhenIdle when_idle);
+  Help help(MutatorState& self);
+  double progress() const;
+  void enter(CyclePhase phase);
+
+  Toolkit& toolkit_;
+  Generations& generations_;
+  Marker& marker_;
+  Pacing& pacing_;
+  Rebuild rebuild_;
+  unsigned own_lanes_;
+  std::vector<std::atomic<bool>> is_lane_taken_;
+
+  // Set in the pause that starts a cycle.
+  Clock::time_point start_time_;
+  double room_at_start_ = 0;
+  double expected_live_ = 0;
+  std::atomic<Duration::rep> work_time_ = 0;
+
+  std::mutex mutex_;  // for waiting; the three values below change under it
+  std::condition_variable changed_;
+  std::atomic<CyclePhase> phase_ = CyclePhase::idle;
+  std::atomic<std::uint64_t> count_ = 0;
+  std::atomic<bool> is_closing_ = false;
+
+  Participant self_{Participant::Role::collector, "marking"};
+  std::thread thread_;
+};
+
+}  // namespace tessera::regional

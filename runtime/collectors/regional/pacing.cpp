@@ -1,0 +1,156 @@
+#include <cmath>
+
+#include <tessera/runtime/collectors/regional/pacing.hpp>
+
+namespace tessera::regional {
+namespace {
+
+// Pauses aim at this share of the goal. The rest is for wrong predictions and late workers.
+constexpr double kAim = 0.65;
+
+// The young generation's share of a mixed pause, and the size of a batch in the same terms.
+constexpr double kYoungShare = 0.35;
+constexpr double kBatchShare = 0.2;
+
+constexpr double real(std::size_t count) { return static_cast<double>(count); }
+
+}  // namespace
+
+Pacing::Pacing(Toolkit& toolkit, Generations& generations)
+    : toolkit_{toolkit},
+      generations_{generations},
+      reserve_{std::max<std::size_t>(toolkit.geometry.count() / 40, 2)},
+      trigger_{real(room())} {
+  plan_eden(false);
+}
+
+std::size_t Pacing::room() const {
+  const std::size_t free = toolkit_.regions.count(RegionKind::free);
+  return (free - std::min(free, reserve_)) * toolkit_.geometry.region_size();
+}
+
+double Pacing::expected_room() const {
+  return real(room()) + real(generations_.eden().used_bytes()) * (1 - young_.expected_survival());
+}
+
+Pacing::NextPause Pacing::size_pause(bool compacting) {
+  const double eden = real(generations_.eden().used_bytes());
+  NextPause next{plan_.promotes_in_place || toolkit_.controls.forces_promotion_in_place(),
+                 {0, plan_.tenuring_age, static_cast<std::size_t>(plan_.survivor_bytes)}};
+  double seconds = young_.predict(costs_, eden, real(toolkit_.world.logs().slots.length()),
+                                  next.promotes_in_place);
+  double free = real(toolkit_.regions.count(RegionKind::free) * toolkit_.geometry.region_size());
+  if (!next.promotes_in_place) free -= eden * young_.expected_survival();
+
+  std::size_t& batches = next.evacuation.batches;
+  for (; compacting && batches < generations_.waiting_batches().size(); ++batches) {
+    const double live = real(generations_.waiting_batches()[batches].live_bytes);
+    const double cost =
+        costs_.old_seconds(live, real(generations_.slots_into_waiting_batch(batches).length()));
+    // The first batch goes in any case, so that the cycle ends.
+    if (batches > 0 && (seconds + cost > budget() || live * 1.1 > free)) break;
+    seconds += cost;
+    free -= live * 1.1;
+  }
+  // A twentieth of Eden may survive unforeseen, and must not be left to one worker.
+  const double surprise = eden / 20 * costs_.per_young_byte.mean();
+  next.work = std::chrono::duration_cast<Duration>(
+      std::chrono::duration<double>{std::max(seconds, surprise) * parallelism_});
+  return next;
+}
+
+void Pacing::learn(const PauseRecord& record, const NextPause& plan, const Measurement& measured) {
+  const EvacuationTotals& totals = measured.totals;
+  const double elapsed = in_seconds(totals.elapsed);
+  const double working = std::max(in_seconds(totals.working), 1e-9);
+  const double on_slots = elapsed * in_seconds(totals.seeding) / working;
+  const double young_bytes = real(totals.copied() - record.old_copied_bytes + totals.kept_bytes);
+  const double old_bytes = real(record.old_copied_bytes);
+  if (elapsed > 0.5e-3) parallelism_ = std::max(working / elapsed, 1.0);
+
+  costs_.per_slot.add(on_slots, real(record.remembered_slots + record.global_roots + 64));
+  costs_.per_byte_in_place.add(in_seconds(measured.in_place), real(record.promoted_in_place_bytes));
+  // The two kinds of copying are mingled, so the time is shared out as the model would have it.
+  const double young_weight = young_bytes * costs_.per_young_byte.mean();
+  const double old_weight = old_bytes * costs_.per_old_byte.mean();
+  const double scale = (elapsed - on_slots) / std::max(young_weight + old_weight, 1e-12);
+  costs_.per_young_byte.add(young_weight * scale, young_bytes);
+  costs_.per_old_byte.add(old_weight * scale, old_bytes);
+
+  policy::YoungSample sample{.eden_bytes = real(measured.eden_bytes),
+                             .logged_slots = real(measured.logged_slots),
+                             .promoted_in_place = plan.promotes_in_place,
+                             .pause_seconds = elapsed + in_seconds(measured.in_place),
+                             .mutator_seconds = in_seconds(record.start - last_pause_end_)};
+  for (std::size_t age = 0; age < sample.aged.size(); ++age) {
+    sample.aged.at(age) = real(totals.aged.at(age));
+    sample.survived.at(age) = real(totals.aged.at(age) + totals.tenured.at(age));
+  }
+  sample.survived[0] = std::min(sample.survived[0] + real(totals.kept_bytes), sample.eden_bytes);
+  young_.after_pause(sample);
+
+  if (plan.evacuation.batches == 0) {
+    const double taken = real(last_free_) - real(toolkit_.regions.count(RegionKind::free));
+    trigger_.after_growth(std::max(taken, 0.0) * real(toolkit_.geometry.region_size()),
+                          sample.mutator_seconds);
+  }
+}
+
+bool Pacing::should_start_marking() const {
+  return trigger_.should_start(real(room()), old_bytes());
+}
+
+std::vector<policy::Batch> Pacing::choose_batches(std::vector<policy::OldRegion> regions,
+                                                  std::size_t traced_bytes,
+                                                  std::size_t freed_regions) const {
+  const double region_size = real(toolkit_.geometry.region_size());
+  const double per_byte = costs_.old_seconds(1, 1.0 / 32);
+  return policy::choose_old_regions(
+      std::move(regions), {.region_size = region_size,
+                           .cycle_seconds = real(traced_bytes) * trigger_.seconds_per_byte(),
+                           .freed_bytes = real(freed_regions) * region_size,
+                           .seconds_per_byte = per_byte * parallelism_,
+                           .batch_bytes = std::min(budget() * kBatchShare / per_byte,
+                                                   real(reserve_) * region_size / 2)});
+}
+
+void Pacing::after_marking(std::size_t traced_bytes, Duration unaided) {
+  trigger_.after_marking(real(traced_bytes), in_seconds(unaided));
+}
+
+void Pacing::plan_eden(bool compacting) {
+  const std::size_t region_size = toolkit_.geometry.region_size();
+  plan_ = young_.plan(costs_, {.seconds = budget() * (compacting ? kYoungShare : 1),
+                               .room = real(room()),
+                               .region_size = real(region_size),
+                               .shares_pause = compacting});
+  // However little room there is, one region of it is for the program.
+  const std::size_t room_regions = room() / region_size;
+  const auto for_copies =
+      static_cast<std::size_t>(std::ceil(plan_.copy_reserve / real(region_size)));
+  eden_limits_ = {
+      .bytes = static_cast<std::size_t>(plan_.eden_bytes),
+      .keep_free =
+          reserve_ + std::min(for_copies, room_regions - std::min<std::size_t>(room_regions, 1))};
+  if (plan_.promotes_in_place) {
+    eden_limits_.bytes -= eden_limits_.bytes / region_size * 2_KiB;  // the regions' unusable ends
+  }
+
+  StoreLogs& logs = toolkit_.world.logs();
+  // Each thread hands in a buffer at a pause, however little it holds.
+  const std::size_t slack = 2 * LogBuffer::kCapacity;
+  logs.slot_limit = logs.slots.length() + slack + static_cast<std::size_t>(plan_.logged_slots);
+  last_pause_end_ = Clock::now();
+  last_free_ = toolkit_.regions.count(RegionKind::free);
+}
+
+double Pacing::budget() const { return in_seconds(toolkit_.options.pause_goal) * kAim; }
+
+double Pacing::old_bytes() const {
+  const RegionTable& regions = toolkit_.regions;
+  return real((regions.count(RegionKind::old) + regions.count(RegionKind::survivor) +
+               regions.count(RegionKind::humongous)) *
+              toolkit_.geometry.region_size());
+}
+
+}  // namespace tessera::regional

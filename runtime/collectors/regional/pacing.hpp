@@ -1,0 +1,71 @@
+#pragma once
+
+#include <tessera/runtime/collectors/regional/generations.hpp>
+#include <tessera/runtime/collectors/regional/policy/marking_trigger.hpp>
+#include <tessera/runtime/collectors/regional/policy/young_sizing.hpp>
+#include <tessera/runtime/collectors/regional/young_collection.hpp>
+
+namespace tessera::regional {
+
+/// Stands between the heap and the policies, which see only numbers. It changes only in pauses.
+class Pacing {
+ public:
+  struct NextPause {
+    bool promotes_in_place = false;
+    EvacuationPlan evacuation;
+    Duration work{};  // for one thread
+  };
+
+  struct Measurement {
+    std::size_t eden_bytes = 0;
+    std::size_t logged_slots = 0;
+    Duration in_place{};
+    EvacuationTotals totals;
+  };
+
+  Pacing(Toolkit& toolkit, Generations& generations);
+
+  std::size_t reserve() const { return reserve_; }
+  SpaceLimits eden_limits() const { return eden_limits_; }
+
+  /// Free bytes that the program may use, and those that it will have after the next pause.
+  std::size_t room() const;
+  double expected_room() const;
+
+  NextPause size_pause(bool compacting);
+  void learn(const PauseRecord& record, const NextPause& plan, const Measurement& measured);
+
+  bool should_start_marking() const;
+  double expected_live() const { return trigger_.expected_live(old_bytes()); }
+  void forget_survivors() { young_.forget_survivors(); }
+  std::vector<policy::Batch> choose_batches(std::vector<policy::OldRegion> regions,
+                                            std::size_t traced_bytes,
+                                            std::size_t freed_regions) const;
+  void after_marking(std::size_t traced_bytes, Duration unaided);
+  void after_reclaiming() { trigger_.after_reclaiming(static_cast<double>(room())); }
+
+  /// Ends every pause that changes the heap: sets the limits that will bring the next one.
+  void plan_eden(bool compacting);
+
+  /// Lets the program have the regions that are kept for copying, rather than run out of memory.
+  void give_up_reserve() { eden_limits_.keep_free = 0; }
+
+ private:
+  double budget() const;
+  double old_bytes() const;
+
+  Toolkit& toolkit_;
+  Generations& generations_;
+  std::size_t reserve_;  // regions without which mixed pauses could not start
+
+  policy::CostModel costs_;
+  policy::YoungSizing young_;
+  policy::MarkingTrigger trigger_;
+  policy::YoungPlan plan_;
+  SpaceLimits eden_limits_;
+  double parallelism_ = 1;
+  Clock::time_point last_pause_end_;
+  std::size_t last_free_ = 0;
+};
+
+}  // namespace tessera::regional

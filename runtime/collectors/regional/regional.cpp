@@ -1,0 +1,211 @@
+// The regional collector.
+//
+// New objects go to Eden. When that is full, a young pause copies what is alive out of the young
+// regions, starting from the roots and from the old slots that the write barrier logged. As the old
+// generation fills, one such pause starts a marking cycle, which runs beside the mutators, frees
+// the empty old regions and chooses the sparse ones. The young pauses that follow are mixed: each
+// also evacuates as many of those as the pause goal allows. If all that leaves no room, a full
+// pause slides the whole heap together.
+
+#include <tessera/runtime/collectors/regional/marking_cycle.hpp>
+#include <tessera/runtime/collectors/regional/regional.hpp>
+#include <tessera/runtime/collectors/regional/verification.hpp>
+#include <tessera/runtime/collectors/toolkit/compaction.hpp>
+#include <tessera/runtime/collectors/toolkit/exhaustion.hpp>
+
+namespace tessera::regional {
+namespace {
+
+// After this many cycles in a row that free almost nothing, only a full collection can tell more.
+constexpr unsigned kMostFruitlessCycles = 3;
+
+class Regional final : public Collector {
+ public:
+  explicit Regional(Toolkit& toolkit) : toolkit_{toolkit} {}
+
+  Range allocate(MutatorState& self, MemoryRequest request) override {
+    cycle_.assist_if_behind(self);
+    const Range memory = try_allocate(request);
+    return memory.empty() ? collect_and_allocate(self, request) : memory;
+  }
+
+  void give_back(Range unused) override { generations_.eden().give_back(unused); }
+
+  void on_new_slots(Range slots) override {
+    if (toolkit_.regions.of(slots.begin).kind == RegionKind::humongous)
+      generations_.arm_humongous(slots);
+  }
+
+  void on_long_log(MutatorState& self) override {
+    cycle_.assist_if_behind(self);
+    Coordinator coordinator{toolkit_.world, self};
+    if (!toolkit_.world.logs().is_long()) return;
+    coordinator.pause(Cause::long_log, [&](Pause& pause) { pause_young(pause, Marking::if_due); });
+  }
+
+  void collect(MutatorState& self, Collection collection) override {
+    if (collection == Collection::concurrent) return run_whole_cycle(self);
+    Coordinator{toolkit_.world, self}.pause(Cause::requested, [&](Pause& pause) {
+      if (collection == Collection::full) return pause_full(pause);
+      pause_young(pause, collection == Collection::start_marking ? Marking::now : Marking::if_due);
+    });
+  }
+
+  void verify(Pause& pause) override {
+    verify_remembered(toolkit_, generations_, pause, cycle_.phase() == CyclePhase::compacting);
+  }
+
+ private:
+  enum class Marking : std::uint8_t { not_now, if_due, now };
+
+  void pause_young(Pause& pause, Marking marking) {
+    const bool compacting = cycle_.phase() == CyclePhase::compacting;
+    const Pacing::NextPause plan = pacing_.size_pause(compacting);
+    const Team team = toolkit_.team(pause, plan.work);
+    pause.record().kind = plan.evacuation.batches > 0 ? PauseKind::mixed : PauseKind::young;
+
+    Pacing::Measurement measured{generations_.eden().used_bytes(),
+                                 toolkit_.world.logs().slots.length()};
+    if (plan.promotes_in_place) measured.in_place = promote_in_place(toolkit_, generations_, team);
+    measured.totals = evacuate(toolkit_, generations_, team, plan.evacuation);
+    free_dead_humongous(toolkit_, generations_, marker_, pause, [&](RegionIndex region) {
+      return cycle_.phase() == CyclePhase::marking ? marker_.may_read(region)
+                                                   : !generations_.waiting_batches().empty();
+    });
+    pacing_.learn(pause.record(), plan, measured);
+
+    if (compacting && generations_.waiting_batches().empty()) {
+      cycle_.finish(pause);
+      after_reclaiming();
+    }
+    if (marking == Marking::now || (marking == Marking::if_due && pacing_.should_start_marking())) {
+      start_marking(team);
+    }
+    end_pause();
+  }
+
+  // Stores to young objects are not logged, so the snapshot must have none.
+  void start_marking(const Team& team) {
+    if (cycle_.phase() != CyclePhase::idle) return;
+    promote_in_place(toolkit_, generations_, team);
+    toolkit_.world.logs().slots.take_all();  // they pointed to survivors, and are armed already
+    pacing_.forget_survivors();
+    cycle_.start(team);
+  }
+
+  void pause_full(Pause& pause) {
+    const Team team = toolkit_.team(pause);
+    pause.record().kind = PauseKind::full;
+    cycle_.abandon(team);
+    generations_.before_compaction();
+    live_bytes_ = mark_and_compact(toolkit_, team, marker_, [&](Address slot, Address humongous) {
+      generations_.remembered().referrers(humongous).add(slot);
+    });
+    generations_.after_compaction(team);
+    pause.record().live_bytes = live_bytes_;
+    pacing_.forget_survivors();
+    after_reclaiming();
+    end_pause();
+    if (pacing_.room() == 0) pacing_.give_up_reserve();
+  }
+
+  void after_reclaiming() {
+    pacing_.after_reclaiming();
+    exhaustion_.after_collection(pacing_.room(), toolkit_.options.size);
+  }
+
+  void end_pause() {
+    pacing_.plan_eden(!generations_.waiting_batches().empty());
+    has_allocated_.store(false, std::memory_order_relaxed);
+  }
+
+  Range try_allocate(MemoryRequest request, std::optional<std::size_t> keep_free = {}) {
+    SpaceLimits limits = pacing_.eden_limits();
+    limits.keep_free = std::min(limits.keep_free, keep_free.value_or(limits.keep_free));
+    // Buffers that threads hold unused at a pause are wasted, so together they stay a small part.
+    const std::size_t share = limits.bytes / (8 * toolkit_.world.mutator_count());
+    request.wanted = std::min(request.wanted, align_up(std::max(share, 1_KiB), kAlignment));
+    const Range memory = toolkit_.geometry.is_humongous(request.needed)
+                             ? generations_.take_humongous(request.needed, limits.keep_free)
+                             : generations_.eden().take(request, limits);
+    if (!memory.empty() && !has_allocated_.load(std::memory_order_relaxed)) {
+      has_allocated_.store(true, std::memory_order_relaxed);
+    }
+    return memory;
+  }
+
+  /// Tries ever dearer remedies: a young pause, mixed pauses, a whole cycle, a full pause. Each
+  /// ends with an attempt inside the pause, where no other thread can take what it freed.
+  Range collect_and_allocate(MutatorState& self, MemoryRequest request) {
+    const Cause cause = toolkit_.geometry.is_humongous(request.needed) ? Cause::humongous_allocation
+                                                                       : Cause::allocation;
+    const std::uint64_t cycles_before = cycle_.count();
+    for (;; stall(self)) {
+      Coordinator coordinator{toolkit_.world, self};
+      Range memory = try_allocate(request);
+      if (!memory.empty()) return memory;
+
+      if (!cycle_.is_concurrent() || has_allocated_.load(std::memory_order_relaxed)) {
+        const bool cycle_may_help = cycle_.count() == cycles_before &&
+                                    exhaustion_.fruitless_collections() < kMostFruitlessCycles;
+        coordinator.pause(cause, [&](Pause& pause) {
+          pause_young(pause, cycle_may_help ? Marking::if_due : Marking::not_now);
+          memory = try_allocate(request, pacing_.reserve());
+          if (memory.empty() && cycle_may_help) start_marking(toolkit_.team(pause, {}));
+        });
+        if (!memory.empty()) return memory;
+      }
+      const bool is_held = cycle_.is_concurrent() && toolkit_.controls.has_hold();
+      if (cycle_.phase() == CyclePhase::idle || is_held)
+        return last_resort(coordinator, cause, request);
+    }
+  }
+
+  Range last_resort(Coordinator& coordinator, Cause cause, MemoryRequest request) {
+    Range memory;
+    coordinator.pause(cause, [&](Pause& pause) {
+      pause_full(pause);
+      if (!exhaustion_.is_hopeless()) memory = try_allocate(request, 0);
+    });
+    if (memory.empty()) throw exhaustion_.error(toolkit_.regions, request.needed, live_bytes_);
+    return memory;
+  }
+
+  void stall(MutatorState& self) {
+    if (!cycle_.is_concurrent()) return;
+    const auto start = Clock::now();
+    cycle_.await_phase_end(self);
+    toolkit_.world.events().report(
+        StallRecord{StallKind::waiting_for_memory, self.name(), start, Clock::now() - start});
+  }
+
+  void run_whole_cycle(MutatorState& self) {
+    const std::uint64_t wanted = cycle_.count() + 1;
+    for (;; cycle_.await_phase_end(self)) {
+      Coordinator coordinator{toolkit_.world, self};
+      const bool has_started = cycle_.count() >= wanted;
+      if (cycle_.count() > wanted || (has_started && cycle_.phase() == CyclePhase::idle)) return;
+      if (cycle_.is_concurrent()) continue;
+      coordinator.pause(Cause::requested, [&](Pause& pause) {
+        pause_young(pause, has_started ? Marking::not_now : Marking::now);
+      });
+    }
+  }
+
+  Toolkit& toolkit_;
+  Generations generations_{toolkit_, MarkingCycle::lanes_for(toolkit_.options)};
+  Marker marker_{toolkit_, MarkingCycle::lanes_for(toolkit_.options),
+                 toolkit_.world.logs().overwritten};
+  Pacing pacing_{toolkit_, generations_};
+  Exhaustion exhaustion_;
+  std::size_t live_bytes_ = 0;
+  std::atomic<bool> has_allocated_ = false;  // since the last young or full pause
+  MarkingCycle cycle_{toolkit_, generations_, marker_, pacing_};  // last: its thread uses the rest
+};
+
+}  // namespace
+}  // namespace tessera::regional
+
+std::unique_ptr<tessera::Collector> tessera::make_regional(Toolkit& toolkit) {
+  return std::make_unique<regional::Regional>(toolkit);
+}

@@ -1,0 +1,101 @@
+// The semispace collector. The program may fill half of the heap. Then all workers copy what is
+// alive into the other half, and the first is free. A half is a set of regions, not one range.
+// Humongous objects are not copied and need no second half. They slide together only when a new
+// one finds no run of free regions.
+
+#include <tessera/runtime/collectors/semispace/semispace.hpp>
+#include <tessera/runtime/collectors/toolkit/compaction.hpp>
+#include <tessera/runtime/collectors/toolkit/evacuation.hpp>
+#include <tessera/runtime/collectors/toolkit/exhaustion.hpp>
+#include <tessera/runtime/collectors/toolkit/verifier.hpp>
+
+namespace tessera {
+namespace {
+
+class Semispace final : public Collector {
+ public:
+  explicit Semispace(Toolkit& toolkit) : toolkit_{toolkit}, regions_{toolkit.regions} {}
+
+  Range allocate(MutatorState& self, MemoryRequest request) override {
+    if (const Range memory = try_allocate(request); !memory.empty()) return memory;
+    Coordinator coordinator{toolkit_.world, self};
+    Range memory = try_allocate(request);
+    if (!memory.empty()) return memory;
+
+    const bool is_humongous = toolkit_.geometry.is_humongous(request.needed);
+    coordinator.pause(is_humongous ? Cause::humongous_allocation : Cause::allocation,
+                      [&](Pause& pause) {
+                        copy_everything(pause);
+                        exhaustion_.after_collection(room() * toolkit_.geometry.region_size(),
+                                                     toolkit_.options.size);
+                        if (exhaustion_.is_hopeless()) return;
+                        memory = try_allocate(request);
+                        if (!memory.empty()) return;
+                        space_.take_regions();
+                        mark_and_compact(toolkit_, toolkit_.team(pause), marker_);
+                        memory = try_allocate(request);
+                      });
+    if (!memory.empty()) return memory;
+    throw exhaustion_.error(regions_, request.needed, live_bytes_,
+                            " (semispace keeps half for copying)");
+  }
+
+  void collect(MutatorState& self, Collection /*collection*/) override {
+    Coordinator{toolkit_.world, self}.pause(Cause::requested,
+                                            [&](Pause& pause) { copy_everything(pause); });
+  }
+
+  void give_back(Range unused) override { space_.give_back(unused); }
+  void verify(Pause& pause) override { verify_heap(regions_, pause); }
+
+ private:
+  void copy_everything(Pause& pause) {
+    space_.take_regions();
+    const std::vector<RegionIndex> from = regions_.in_use();
+    for (const RegionIndex region : from) ranks_[region] = Rank::collected_young;
+
+    NoObserver observer;
+    Evacuation evacuation{toolkit_, ranks_, {.survivors = space_, .old = space_}, observer};
+    const EvacuationTotals totals = evacuation.run(toolkit_.team(pause), pause.roots());
+
+    for (const RegionIndex region : from) {
+      ranks_[region] = Rank::untracked;
+      if (!evacuation.was_kept(region)) regions_.release(region);
+    }
+    pause.record().promoted_bytes = 0;
+    pause.record().live_bytes = live_bytes_ = totals.copied() + totals.kept_bytes;
+  }
+
+  /// The regions that copying may need: one for each that holds small objects.
+  std::size_t reserve() const {
+    return regions_.count(RegionKind::eden) + regions_.count(RegionKind::old);
+  }
+
+  std::size_t room() const {
+    const std::size_t free = regions_.count(RegionKind::free);
+    return free - std::min(free, reserve());
+  }
+
+  Range try_allocate(MemoryRequest request) {
+    if (toolkit_.geometry.is_humongous(request.needed)) {
+      return regions_.take_humongous(request.needed, reserve());
+    }
+    return space_.take(request, {.keep_free = reserve() + 1});
+  }
+
+  Toolkit& toolkit_;
+  RegionTable& regions_;
+  Space space_{regions_, RegionKind::eden};
+  PerRegion<Rank> ranks_{toolkit_.geometry, Rank::untracked};
+  Marker marker_{toolkit_, toolkit_.options.gc_workers, toolkit_.world.logs().overwritten};
+  Exhaustion exhaustion_;
+  std::size_t live_bytes_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Collector> make_semispace(Toolkit& toolkit) {
+  return std::make_unique<Semispace>(toolkit);
+}
+
+}  // namespace tessera

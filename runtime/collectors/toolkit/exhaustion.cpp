@@ -1,0 +1,24 @@
+#include <fmt/core.h>
+
+#include <tessera/runtime/collectors/toolkit/exhaustion.hpp>
+
+namespace tessera {
+
+OutOfMemory Exhaustion::error(const RegionTable& regions, std::size_t requested,
+                              std::size_t live_bytes, std::string_view note) {
+  const RegionGeometry& geometry = regions.geometry();
+  std::string reason = fmt::format(
+      "no room for an object of {}: after a full collection, {} is alive in a heap of {}, and {} "
+      "of "
+      "its {} regions are free{}",
+      format_size(requested), format_size(live_bytes), format_size(geometry.range().size()),
+      regions.count(RegionKind::free), geometry.count(), note);
+  if (is_hopeless()) {
+    reason += fmt::format("; {} collections in a row each left under {}% of the heap to use",
+                          fruitless_, kFruitlessPercent);
+  }
+  fruitless_ = 0;
+  return OutOfMemory{reason};
+}
+
+}  // namespace tessera

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <cstdint>
+#include <mutex>
+#include <optional>
+
+namespace tessera {
+
+/// Places in a marking cycle, outside any pause, where a test can hold it.
+enum class CyclePoint : std::uint8_t { before_marking, before_remark, before_rebuild };
+
+/// Lets tests and experiments steer a collector into its rare paths.
+class TestControls {
+ public:
+  /// Counting from 1, and from now, `count` copies fail, starting with the `first`.
+  void fail_copies(std::int64_t first, std::int64_t count = 1);
+  bool has_copy_faults() const { return copies_to_last_fault_.load() > 0; }
+  bool next_copy_fails();
+
+  /// While this is on, young pauses promote the whole young generation where it stands.
+  void force_promotion_in_place(bool on) { promote_in_place_.store(on); }
+  bool forces_promotion_in_place() const { return promote_in_place_.load(); }
+
+  /// The cycle will wait at `point`. If it waits elsewhere, it goes on. A heap that fills up while
+  /// a hold is set abandons the cycle for a full collection.
+  void hold_at(std::optional<CyclePoint> point);
+  void release() { hold_at(std::nullopt); }
+  bool has_hold() const { return has_hold_.load(); }
+
+  /// A mutator calls this inside `blocking`.
+  void wait_until_held();
+
+  /// For the cycle's thread, which must be safe.
+  void pass(CyclePoint point);
+
+ private:
+  std::atomic<std::int64_t> copies_to_last_fault_ = 0;
+  std::atomic<std::int64_t> fault_count_ = 0;
+  std::atomic<bool> promote_in_place_ = false;
+  std::atomic<bool> has_hold_ = false;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::optional<CyclePoint> hold_;
+  std::optional<CyclePoint> waiting_at_;
+};
+
+}  // namespace tessera

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include <tessera/runtime/mutators/pause.hpp>
+
+namespace tessera {
+
+/// A reference that the verifier found. `slot` is zero for a root, and `target` for null.
+struct Edge {
+  Address slot = 0;
+  Address target = 0;
+};
+
+/// Says what is wrong with an edge by a collector's own rules, or nothing.
+using EdgeRule = std::function<std::string_view(Edge)>;
+
+/// Follows every reference from the roots, on one thread and with no code of the collectors. Each
+/// must lead to a whole object in a region that is in use, and satisfy `rule`. Otherwise it ends
+/// the process, naming the type and the field that hold the reference.
+void verify_heap(const RegionTable& regions, Pause& pause, const EdgeRule& rule = {});
+
+}  // namespace tessera

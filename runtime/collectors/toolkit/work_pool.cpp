@@ -1,0 +1,58 @@
+#include <tessera/runtime/collectors/toolkit/work_pool.hpp>
+
+namespace tessera {
+
+void WorkPool::Lane::shelve(std::size_t count) {
+  if (count == 0) return;
+  std::vector<Task> packet(stack_.data(), stack_.data() + count);
+  top_ = std::copy(stack_.data() + count, top_, stack_.data());
+  const std::scoped_lock lock{mutex_};
+  shelf_.push_back(std::move(packet));
+  packets_.store(shelf_.size(), std::memory_order_relaxed);
+}
+
+// The owner takes its newest packet, to go on depth first. A thief takes the oldest, which is
+// likely to lead to the most work.
+bool WorkPool::Lane::take_packet_from(Lane& other) {
+  if (!other.has_packets()) return false;
+  const std::scoped_lock lock{other.mutex_};
+  if (other.shelf_.empty()) return false;
+  if (&other == this) {
+    top_ = std::ranges::copy(shelf_.back(), stack_.data()).out;
+    shelf_.pop_back();
+  } else {
+    top_ = std::ranges::copy(other.shelf_.front(), stack_.data()).out;
+    other.shelf_.pop_front();
+    ++steals_;
+  }
+  other.packets_.store(other.shelf_.size(), std::memory_order_relaxed);
+  return true;
+}
+
+bool WorkPool::steal(Lane& thief) {
+  const auto own = static_cast<std::size_t>(&thief - lanes_.data());
+  for (std::size_t tried = 0; tried < lanes_.size(); ++tried, ++thief.next_victim_) {
+    if (thief.take_packet_from(lanes_[(own + thief.next_victim_) % lanes_.size()])) return true;
+  }
+  return false;
+}
+
+bool WorkPool::has_packets() const { return std::ranges::any_of(lanes_, &Lane::has_packets); }
+
+void WorkPool::clear() {
+  for (Lane& lane : lanes_) {
+    lane.top_ = lane.stack_.data();
+    lane.shelf_.clear();
+    lane.packets_.store(0, std::memory_order_relaxed);
+  }
+}
+
+std::size_t WorkPool::shelved_tasks() const {
+  std::size_t count = 0;
+  for (const Lane& lane : lanes_) {
+    for (const auto& packet : lane.shelf_) count += packet.size();
+  }
+  return count;
+}
+
+}  // namespace tessera

@@ -1,0 +1,180 @@
+#pragma once
+
+// Work stealing for graph traversals. Each worker has a lane: a private stack, which costs no
+// atomic operation, and a shelf of packets that others may take. A worker shelves the older half of
+// its stack when its shelf is empty or its stack is full.
+//
+// Nothing is lost if a worker leaves too early, because none leaves its own shelf full unless it is
+// told to stop. So the count of busy workers only decides how long the idle ones keep looking.
+
+#include <algorithm>
+#include <array>
+#include <deque>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include <tessera/regions/address.hpp>
+#include <tessera/runtime/collectors/toolkit/backoff.hpp>
+#include <tessera/runtime/events/records.hpp>
+
+namespace tessera {
+
+/// Two words that mean what the traversal says they do.
+struct Task {
+  Word subject;
+  Word detail;
+};
+
+/// Runs tasks, and may push more onto its lane as it does.
+template <class T>
+concept TaskProcessor = requires(T& processor, Task task) {
+  processor.prefetch(task);
+  processor.process(task);
+};
+
+inline constexpr auto kNeverStop = [] { return false; };
+
+class WorkPool {
+ public:
+  class alignas(kCacheLine) Lane {
+   public:
+    Lane() = default;
+    Lane(const Lane&) = delete;
+    Lane& operator=(const Lane&) = delete;
+
+    void push(Task task) {
+      if (top_ == stack_.data() + stack_.size()) [[unlikely]]
+        shelve(depth() / 2);
+      *top_++ = task;
+    }
+
+    /// Leaves every private task where others can take it.
+    void shelve_all() { shelve(depth()); }
+
+   private:
+    friend class WorkPool;
+    std::size_t depth() const { return static_cast<std::size_t>(top_ - stack_.data()); }
+    bool has_packets() const { return packets_.load(std::memory_order_relaxed) != 0; }
+    void shelve(std::size_t count);
+    bool take_packet_from(Lane& other);
+
+    Task* top_ = stack_.data();
+    std::size_t steals_ = 0;
+    Duration idle_{};
+    std::size_t next_victim_ = 0;
+    std::array<Task, 2048> stack_;
+
+    alignas(kCacheLine) std::mutex mutex_;
+    std::deque<std::vector<Task>> shelf_;
+    std::atomic<std::size_t> packets_ = 0;
+  };
+
+  /// Counts a worker as busy for a scope.
+  class Shift {
+   public:
+    explicit Shift(WorkPool& pool) : pool_{pool} { pool_.busy_.fetch_add(1); }
+    ~Shift() { pool_.busy_.fetch_sub(1); }
+    Shift(const Shift&) = delete;
+    Shift& operator=(const Shift&) = delete;
+
+   private:
+    WorkPool& pool_;
+  };
+
+  enum class WhenIdle : std::uint8_t { wait_for_others, leave };
+
+  explicit WorkPool(std::size_t lanes) : lanes_(lanes) {}
+
+  Lane& lane(std::size_t index) { return lanes_[index]; }
+
+  /// Runs the lane's own tasks and those that they lead to. If `stop` says so first, it shelves
+  /// the rest and returns false.
+  template <TaskProcessor Processor, class Stop>
+  bool drain(Lane& lane, Processor& processor, Stop&& stop);
+
+  /// Drains and steals, inside a Shift, until no work is to be had. False if it was stopped.
+  template <TaskProcessor Processor, class Stop>
+  bool finish(Lane& lane, Processor& processor, Stop&& stop,
+              WhenIdle when_idle = WhenIdle::wait_for_others) {
+    do {
+      if (!drain(lane, processor, stop)) return false;
+    } while (steal(lane) || (when_idle == WhenIdle::wait_for_others && await_work(lane, stop)));
+    return !stop();
+  }
+
+  /// Adds a lane's steals to a worker's record, and takes out its idle time, which it returns.
+  static Duration account(Lane& lane, WorkerRecord& record) {
+    record.steals += std::exchange(lane.steals_, 0);
+    record.busy -= lane.idle_;
+    return std::exchange(lane.idle_, {});
+  }
+
+  bool has_packets() const;
+
+  /// These two are for when no worker is running.
+  void clear();
+  std::size_t shelved_tasks() const;
+
+ private:
+  bool steal(Lane& thief);
+
+  template <class Stop>
+  bool await_work(Lane& lane, Stop& stop) {
+    const auto start = Clock::now();
+    busy_.fetch_sub(1);
+    bool found = false;
+    for (Backoff backoff; !(found = has_packets()) && busy_.load() != 0 && !stop();) backoff.wait();
+    busy_.fetch_add(1);
+    lane.idle_ += Clock::now() - start;
+    return found;
+  }
+
+  std::vector<Lane> lanes_;
+  alignas(kCacheLine) std::atomic<unsigned> busy_ = 0;
+};
+
+template <TaskProcessor Processor, class Stop>
+bool WorkPool::drain(Lane& lane, Processor& processor, Stop&& stop) {
+  // A task waits its turn in this ring while the memory that it needs is fetched.
+  constexpr unsigned kRing = 8;
+  constexpr unsigned kTasksBetweenChecks = 128;
+  std::array<Task, kRing> ring;
+  unsigned head = 0;
+  unsigned tail = 0;
+  for (;;) {
+    for (unsigned done = 0; done < kTasksBetweenChecks; ++done) {
+      while (tail - head < kRing && lane.depth() != 0) {
+        const Task task = *--lane.top_;
+        processor.prefetch(task);
+        ring[tail++ % kRing] = task;
+      }
+      if (head != tail) [[likely]] {
+        processor.process(ring[head++ % kRing]);
+      } else if (!lane.take_packet_from(lane)) {
+        return true;
+      }
+    }
+    if (stop()) {
+      while (head != tail) lane.push(ring[head++ % kRing]);
+      lane.shelve_all();
+      return false;
+    }
+    if (lanes_.size() > 1 && !lane.has_packets()) lane.shelve(lane.depth() / 2);
+  }
+}
+
+/// Splits an array's slots into chunks that form a binary tree: whoever scans chunk n passes on
+/// chunks 2n + 1 and 2n + 2. That needs one number per task, and spreads as fast as halving.
+template <class PassOn>
+Range take_chunk(Range slots, Word chunk, PassOn&& pass_on) {
+  constexpr std::size_t kChunkBytes = 256 * sizeof(Ref);
+  if (slots.size() <= kChunkBytes) return slots;
+  for (const Word child : {2 * chunk + 2, 2 * chunk + 1}) {
+    if (child * kChunkBytes < slots.size()) pass_on(child);
+  }
+  const Address begin = slots.begin + chunk * kChunkBytes;
+  return {begin, std::min(begin + kChunkBytes, slots.end)};
+}
+
+}  // namespace tessera

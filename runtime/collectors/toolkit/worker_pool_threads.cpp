@@ -1,0 +1,27 @@
+// The pool of the ThreadSanitizer build. That tool cannot see the synchronisation inside a packaged
+// oneTBB, and reports races that are not there.
+
+#include <thread>
+#include <vector>
+
+#include <tessera/runtime/collectors/toolkit/worker_pool.hpp>
+
+namespace tessera {
+
+struct WorkerPool::Threads {
+  std::vector<std::jthread> running;
+};
+
+WorkerPool::WorkerPool(unsigned /*size*/) : threads_{std::make_unique<Threads>()} {}
+
+WorkerPool::~WorkerPool() = default;
+
+void WorkerPool::run(unsigned count, const std::function<void(unsigned)>& work) {
+  for (unsigned worker = 1; worker < count; ++worker) threads_->running.emplace_back(work, worker);
+  work(0);
+  threads_->running.clear();
+}
+
+WorkerLimit::WorkerLimit(unsigned /*workers*/) {}
+
+}  // namespace tessera

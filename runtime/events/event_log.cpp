@@ -1,0 +1,135 @@
+#include <cerrno>
+#include <filesystem>
+#include <map>
+
+#include <fmt/core.h>
+
+#include <tessera/regions/errors.hpp>
+#include <tessera/runtime/events/event_log.hpp>
+#include <tessera/runtime/events/json.hpp>
+
+namespace tessera {
+namespace {
+
+std::string unused_path(const std::string& path) {
+  static std::mutex mutex;
+  static std::map<std::filesystem::path, int> uses;
+  const std::scoped_lock lock{mutex};
+  const int use = ++uses[std::filesystem::absolute(path).lexically_normal()];
+  return use == 1 ? path : labelled_path(path, std::to_string(use));
+}
+
+std::string write_error(const std::string& path) {
+  const std::string reason = std::generic_category().message(errno);
+  return fmt::format("cannot write the event log {:?}: {}", path, reason);
+}
+
+template <class Enum, std::size_t N>
+std::string_view name_of(Enum value, const std::array<std::string_view, N>& names) {
+  return names.at(static_cast<std::size_t>(value));
+}
+
+Json regions_json(const RegionCounts& counts) {
+  Json json;
+  for (std::size_t kind = 0; kind < counts.by_kind.size(); ++kind) {
+    json[std::string{kRegionKindNames.at(kind)}] = counts.by_kind.at(kind);
+  }
+  return json;
+}
+
+Json phases_json(const std::vector<PhaseRecord>& phases) {
+  Json json = Json::array();
+  for (const PhaseRecord& phase : phases) {
+    json.push_back({{"name", phase.name}, {"duration_ns", phase.duration.count()}});
+  }
+  return json;
+}
+
+Json workers_json(const std::vector<WorkerRecord>& workers) {
+  Json json = Json::array();
+  for (const WorkerRecord& worker : workers) {
+    json.push_back({{"busy_ns", worker.busy.count()},
+                    {"copied_bytes", worker.copied_bytes},
+                    {"marked_bytes", worker.marked_bytes},
+                    {"steals", worker.steals}});
+  }
+  return json;
+}
+
+}  // namespace
+
+EventLog::EventLog(const HeapOptions& options)
+    : path_{unused_path(options.events)}, file_{std::fopen(path_.c_str(), "we"), &std::fclose} {
+  if (!file_) throw ConfigurationError{write_error(path_)};
+  const Json first{{"event", "heap"},
+                   {"format", "tessera-events"},
+                   {"format_version", kFormatVersion},
+                   {"version", TESSERA_VERSION},
+                   {"options", options_json(options)}};
+  if (!write(to_text(first))) throw ConfigurationError{write_error(path_)};
+}
+
+void EventLog::on_pause(const PauseRecord& pause) {
+  Json json{{"event", "pause"},
+            {"id", pause.id},
+            {"kind", name_of(pause.kind, kPauseKindNames)},
+            {"cause", name_of(pause.cause, kCauseNames)},
+            {"start_ns", (pause.start - origin_).count()},
+            {"duration_ns", pause.duration.count()},
+            {"time_to_safepoint_ns", pause.time_to_safepoint.count()},
+            {"last_thread", pause.last_thread},
+            {"phases", phases_json(pause.phases)},
+            {"workers", workers_json(pause.workers)},
+            {"copied_bytes", pause.copied_bytes},
+            {"promoted_bytes", pause.promoted_bytes},
+            {"old_copied_bytes", pause.old_copied_bytes},
+            {"promoted_in_place_bytes", pause.promoted_in_place_bytes},
+            {"failed_bytes", pause.failed_bytes},
+            {"remembered_slots", pause.remembered_slots},
+            {"global_roots", pause.global_roots},
+            {"old_regions_freed", pause.old_regions_freed},
+            {"humongous_regions_freed", pause.humongous_regions_freed},
+            {"starts_marking", pause.starts_marking},
+            {"regions_before", regions_json(pause.regions_before)},
+            {"regions_after", regions_json(pause.regions_after)}};
+  if (pause.kind == PauseKind::full) json["live_bytes"] = pause.live_bytes;
+  append(to_text(json));
+}
+
+void EventLog::on_stall(const StallRecord& stall) {
+  append(to_text({{"event", "stall"},
+                  {"kind", name_of(stall.kind, kStallKindNames)},
+                  {"thread", stall.thread},
+                  {"start_ns", (stall.start - origin_).count()},
+                  {"duration_ns", stall.duration.count()}}));
+}
+
+void EventLog::on_cycle(const CycleRecord& cycle) {
+  append(to_text({{"event", "mark_cycle"},
+                  {"id", cycle.id},
+                  {"start_ns", (cycle.start - origin_).count()},
+                  {"duration_ns", cycle.duration.count()},
+                  {"phases", phases_json(cycle.phases)},
+                  {"marked_bytes", cycle.marked_bytes},
+                  {"chosen_regions", cycle.chosen_regions},
+                  {"abandoned", cycle.abandoned}}));
+}
+
+bool EventLog::write(const std::string& line) {
+  return std::fputs((line + '\n').c_str(), file_.get()) >= 0 && std::fflush(file_.get()) == 0;
+}
+
+void EventLog::append(const std::string& line) {
+  if (!is_complete() || write(line)) return;
+  complete_.store(false);
+  std::fputs(fmt::format("tessera: {}\n", write_error(path_)).c_str(), stderr);
+}
+
+std::string labelled_path(const std::string& path, const std::string& label) {
+  std::error_code missing;
+  if (std::filesystem::is_other(path, missing)) return path;
+  std::filesystem::path labelled{path};
+  return labelled.replace_extension("." + label + labelled.extension().string());
+}
+
+}  // namespace tessera

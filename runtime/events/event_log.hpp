@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdio>
+#include <memory>
+
+#include <tessera/runtime/events/events.hpp>
+#include <tessera/runtime/options/heap_options.hpp>
+
+namespace tessera {
+
+/// Writes events as JSON Lines. Each line is flushed, so a crash loses none that is whole.
+class EventLog : public Listener {
+ public:
+  static constexpr int kFormatVersion = 1;
+
+  /// Opens `options.events`. If an earlier heap of this process wrote there, "gc.jsonl" becomes
+  /// "gc.2.jsonl". Throws ConfigurationError.
+  explicit EventLog(const HeapOptions& options);
+
+  void on_pause(const PauseRecord& pause) override;
+  void on_stall(const StallRecord& stall) override;
+  void on_cycle(const CycleRecord& cycle) override;
+
+  /// False once a write has failed, which is also reported on standard error.
+  bool is_complete() const { return complete_.load(); }
+
+ private:
+  bool write(const std::string& line);
+  void append(const std::string& line);
+
+  std::string path_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+  Clock::time_point origin_ = Clock::now();
+  std::atomic<bool> complete_ = true;
+};
+
+/// "gc.jsonl" and "trees" give "gc.trees.jsonl". A device or a pipe keeps its name.
+std::string labelled_path(const std::string& path, const std::string& label);
+
+}  // namespace tessera

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <mutex>
+
+#include <tessera/runtime/events/records.hpp>
+
+namespace tessera {
+
+/// Called one event at a time, after the event and on the thread that caused it. A listener must
+/// be quick, must not throw and must not use the heap.
+class Listener {
+ public:
+  virtual ~Listener() = default;
+  virtual void on_pause(const PauseRecord& /*pause*/) {}
+  virtual void on_stall(const StallRecord& /*stall*/) {}
+  virtual void on_cycle(const CycleRecord& /*cycle*/) {}
+};
+
+/// Passes a heap's events to its listeners.
+class Events {
+ public:
+  void add(Listener& listener) {
+    const std::scoped_lock lock{mutex_};
+    listeners_.push_back(&listener);
+  }
+
+  /// The listener is not called once this returns.
+  void remove(Listener& listener) {
+    const std::scoped_lock lock{mutex_};
+    std::erase(listeners_, &listener);
+  }
+
+  void report(const PauseRecord& pause) { tell(&Listener::on_pause, pause); }
+  void report(const StallRecord& stall) { tell(&Listener::on_stall, stall); }
+  void report(const CycleRecord& cycle) { tell(&Listener::on_cycle, cycle); }
+
+ private:
+  template <class Record>
+  void tell(void (Listener::*method)(const Record&), const Record& record) noexcept {
+    const std::scoped_lock lock{mutex_};
+    for (Listener* listener : listeners_) (listener->*method)(record);
+  }
+
+  std::mutex mutex_;
+  std::vector<Listener*> listeners_;
+};
+
+}  // namespace tessera

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <tessera/runtime/events/events.hpp>
+
+namespace tessera {
+
+/// Keeps a copy of every event from its construction on.
+class Recorder : private Listener {
+ public:
+  explicit Recorder(Events& events) : events_{events} { events_.add(*this); }
+  ~Recorder() override { events_.remove(*this); }
+  Recorder(const Recorder&) = delete;
+  Recorder& operator=(const Recorder&) = delete;
+
+  std::vector<PauseRecord> pauses() const { return copy(pauses_); }
+  std::vector<StallRecord> stalls() const { return copy(stalls_); }
+  std::vector<CycleRecord> cycles() const { return copy(cycles_); }
+
+ private:
+  void on_pause(const PauseRecord& pause) override { append(pauses_, pause); }
+  void on_stall(const StallRecord& stall) override { append(stalls_, stall); }
+  void on_cycle(const CycleRecord& cycle) override { append(cycles_, cycle); }
+
+  template <class Record>
+  void append(std::vector<Record>& records, const Record& record) {
+    const std::scoped_lock lock{mutex_};
+    records.push_back(record);
+  }
+
+  template <class Record>
+  std::vector<Record> copy(const std::vector<Record>& records) const {
+    const std::scoped_lock lock{mutex_};
+    return records;
+  }
+
+  Events& events_;
+  mutable std::mutex mutex_;
+  std::vector<PauseRecord> pauses_;
+  std::vector<StallRecord> stalls_;
+  std::vector<CycleRecord> cycles_;
+};
+
+}  // namespace tessera

@@ -1,0 +1,43 @@
+#pragma once
+
+// The one header that a program needs. docs/api.md is its manual.
+
+#include <memory>
+
+#include <tessera/regions/errors.hpp>
+#include <tessera/runtime/collectors/toolkit/test_controls.hpp>
+#include <tessera/runtime/collectors/toolkit/worker_pool.hpp>
+#include <tessera/runtime/events/recorder.hpp>
+#include <tessera/runtime/mutators/roots.hpp>
+#include <tessera/runtime/options/heap_options.hpp>
+
+namespace tessera {
+
+/// A garbage-collected heap. It must outlive its Mutators and Globals.
+class Heap {
+ public:
+  /// Throws ConfigurationError.
+  explicit Heap(const HeapOptions& options = {});
+  ~Heap();
+  Heap(const Heap&) = delete;
+  Heap& operator=(const Heap&) = delete;
+
+  /// The options in force, with every default filled in.
+  const HeapOptions& options() const;
+
+  RegionCounts regions() const;
+  Events& events();
+  TestControls& controls();
+
+  /// False if a write to the event log has failed.
+  bool event_log_is_complete() const;
+
+  /// Lets a Mutator be made from a Heap.
+  operator World&();
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace tessera

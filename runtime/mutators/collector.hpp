@@ -1,0 +1,42 @@
+#pragma once
+
+#include <tessera/regions/space.hpp>
+
+namespace tessera {
+
+class Pause;
+struct MutatorState;
+
+/// What a program can ask for. A collector that has no such collection does a full one.
+enum class Collection : std::uint8_t {
+  young,          // one young pause, or a mixed one if old regions are waiting
+  start_marking,  // a young pause that starts a marking cycle, unless one is under way
+  concurrent,     // a whole cycle that begins after the request, with its mixed pauses
+  full,
+};
+
+/// All that mutators need from a collector. `self` is the calling thread, which is running.
+class Collector {
+ public:
+  virtual ~Collector() = default;
+
+  /// Memory that is not zeroed, exactly `needed` bytes for a humongous object. It may collect
+  /// first, but not after it has found the memory. Throws OutOfMemory.
+  virtual Range allocate(MutatorState& self, MemoryRequest request) = 0;
+
+  /// Takes back the unused end of an allocation buffer.
+  virtual void give_back(Range unused) = 0;
+
+  /// Part of a large reference array has been zeroed. No other thread can reach the array yet.
+  virtual void on_new_slots(Range /*slots*/) {}
+
+  /// The store logs have passed the limit that the collector set.
+  virtual void on_long_log(MutatorState& /*self*/) {}
+
+  virtual void collect(MutatorState& self, Collection collection) = 0;
+
+  /// Ends the process if the heap, or the collector's records of it, are damaged.
+  virtual void verify(Pause& pause) = 0;
+};
+
+}  // namespace tessera

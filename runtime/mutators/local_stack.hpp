@@ -1,0 +1,35 @@
+#pragma once
+
+#include <span>
+
+#include <tessera/regions/address.hpp>
+#include <tessera/regions/errors.hpp>
+#include <tessera/regions/mapping.hpp>
+
+namespace tessera {
+
+/// The slots behind one thread's Local roots.
+class LocalStack {
+ public:
+  static constexpr std::size_t kCapacity = std::size_t{1} << 19;
+
+  Ref* push(Ref value) {
+    Ref* const slot = top_;
+    if (slot == end_) [[unlikely]]
+      fail("a thread has more than 524288 Local roots");
+    *slot = value;
+    top_ = slot + 1;
+    return slot;
+  }
+
+  Ref* top() const { return top_; }
+  void pop_to(Ref* slot) { top_ = slot; }
+  std::span<Ref> slots() const { return {memory_.as<Ref>(), top_}; }
+
+ private:
+  Mapping memory_{kCapacity * sizeof(Ref), Mapping::Access::read_write};
+  Ref* top_ = memory_.as<Ref>();
+  Ref* end_ = top_ + kCapacity;
+};
+
+}  // namespace tessera

@@ -1,0 +1,95 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <tessera/runtime/mutators/mutator.hpp>
+#include <tessera/runtime/mutators/world.hpp>
+
+namespace tessera {
+namespace {
+
+constexpr std::size_t kZeroingStep = 8_KiB;
+constexpr std::size_t kLargestSlice = 256_KiB;
+
+}  // namespace
+
+Mutator::Mutator(World& world, std::string name)
+    : state_{world, world.logs(),
+             name.empty() ? fmt::format("thread-{}", gettid()) : std::move(name)} {
+  if (running_mutator() != nullptr) {
+    fail("this thread already has a running Mutator; make the second one inside `blocking`");
+  }
+  world.attach(state_);
+  set_running_mutator(&state_);
+  poll();  // threads that only store and leave would otherwise grow the logs without end
+}
+
+Mutator::~Mutator() {
+  checks::may_collect(state_);
+  set_running_mutator(nullptr);
+  state_.world.detach(state_);
+}
+
+Mutator::BlockingScope::BlockingScope(MutatorState& state) : state_{state} {
+  checks::may_collect(state_);
+  set_running_mutator(nullptr);
+  state_.world.safepoints().enter_safe(state_);
+}
+
+Mutator::BlockingScope::~BlockingScope() {
+  if (running_mutator() != nullptr) fail("a Mutator made inside `blocking` must end there too");
+  state_.world.safepoints().leave_safe(state_);
+  set_running_mutator(&state_);
+}
+
+void Mutator::collect(Collection collection) {
+  checks::may_collect(state_);
+  state_.world.collector().collect(state_, collection);
+}
+
+void Mutator::answer_requests() {
+  World& world = state_.world;
+  if (world.logs().is_long()) world.collector().on_long_log(state_);
+  for (;;) {
+    state_.limit.store(state_.buffer.zeroed_end);  // before is_asked: see safepoints.cpp
+    if (!state_.is_asked()) return;
+    world.safepoints().poll(state_);
+  }
+}
+
+Address Mutator::new_small_object(TypeId type, std::size_t size, std::span<Ref* const> references) {
+  ArgumentRoots roots{state_.locals};
+  const Ref* root = state_.locals.top();
+  for (const Ref* reference : references) {
+    if (reference != nullptr) roots.add(*reference);
+  }
+
+  AllocationBuffer& buffer = state_.buffer;
+  if (state_.limit.load(std::memory_order_relaxed) == 0) answer_requests();
+  if (buffer.cursor + size > buffer.end) refill(size);
+  const Address object = std::exchange(buffer.cursor, buffer.cursor + size);
+  if (buffer.cursor > buffer.zeroed_end) {
+    const Address end = std::min(buffer.cursor + kZeroingStep, buffer.end);
+    zero_objects({buffer.zeroed_end, end});
+    // A limit of zero is a request, and has to stay for the next call to find.
+    Address old_limit = std::exchange(buffer.zeroed_end, end);
+    state_.limit.compare_exchange_strong(old_limit, end);
+  }
+  header_at(object) = Header{type};
+
+  for (Ref* reference : references) {
+    if (reference != nullptr) *reference = *root++;
+  }
+  return object;
+}
+
+void Mutator::refill(std::size_t size) {
+  World& world = state_.world;
+  AllocationBuffer& buffer = state_.buffer;
+  world.retire_buffer(state_);
+  const Range slice = world.collector().allocate(state_, {size, buffer.next_slice});
+  buffer = {slice.begin, slice.begin, slice.end, std::min(buffer.next_slice * 2, kLargestSlice)};
+  state_.limit.store(buffer.zeroed_end);
+  if (state_.is_asked() || world.logs().is_long()) state_.limit.store(0);
+}
+
+}  // namespace tessera

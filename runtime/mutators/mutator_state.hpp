@@ -1,0 +1,40 @@
+#pragma once
+
+#include <tessera/barriers/store_log.hpp>
+#include <tessera/runtime/mutators/local_stack.hpp>
+#include <tessera/runtime/mutators/safepoints.hpp>
+
+namespace tessera {
+
+class World;
+
+/// A slice of memory that one thread allocates from. It is zeroed a little at a time, just ahead
+/// of the cursor, so new objects are written while their lines are still in the cache.
+struct AllocationBuffer {
+  static constexpr std::size_t kFirstSlice = 2_KiB;
+
+  // Not zero, which as a limit would mean that the thread has been asked to stop.
+  Address cursor = kAlignment;
+  Address zeroed_end = kAlignment;
+  Address end = kAlignment;
+
+  /// Doubles with each slice and shrinks at each pause, so an idle thread holds little.
+  std::size_t next_slice = kFirstSlice;
+};
+
+/// An attached thread as collectors see it. Mutator is its face to the program.
+struct alignas(kCacheLine) MutatorState : Participant {
+  MutatorState(World& owner, StoreLogs& logs, std::string thread_name)
+      : Participant{Role::mutator, std::move(thread_name)}, world{owner}, log{logs, limit} {}
+
+  AllocationBuffer buffer;
+  LocalStack locals;
+  World& world;
+  StoreLog log;
+};
+
+/// Null if this thread is not attached, or is inside `blocking`.
+MutatorState* running_mutator();
+void set_running_mutator(MutatorState* mutator);
+
+}  // namespace tessera

@@ -1,0 +1,60 @@
+#include <tessera/runtime/mutators/pause.hpp>
+
+namespace tessera {
+
+Coordinator::Coordinator(World& world, Participant& self) : world_{world}, self_{self} {
+  world_.safepoints_.enter_safe(self_);
+  world_.safepoints_.coordinator().lock();
+}
+
+Coordinator::~Coordinator() {
+  world_.safepoints_.leave_safe(self_);
+  world_.safepoints_.coordinator().unlock();
+}
+
+void Coordinator::pause(Cause cause, const std::function<void(Pause&)>& work) noexcept {
+  Pause pause{world_.mutators_, world_.globals_};
+  PauseRecord& record = pause.record();
+  record.id = ++world_.pauses_;
+  record.cause = cause;
+  const auto verify = [&] {
+    if (world_.options_.verify) pause.phase("verify", [&] { world_.collector().verify(pause); });
+  };
+
+  stop_world(pause);
+  {
+    const std::scoped_lock lock{world_.globals_.mutex()};
+    record.regions_before = world_.regions_.counts();
+    verify();
+    work(pause);
+    verify();
+    record.regions_after = world_.regions_.counts();
+  }
+  // Timed before the wake-up call, in which a woken thread may take this thread's core.
+  record.duration = Clock::now() - record.start;
+  world_.safepoints_.resume_all();
+  world_.events_.report(record);
+}
+
+void Coordinator::stop_world(Pause& pause) {
+  PauseRecord& record = pause.record();
+  record.start = Clock::now();
+  const Participant* const last = world_.safepoints_.stop_all();
+  record.time_to_safepoint = Clock::now() - record.start;
+  record.last_thread = (last != nullptr ? *last : self_).name();
+
+  for (MutatorState* mutator : world_.mutators_) {
+    world_.retire_buffer(*mutator);
+    std::size_t& slice = mutator->buffer.next_slice;
+    slice = std::max(slice / 4, AllocationBuffer::kFirstSlice);
+    mutator->log.flush();
+  }
+}
+
+void Coordinator::handshake(const std::function<void(MutatorState&)>& action) {
+  world_.safepoints_.handshake([&](Participant& thread) {
+    if (thread.is_mutator()) action(static_cast<MutatorState&>(thread));
+  });
+}
+
+}  // namespace tessera

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <tessera/runtime/mutators/root_set.hpp>
+#include <tessera/runtime/mutators/world.hpp>
+
+namespace tessera {
+
+/// Proof that the world is stopped, that allocation buffers are retired and that logs are flushed.
+class Pause {
+ public:
+  Pause(const Pause&) = delete;
+  Pause& operator=(const Pause&) = delete;
+
+  PauseRecord& record() { return record_; }
+  RootSet roots(Globals which = Globals::all) const { return {mutators_, globals_, which}; }
+
+  /// Runs `work` and records it as a phase. Returns how long it took.
+  template <class Work>
+  Duration phase(std::string_view name, Work&& work) {
+    const auto start = Clock::now();
+    work();
+    return record_.phases.emplace_back(PhaseRecord{name, Clock::now() - start}).duration;
+  }
+
+ private:
+  friend class Coordinator;
+  Pause(std::span<MutatorState* const> mutators, GlobalTable& globals)
+      : mutators_{mutators}, globals_{globals} {}
+
+  std::span<MutatorState* const> mutators_;
+  GlobalTable& globals_;
+  PauseRecord record_;
+};
+
+/// The sole right to stop the world. Its thread is safe while it waits for that right and while it
+/// holds it, and is running again before anybody else can have it. So memory that it takes, in a
+/// pause or out of one, is still there to use afterwards.
+class Coordinator {
+ public:
+  Coordinator(World& world, Participant& self);
+  ~Coordinator();
+  Coordinator(const Coordinator&) = delete;
+  Coordinator& operator=(const Coordinator&) = delete;
+
+  /// A pause cannot be undone, so an exception from `work` ends the process.
+  void pause(Cause cause, const std::function<void(Pause&)>& work) noexcept;
+
+  /// Runs `action` for each mutator at its next safepoint, without stopping the others.
+  void handshake(const std::function<void(MutatorState&)>& action);
+
+ private:
+  void stop_world(Pause& pause);
+
+  World& world_;
+  Participant& self_;
+};
+
+}  // namespace tessera

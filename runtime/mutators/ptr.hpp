@@ -1,0 +1,97 @@
+#pragma once
+
+#include <concepts>
+
+#include <tessera/regions/object.hpp>
+#include <tessera/runtime/mutators/checks.hpp>
+
+namespace tessera {
+
+/// Any managed type: a Ptr<Object> can refer to anything, and `cast` gets the type back.
+struct Object;
+
+template <class T>
+class Ptr;
+
+template <class T>
+TypeId type_of();
+
+/// What Ptr, Field, Local and Global have in common. `Self` has `Ref ref() const`.
+template <class Self, class T>
+class Handle {
+ public:
+  using Target = T;
+
+  Ptr<T> get() const { return Ptr<T>::from_ref(current()); }
+  T* operator->() const { return pointer_to<T>(target_of(current())); }
+  T& operator*() const { return *operator->(); }
+  decltype(auto) operator[](std::size_t index) const { return (**this)[index]; }
+  explicit operator bool() const { return current() != Ref::null; }
+
+  /// Whether the object was made as exactly a U.
+  template <class U>
+  bool is() const {
+    const Ref ref = current();
+    return is_object(ref) && load_header(target_of(ref)).type() == type_of<U>();
+  }
+
+  template <class U>
+  Ptr<U> cast() const {
+    const Ref ref = current();
+    if constexpr (kChecked && !std::same_as<U, Object>) checks::has_type(ref, type_of<U>());
+    return Ptr<U>::from_ref(ref);
+  }
+
+ private:
+  friend Self;
+  Handle() = default;
+
+  Ref current() const { return static_cast<const Self&>(*this).ref(); }
+};
+
+template <class H>
+concept AnyHandle = std::derived_from<H, Handle<H, typename H::Target>>;
+
+template <class H, class T>
+concept HandleTo = AnyHandle<H> && (std::same_as<typename H::Target, T> || std::same_as<T, Object>);
+
+template <AnyHandle A, AnyHandle B>
+bool operator==(const A& a, const B& b) {
+  return a.ref() == b.ref();
+}
+
+template <AnyHandle A>
+bool operator==(const A& a, std::nullptr_t) {
+  return !a;
+}
+
+/// A reference that is no root. It is valid until this thread's next call that may collect, which
+/// is any call that takes the Mutator.
+template <class T>
+class Ptr : public Handle<Ptr<T>, T> {
+ public:
+  Ptr() = default;
+  Ptr(std::nullptr_t) {}
+  template <HandleTo<T> H>
+  Ptr(const H& handle) : ref_{handle.ref()} {}
+
+  static Ptr from_ref(Ref ref) {
+    Ptr ptr;
+    ptr.ref_ = ref;
+    return ptr;
+  }
+
+  Ref ref() const {
+    stamp_.check(ref_);
+    return ref_;
+  }
+
+ private:
+  Ref ref_ = Ref::null;
+  [[no_unique_address]] checks::Stamp stamp_;
+};
+
+template <AnyHandle H>
+Ptr(const H&) -> Ptr<typename H::Target>;
+
+}  // namespace tessera

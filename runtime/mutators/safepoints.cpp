@@ -1,0 +1,84 @@
+#include <tessera/runtime/mutators/futex.hpp>
+#include <tessera/runtime/mutators/safepoints.hpp>
+
+// Every atomic here is sequentially consistent: none is on a fast path, and the limit needs it. The
+// coordinator sets kAsked and then zeroes the limit, while a mutator restores its limit and then
+// reads kAsked, so one of them sees the other's store. The state word carries a thread's writes to
+// the coordinator and back, and unanswered_ carries those of a thread that answers for itself.
+
+namespace tessera {
+
+void Safepoints::enter_safe(Participant& self) {
+  if ((self.state_.fetch_or(Participant::kSafe) & Participant::kAsked) == 0) return;
+  self.answered_at_ = Clock::now();
+  answer(self);
+}
+
+void Safepoints::leave_safe(Participant& self) {
+  for (;;) {
+    const std::uint32_t releases = releases_.load();
+    std::uint32_t unasked = Participant::kSafe;
+    if (self.state_.compare_exchange_strong(unasked, 0)) return;
+    futex_wait(releases_, releases);
+  }
+}
+
+void Safepoints::handshake(const std::function<void(Participant&)>& action) {
+  action_ = &action;
+  ask_all();
+  wake_released();
+  await_answers();
+  action_ = nullptr;
+}
+
+const Participant* Safepoints::stop_all() {
+  Clock::time_point latest = Clock::now();
+  ask_all();
+  await_answers();
+  const Participant* last = nullptr;
+  for (const Participant* thread : threads_) {
+    if (thread->answered_at_ < latest) continue;
+    latest = thread->answered_at_;
+    last = thread;
+  }
+  return last;
+}
+
+void Safepoints::resume_all() {
+  for (Participant* thread : threads_) thread->state_.fetch_and(~Participant::kAsked);
+  wake_released();
+}
+
+void Safepoints::ask_all() {
+  unanswered_.store(static_cast<std::uint32_t>(threads_.size()));
+  for (Participant* thread : threads_) {
+    if ((thread->state_.fetch_or(Participant::kAsked) & Participant::kSafe) != 0) {
+      answer(*thread);
+    } else {
+      thread->limit.store(0);
+    }
+  }
+}
+
+void Safepoints::answer(Participant& thread) {
+  if (action_ != nullptr) {
+    (*action_)(thread);
+    thread.state_.fetch_and(~Participant::kAsked);
+  }
+  if (unanswered_.fetch_sub(1) == 1) futex_wake_all(unanswered_);
+}
+
+void Safepoints::wake_released() {
+  releases_.fetch_add(1);
+  futex_wake_all(releases_);
+}
+
+void Safepoints::await_answers() {
+  // A thread that has a core answers sooner than a sleeping coordinator could be woken.
+  const auto spin_until = Clock::now() + std::chrono::microseconds{20};
+  while (const std::uint32_t left = unanswered_.load()) {
+    if (Clock::now() > spin_until) futex_wait(unanswered_, left);
+  }
+}
+
+}  // namespace tessera

@@ -1,0 +1,98 @@
+#pragma once
+
+// Cooperative safepoints. A thread is either running, when it may touch the heap, or safe, when it
+// may not. A coordinator asks every thread for an answer: a running thread gives it at its next
+// poll, and the coordinator answers for a safe one, which cannot start running meanwhile. In a
+// handshake the answer is an action, and each thread goes on at once. In a stop, none goes on until
+// the coordinator resumes them all.
+
+#include <functional>
+#include <mutex>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <tessera/regions/address.hpp>
+#include <tessera/runtime/events/records.hpp>
+
+namespace tessera {
+
+/// A thread that a stop must wait for: a mutator, or a collector's concurrent thread.
+class Participant {
+ public:
+  enum class Role : std::uint8_t { mutator, collector };
+
+  Participant(Role role, std::string name) : role_{role}, name_{std::move(name)} {}
+
+  bool is_mutator() const { return role_ == Role::mutator; }
+  const std::string& name() const { return name_; }
+  bool is_asked() const { return (state_.load() & kAsked) != 0; }
+
+  /// A mutator's allocation limit. Setting it to zero sends the next allocation or poll down the
+  /// slow path, so the fast path makes one comparison for both purposes.
+  std::atomic<Address> limit = 0;
+
+ private:
+  friend class Safepoints;
+  static constexpr std::uint32_t kSafe = 1;
+  static constexpr std::uint32_t kAsked = 2;
+
+  std::atomic<std::uint32_t> state_ = kSafe;
+  Role role_;
+  Clock::time_point answered_at_;
+  std::string name_;
+};
+
+class Safepoints {
+ public:
+  /// For a thread's own state.
+  void enter_safe(Participant& self);
+  void leave_safe(Participant& self);
+  void poll(Participant& self) {
+    if (!self.is_asked()) return;
+    enter_safe(self);
+    leave_safe(self);
+  }
+
+  /// Held by whoever calls the functions below. Only a safe thread may wait for it.
+  std::mutex& coordinator() { return coordinator_; }
+
+  void add(Participant& thread) { threads_.push_back(&thread); }
+  void remove(Participant& thread) { std::erase(threads_, &thread); }
+
+  /// Runs `action` once for each thread while that thread is safe. Calls may overlap.
+  void handshake(const std::function<void(Participant&)>& action);
+
+  /// Returns the last thread to stop, or null if all were safe already.
+  const Participant* stop_all();
+  void resume_all();
+
+ private:
+  void ask_all();
+  void answer(Participant& thread);
+  void wake_released();
+  void await_answers();
+
+  std::mutex coordinator_;
+  std::vector<Participant*> threads_;
+  const std::function<void(Participant&)>* action_ = nullptr;  // null during a stop
+  std::atomic<std::uint32_t> unanswered_ = 0;
+  std::atomic<std::uint32_t> releases_ = 0;  // one word for all to sleep on: one call wakes them
+};
+
+/// Keeps a thread safe for a scope.
+class SafeScope {
+ public:
+  SafeScope(Safepoints& safepoints, Participant& self) : safepoints_{safepoints}, self_{self} {
+    safepoints_.enter_safe(self_);
+  }
+  ~SafeScope() { safepoints_.leave_safe(self_); }
+  SafeScope(const SafeScope&) = delete;
+  SafeScope& operator=(const SafeScope&) = delete;
+
+ private:
+  Safepoints& safepoints_;
+  Participant& self_;
+};
+
+}  // namespace tessera

@@ -1,0 +1,37 @@
+#include <tessera/runtime/mutators/world.hpp>
+
+namespace tessera {
+
+World::World(HeapOptions options)
+    : options_{std::move(options)},
+      regions_{{.size = options_.size,
+                .region_size = options_.region_size,
+                .pretouch = options_.pretouch,
+                .scribble = options_.verify}},
+      log_bits_{regions_.reserved(), options_.pretouch} {}
+
+void World::attach(MutatorState& self) {
+  const std::scoped_lock lock{safepoints_.coordinator()};
+  safepoints_.add(self);
+  mutators_.push_back(&self);
+  mutator_count_.store(mutators_.size(), std::memory_order_relaxed);
+  safepoints_.leave_safe(self);
+}
+
+void World::detach(MutatorState& self) {
+  retire_buffer(self);
+  self.log.flush();
+  safepoints_.enter_safe(self);
+  const std::scoped_lock lock{safepoints_.coordinator()};
+  safepoints_.remove(self);
+  std::erase(mutators_, &self);
+  mutator_count_.store(mutators_.size(), std::memory_order_relaxed);
+}
+
+void World::retire_buffer(MutatorState& mutator) {
+  collector_->give_back({mutator.buffer.cursor, mutator.buffer.end});
+  mutator.buffer = {.next_slice = mutator.buffer.next_slice};
+  mutator.limit.store(0, std::memory_order_relaxed);
+}
+
+}  // namespace tessera

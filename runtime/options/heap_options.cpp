@@ -1,0 +1,82 @@
+#include <algorithm>
+#include <bit>
+#include <thread>
+
+#include <fmt/core.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <tessera/regions/errors.hpp>
+#include <tessera/regions/region.hpp>
+#include <tessera/regions/reservation.hpp>
+#include <tessera/runtime/options/heap_options.hpp>
+
+namespace tessera {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t kMinRegions = 8;
+constexpr unsigned kMaxWorkers = 1024;
+
+// 1 MiB, unless that would give a heap very few or very many regions.
+std::size_t default_region_size(std::size_t heap) {
+  const std::size_t size =
+      std::clamp(1_MiB, std::bit_floor(heap / 8192), std::bit_floor(heap / 128));
+  return std::clamp(size, RegionGeometry::kMinRegionSize, RegionGeometry::kMaxRegionSize);
+}
+
+void check_sizes(const HeapOptions& options) {
+  const std::string heap = format_size(options.size);
+  const std::string region = format_size(options.region_size);
+  if (!std::has_single_bit(options.region_size) ||
+      options.region_size < RegionGeometry::kMinRegionSize ||
+      options.region_size > RegionGeometry::kMaxRegionSize) {
+    throw ConfigurationError{fmt::format(
+        "the region size must be a power of two from 64 KiB to 64 MiB, not {}", region)};
+  }
+  if (options.size / options.region_size < kMinRegions) {
+    throw ConfigurationError{fmt::format("a heap of {} is too small: it needs {} regions of {}",
+                                         heap, kMinRegions, region)};
+  }
+  if (options.size > Reservation::kLargestHeap) {
+    throw ConfigurationError{fmt::format(
+        "a heap of {} is too large: {}-bit references allow {} MiB{}", heap, kReferenceBits,
+        Reservation::kLargestHeap / 1_MiB,
+        kReferenceBits == 32 ? "; use tessera64, the build with 64-bit references" : "")};
+  }
+  const auto memory = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  if (options.pretouch && options.size > memory) {
+    throw ConfigurationError{fmt::format("a heap of {} cannot be pretouched: this machine has {}",
+                                         heap, format_size(memory))};
+  }
+}
+
+}  // namespace
+
+HeapOptions resolve(HeapOptions options) {
+  if (options.read_environment) apply_environment(options);
+  options.read_environment = false;
+  if (options.region_size == 0) options.region_size = default_region_size(options.size);
+  if (options.gc_workers == 0) options.gc_workers = std::min(available_cores(), kMaxWorkers);
+
+  check_sizes(options);
+  if (options.gc_workers > kMaxWorkers) {
+    throw ConfigurationError{
+        fmt::format("there can be {} GC workers at most, not {}", kMaxWorkers, options.gc_workers)};
+  }
+  if (options.pause_goal < 100us || options.pause_goal > 1h) {
+    throw ConfigurationError{"the pause goal must be between 100 us and one hour"};
+  }
+  options.size -= options.size % options.region_size;
+  return options;
+}
+
+unsigned available_cores() {
+  cpu_set_t mask;
+  // The call fails only on a machine with more cores than the mask has bits.
+  if (sched_getaffinity(0, sizeof mask, &mask) != 0) return std::thread::hardware_concurrency();
+  return static_cast<unsigned>(CPU_COUNT(&mask));
+}
+
+}  // namespace tessera

@@ -1,0 +1,41 @@
+#include <cstdlib>
+
+#include <CLI/CLI.hpp>
+
+#include <tessera/regions/errors.hpp>
+#include <tessera/runtime/options/option_flags.hpp>
+#include <tessera/runtime/options/option_table.hpp>
+
+namespace tessera {
+
+void add_heap_flags(CLI::App& parser, HeapOptions& options) {
+  for (const OptionRow& row : option_table()) {
+    const std::string flag = "--" + std::string{row.flag};
+    const std::string help{row.help};
+    if (row.value_name.empty()) {
+      parser.add_flag_function(
+          flag, [&](std::int64_t count) { row.set(options, count > 0 ? "1" : "0"); }, help);
+    } else {
+      parser
+          .add_option_function<std::string>(
+              flag, [&](const std::string& text) { row.set(options, text); }, help)
+          ->type_name(std::string{row.value_name})
+          ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+    }
+  }
+}
+
+void apply_environment(HeapOptions& options) {
+  const char* const text = std::getenv("TESSERA_OPTIONS");  // NOLINT(concurrency-mt-unsafe)
+  if (text == nullptr) return;
+  CLI::App parser;
+  parser.set_help_flag();
+  add_heap_flags(parser, options);
+  try {
+    parser.parse(text);
+  } catch (const std::runtime_error& error) {
+    throw ConfigurationError{std::string{"TESSERA_OPTIONS: "} + error.what()};
+  }
+}
+
+}  // namespace tessera

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <tessera/runtime/options/heap_options.hpp>
+
+namespace CLI {  // NOLINT(readability-identifier-naming)
+class App;
+}
+
+namespace tessera {
+
+/// Gives a CLI11 parser a flag for each row of the option table.
+void add_heap_flags(CLI::App& parser, HeapOptions& options);
+
+}  // namespace tessera
