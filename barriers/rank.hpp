@@ -9,7 +9,8 @@ namespace tessera {
 /// before the slot itself does: otherwise the slot is seen anyway, when its object is copied. So a
 /// remembered slot never outlives its region, and no set has to be purged.
 enum class Rank : std::uint32_t {
-  collected_young,  // being evacuated by this pause
+  collected_early,  // being evacuated by this pause: the first half of Eden, which is counted apart
+  collected_young,
   collected_old,
   young,
   first_batch,  // batches of old regions that wait for a mixed pause count up from here

@@ -27,7 +27,7 @@ class Header {
   TypeId type() const { return static_cast<TypeId>(bits_ >> kTypeShift); }
   const Layout& layout() const { return layout_of(type()); }
   unsigned age() const { return (bits_ & kAgeMask) >> kAgeShift; }
-  Header with_age(unsigned age) const { return Header{(bits_ & ~kAgeMask) | age << kAgeShift}; }
+  Header older_by(unsigned pauses) const { return Header{bits_ + (pauses << kAgeShift)}; }
 
   /// Whether the evacuation under way has already copied the object or kept it in place.
   bool is_settled() const { return (bits_ & (kForwarded | kKept)) != 0; }
@@ -87,9 +87,16 @@ template <class Visit>
   for (Address slot = slots.begin; slot < slots.end; slot += sizeof(Ref)) visit(slot);
 }
 
+/// The slots of a record. An array has no fields.
 template <class Visit>
-[[gnu::noinline]] void for_each_slot_past_mask(Address object, TypeId type, Visit& visit) {
-  for (const FieldDescription& field : describe(type)->references) {
+[[gnu::always_inline]] inline void for_each_field(Address object, Header header,
+                                                  const Layout& layout, Visit&& visit) {
+  for (std::uint64_t mask = layout.reference_mask; mask != 0; mask &= mask - 1) {
+    visit(object + static_cast<unsigned>(std::countr_zero(mask)) * sizeof(Word));
+  }
+  if (layout.shape != Shape::wide_record) [[likely]]
+    return;
+  for (const FieldDescription& field : describe(header.type())->references) {
     if (field.offset >= Layout::kMaskSlots * sizeof(Word)) visit(object + field.offset);
   }
 }
@@ -98,12 +105,7 @@ template <class Visit>
 [[gnu::always_inline]] inline void for_each_slot(Address object, Header header, Visit&& visit) {
   const Layout& layout = header.layout();
   if (layout.shape == Shape::reference_array) return for_each_slot(array_slots(object), visit);
-  for (std::uint64_t mask = layout.reference_mask; mask != 0; mask &= mask - 1) {
-    visit(object + static_cast<std::size_t>(std::countr_zero(mask)) * sizeof(Word));
-  }
-  if (layout.shape == Shape::wide_record) [[unlikely]] {
-    for_each_slot_past_mask(object, header.type(), visit);
-  }
+  for_each_field(object, header, layout, visit);
 }
 
 inline void zero_objects(Range range) {

@@ -1,17 +1,26 @@
 #include <tessera/workloads/tree.hpp>
 
 namespace tessera::workloads {
+namespace {
 
-Ptr<TreeNode> bottom_up(Mutator& m, unsigned depth, std::uint32_t value) {
-  if (depth == 0) return m.make<TreeNode>(nullptr, nullptr, value);
+inline std::uint64_t sum_below(const TreeNode& node) {
+  const Ptr left = node.left;
+  const Ptr right = node.right;
+  std::uint64_t sum = node.value;
+  if (left) sum += 3 * sum_below(*left);
+  if (right) sum += 5 * sum_below(*right);
+  return sum;
+}
+
+}  // namespace
+
+Ptr<TreeNode> branch_bottom_up(Mutator& m, unsigned depth, std::uint32_t value) {
   const Local left{m, bottom_up(m, depth - 1, value + 1)};
   const Ptr right = bottom_up(m, depth - 1, value + 2);
   return m.make<TreeNode>(left, right, value);
 }
 
-void top_down(Mutator& m, Ptr<TreeNode> node, unsigned depth, std::uint32_t value) {
-  node->value = value;
-  if (depth == 0) return;
+void branch_top_down(Mutator& m, Ptr<TreeNode> node, unsigned depth, std::uint32_t value) {
   const Local parent{m, node};
   parent->left = m.make<TreeNode>();
   parent->right = m.make<TreeNode>();
@@ -19,8 +28,6 @@ void top_down(Mutator& m, Ptr<TreeNode> node, unsigned depth, std::uint32_t valu
   top_down(m, parent->right, depth - 1, value + 2);
 }
 
-std::uint64_t digest(Ptr<TreeNode> node) {
-  return node ? node->value + 3 * digest(node->left) + 5 * digest(node->right) : 0;
-}
+std::uint64_t digest(const TreeNode& node) { return sum_below(node); }
 
 }  // namespace tessera::workloads

@@ -7,7 +7,6 @@
 namespace tessera {
 namespace {
 
-constexpr std::size_t kZeroingStep = 8_KiB;
 constexpr std::size_t kLargestSlice = 256_KiB;
 
 }  // namespace
@@ -68,7 +67,7 @@ Address Mutator::new_small_object(TypeId type, std::size_t size, std::span<Ref* 
   if (buffer.cursor + size > buffer.end) refill(size);
   const Address object = std::exchange(buffer.cursor, buffer.cursor + size);
   if (buffer.cursor > buffer.zeroed_end) {
-    const Address end = std::min(buffer.cursor + kZeroingStep, buffer.end);
+    const Address end = std::min(buffer.cursor + AllocationBuffer::kZeroingStep, buffer.end);
     zero_objects({buffer.zeroed_end, end});
     // A limit of zero is a request, and has to stay for the next call to find.
     Address old_limit = std::exchange(buffer.zeroed_end, end);

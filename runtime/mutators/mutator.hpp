@@ -155,6 +155,7 @@ class Mutator {
     if (object == 0) __builtin_unreachable();
     state_.buffer.cursor = object + size;
     header_at(object) = Header{type};
+    __builtin_prefetch(pointer_to(object + AllocationBuffer::kZeroingStep));
     return object;
   }
 

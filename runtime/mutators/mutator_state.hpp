@@ -9,9 +9,11 @@ namespace tessera {
 class World;
 
 /// A slice of memory that one thread allocates from. It is zeroed a little at a time, just ahead
-/// of the cursor, so new objects are written while their lines are still in the cache.
+/// of the cursor, so new objects are written while their lines are in the cache. Each allocation
+/// prefetches a line of the next step.
 struct AllocationBuffer {
   static constexpr std::size_t kFirstSlice = 2_KiB;
+  static constexpr std::size_t kZeroingStep = 4_KiB;
 
   // Not zero, which as a limit would mean that the thread has been asked to stop.
   Address cursor = kAlignment;

@@ -23,7 +23,7 @@ class Generations {
   /// A humongous array is old from the start, and is armed a part at a time as it is zeroed.
   void arm_humongous(Range slots);
 
-  /// The rest is for pauses. This one empties Eden and the survivor space.
+  /// The rest is for pauses. This one empties the young spaces: Eden first, in order.
   std::vector<RegionIndex> take_young();
   void promote(RegionIndex region);
   void release(RegionIndex region);

@@ -30,7 +30,15 @@ std::size_t Pacing::room() const {
 }
 
 double Pacing::expected_room() const {
-  return real(room()) + real(generations_.eden().used_bytes()) * (1 - young_.expected_survival());
+  const double eden = real(generations_.eden().used_bytes());
+  return real(room()) + eden - young_.expected_survivors(eden);
+}
+
+Pacing::Measurement Pacing::measure_young() const {
+  return {
+      .eden_bytes = generations_.eden().used_bytes(),
+      .early_bytes = toolkit_.regions.count(RegionKind::eden) / 2 * toolkit_.geometry.region_size(),
+      .logged_slots = toolkit_.world.logs().slots.length()};
 }
 
 Pacing::NextPause Pacing::size_pause(bool compacting) {
@@ -40,15 +48,16 @@ Pacing::NextPause Pacing::size_pause(bool compacting) {
   double seconds = young_.predict(costs_, eden, real(toolkit_.world.logs().slots.length()),
                                   next.promotes_in_place);
   double free = real(toolkit_.regions.count(RegionKind::free) * toolkit_.geometry.region_size());
-  if (!next.promotes_in_place) free -= eden * young_.expected_survival();
+  if (!next.promotes_in_place) free -= young_.expected_survivors(eden);
 
   std::size_t& batches = next.evacuation.batches;
   for (; compacting && batches < generations_.waiting_batches().size(); ++batches) {
     const double live = real(generations_.waiting_batches()[batches].live_bytes);
     const double cost =
         costs_.old_seconds(live, real(generations_.slots_into_waiting_batch(batches).length()));
-    // The first batch goes in any case, so that the cycle ends.
-    if (batches > 0 && (seconds + cost > budget() || live * 1.1 > free)) break;
+    // Once Eden has been sized to leave time for it, one batch goes in any case, so the cycle ends.
+    const bool is_optional = batches > 0 || !eden_shares_pause_;
+    if (is_optional && (seconds + cost > budget() || live * 1.1 > free)) break;
     seconds += cost;
     free -= live * 1.1;
   }
@@ -75,16 +84,20 @@ void Pacing::learn(const PauseRecord& record, const NextPause& plan, const Measu
   const double old_weight = old_bytes * costs_.per_old_byte.mean();
   const double scale = (elapsed - on_slots) / std::max(young_weight + old_weight, 1e-12);
   costs_.per_young_byte.add(young_weight * scale, young_bytes);
+  costs_.slots_per_old_byte.add(
+      std::max(real(record.remembered_slots) - real(measured.logged_slots), 0.0), old_bytes);
   costs_.per_old_byte.add(old_weight * scale, old_bytes);
 
   policy::YoungSample sample{.eden_bytes = real(measured.eden_bytes),
+                             .early_bytes = real(measured.early_bytes),
+                             .early_survivors = real(totals.copied_from(Rank::collected_early)),
                              .logged_slots = real(measured.logged_slots),
                              .promoted_in_place = plan.promotes_in_place,
                              .pause_seconds = elapsed + in_seconds(measured.in_place),
                              .mutator_seconds = in_seconds(record.start - last_pause_end_)};
-  for (std::size_t age = 0; age < sample.aged.size(); ++age) {
-    sample.aged.at(age) = real(totals.aged.at(age));
-    sample.survived.at(age) = real(totals.aged.at(age) + totals.tenured.at(age));
+  for (unsigned cohort = 0; cohort < cohort_of(Rank::collected_old, 0); ++cohort) {
+    sample.aged.at(cohort % kAges) += real(totals.aged.at(cohort));
+    sample.survived.at(cohort % kAges) += real(totals.survived.at(cohort));
   }
   sample.survived[0] = std::min(sample.survived[0] + real(totals.kept_bytes), sample.eden_bytes);
   young_.after_pause(sample);
@@ -102,9 +115,10 @@ bool Pacing::should_start_marking() const {
 
 std::vector<policy::Batch> Pacing::choose_batches(std::vector<policy::OldRegion> regions,
                                                   std::size_t traced_bytes,
-                                                  std::size_t freed_regions) const {
+                                                  std::size_t freed_regions) {
   const double region_size = real(toolkit_.geometry.region_size());
-  const double per_byte = costs_.old_seconds(1, 1.0 / 32);
+  young_.after_marking(real(freed_regions) * region_size);
+  const double per_byte = costs_.old_seconds(1, costs_.slots_per_old_byte.mean());
   return policy::choose_old_regions(
       std::move(regions), {.region_size = region_size,
                            .cycle_seconds = real(traced_bytes) * trigger_.seconds_per_byte(),
@@ -119,11 +133,14 @@ void Pacing::after_marking(std::size_t traced_bytes, Duration unaided) {
 }
 
 void Pacing::plan_eden(bool compacting) {
+  eden_shares_pause_ = compacting;
   const std::size_t region_size = toolkit_.geometry.region_size();
-  plan_ = young_.plan(costs_, {.seconds = budget() * (compacting ? kYoungShare : 1),
-                               .room = real(room()),
-                               .region_size = real(region_size),
-                               .shares_pause = compacting});
+  plan_ = young_.plan(
+      costs_, {.seconds = budget() * (compacting ? kYoungShare : 1),
+               .most_seconds = in_seconds(toolkit_.options.pause_goal) * (compacting ? 0.8 : 1),
+               .room = real(room()),
+               .region_size = real(region_size),
+               .shares_pause = compacting});
   // However little room there is, one region of it is for the program.
   const std::size_t room_regions = room() / region_size;
   const auto for_copies =

@@ -18,6 +18,7 @@ class Pacing {
 
   struct Measurement {
     std::size_t eden_bytes = 0;
+    std::size_t early_bytes = 0;
     std::size_t logged_slots = 0;
     Duration in_place{};
     EvacuationTotals totals;
@@ -32,6 +33,7 @@ class Pacing {
   std::size_t room() const;
   double expected_room() const;
 
+  Measurement measure_young() const;
   NextPause size_pause(bool compacting);
   void learn(const PauseRecord& record, const NextPause& plan, const Measurement& measured);
 
@@ -39,8 +41,7 @@ class Pacing {
   double expected_live() const { return trigger_.expected_live(old_bytes()); }
   void forget_survivors() { young_.forget_survivors(); }
   std::vector<policy::Batch> choose_batches(std::vector<policy::OldRegion> regions,
-                                            std::size_t traced_bytes,
-                                            std::size_t freed_regions) const;
+                                            std::size_t traced_bytes, std::size_t freed_regions);
   void after_marking(std::size_t traced_bytes, Duration unaided);
   void after_reclaiming() { trigger_.after_reclaiming(static_cast<double>(room())); }
 
@@ -63,6 +64,7 @@ class Pacing {
   policy::MarkingTrigger trigger_;
   policy::YoungPlan plan_;
   SpaceLimits eden_limits_;
+  bool eden_shares_pause_ = false;
   double parallelism_ = 1;
   Clock::time_point last_pause_end_;
   std::size_t last_free_ = 0;

@@ -13,6 +13,8 @@ constexpr std::size_t kStep = 2_KiB;
 /// worked one step at a time, and what is left of it goes back on the lane.
 class Rebuild::Worker {
  public:
+  static constexpr unsigned kLookAhead = 0;
+
   Worker(Rebuild& rebuild, std::size_t lane)
       : rebuild_{rebuild},
         lane_index_{lane},
@@ -24,8 +26,6 @@ class Rebuild::Worker {
   static Task task_for(Method method, Range range) {
     return {pack(range.begin), static_cast<Word>(range.size() | static_cast<std::size_t>(method))};
   }
-
-  static void prefetch(Task /*task*/) {}
 
   void process(Task task) {
     const auto method = static_cast<Method>(task.detail % 4);

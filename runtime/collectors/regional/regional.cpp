@@ -64,8 +64,7 @@ class Regional final : public Collector {
     const Team team = toolkit_.team(pause, plan.work);
     pause.record().kind = plan.evacuation.batches > 0 ? PauseKind::mixed : PauseKind::young;
 
-    Pacing::Measurement measured{generations_.eden().used_bytes(),
-                                 toolkit_.world.logs().slots.length()};
+    Pacing::Measurement measured = pacing_.measure_young();
     if (plan.promotes_in_place) measured.in_place = promote_in_place(toolkit_, generations_, team);
     measured.totals = evacuate(toolkit_, generations_, team, plan.evacuation);
     free_dead_humongous(toolkit_, generations_, marker_, pause, [&](RegionIndex region) {
@@ -115,7 +114,7 @@ class Regional final : public Collector {
   }
 
   void end_pause() {
-    pacing_.plan_eden(!generations_.waiting_batches().empty());
+    pacing_.plan_eden(cycle_.phase() == CyclePhase::compacting);
     has_allocated_.store(false, std::memory_order_relaxed);
   }
 

@@ -59,8 +59,11 @@ EvacuationTotals evacuate(Toolkit& toolkit, Generations& generations, const Team
                           const EvacuationPlan& plan) {
   Pause& pause = team.pause();
   PerRegion<Rank>& ranks = generations.ranks();
+  const std::size_t early_regions = toolkit.regions.count(RegionKind::eden) / 2;
   std::vector<RegionIndex> collected = generations.take_young();
-  for (const RegionIndex region : collected) ranks[region] = Rank::collected_young;
+  for (std::size_t i = 0; i < collected.size(); ++i) {
+    ranks[collected[i]] = i < early_regions ? Rank::collected_early : Rank::collected_young;
+  }
 
   LogBuffers buffers = toolkit.world.logs().slots.take_all();
   const std::size_t log_buffers = buffers.size();

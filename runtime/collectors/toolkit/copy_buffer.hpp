@@ -8,50 +8,50 @@ namespace tessera {
 /// One worker's slice of a space that objects are being copied into.
 class CopyBuffer {
  public:
-  CopyBuffer(Space& space, SpaceLimits limits) : space_{space}, limits_{limits} {}
-  ~CopyBuffer() { space_.give_back(free_); }
+  /// A copy made here is `age_step` older than its original.
+  CopyBuffer(Space& space, SpaceLimits limits, unsigned age_step)
+      : age_step_{age_step}, space_{space}, limits_{limits} {}
+  ~CopyBuffer() {
+    space_.give_back(free_);
+    space_.give_back(set_aside_);
+  }
   CopyBuffer(const CopyBuffer&) = delete;
   CopyBuffer& operator=(const CopyBuffer&) = delete;
 
-  /// Zero if the space is full.
-  Address allocate(std::size_t size) {
-    if (size > free_.size()) [[unlikely]]
-      return allocate_slowly(size);
-    free_.begin += size;
-    return free_.begin - size;
-  }
+  bool fits(std::size_t size) const { return size <= free_.size(); }
+  Address next() const { return free_.begin; }
+  void advance(std::size_t size) { free_.begin += size; }
+  unsigned age_step() const { return age_step_; }
 
-  /// Takes back the last allocation, after another worker won the race for the object.
-  void undo(Range allocation) {
-    if (allocation.end == free_.begin && !free_.empty()) {
-      free_.begin = allocation.begin;
-    } else {
-      space_.give_back(allocation);
-    }
+  /// False if the space is full. A large object gets a slice of its own, and the roomier of the two
+  /// slices before it is set aside rather than wasted.
+  bool make_room(std::size_t size) {
+    if (fits(size)) return true;
+    if (free_.size() > set_aside_.size() || size <= set_aside_.size()) std::swap(free_, set_aside_);
+    if (fits(size)) return true;
+    if (size >= refused_size_) return false;
+    space_.give_back(free_);
+    const bool is_large = size > next_slice_ / 8;
+    free_ = space_.take({size, is_large ? size : next_slice_}, limits_);
+    if (free_.empty()) refused_size_ = size;
+    next_slice_ = std::min(next_slice_ * 2, kLargestSlice);
+    return !free_.empty();
   }
 
  private:
   static constexpr std::size_t kLargestSlice = 64_KiB;
 
-  [[gnu::noinline]] Address allocate_slowly(std::size_t size) {
-    if (is_full_) return 0;
-    if (size > next_slice_ / 8) return space_.take({size, size}, limits_).begin;
-    space_.give_back(free_);
-    free_ = space_.take({size, next_slice_}, limits_);
-    is_full_ = free_.empty();
-    next_slice_ = std::min(next_slice_ * 2, kLargestSlice);
-    return is_full_ ? 0 : allocate(size);
-  }
-
   Range free_;
+  unsigned age_step_;
+  Range set_aside_;
   Space& space_;
   SpaceLimits limits_;
   std::size_t next_slice_ = 4_KiB;
-  bool is_full_ = false;
+  std::size_t refused_size_ = std::numeric_limits<std::size_t>::max();
 };
 
 /// Never touches a byte past the payload: the next header is there, and may be another worker's.
-inline void copy_payload(Address to, Address from, std::size_t object_size) {
+[[gnu::always_inline]] inline void copy_payload(Address to, Address from, std::size_t object_size) {
   std::byte* const target = pointer_to(to);
   const std::byte* const source = pointer_to(from);
   const std::size_t size = object_size - kHeaderSize;

@@ -7,6 +7,7 @@
 
 #include <tessera/barriers/rank.hpp>
 #include <tessera/runtime/collectors/toolkit/copy_buffer.hpp>
+#include <tessera/runtime/collectors/toolkit/evacuation_totals.hpp>
 #include <tessera/runtime/collectors/toolkit/kept_regions.hpp>
 #include <tessera/runtime/collectors/toolkit/toolkit.hpp>
 
@@ -29,23 +30,6 @@ struct Destinations {
   Space& old;
   SpaceLimits survivor_limits{};
   unsigned tenuring_age = 0;  // an object that has survived this many pauses goes to `old`
-};
-
-struct EvacuationTotals {
-  static constexpr unsigned kOld = Header::kMaxAge + 1;
-
-  std::array<std::size_t, kOld + 1> aged{};  // by the age that they had before
-  std::array<std::size_t, kOld + 1> tenured{};
-  std::size_t kept_bytes = 0;
-  std::size_t failed_bytes = 0;  // kept, and not humongous
-  Duration seeding{};            // the workers' time on roots and remembered slots
-  Duration working{};            // and on everything
-  Duration elapsed{};
-
-  std::size_t copied() const;
-  std::size_t promoted() const;
-  void add(const EvacuationTotals& other);
-  void report(PauseRecord& record) const;
 };
 
 template <EdgeObserver Observer>
@@ -76,21 +60,28 @@ class Evacuation {
   KeptRegions kept_;
 };
 
-/// A task is a slot with the reference that it held, or an array with an odd chunk code.
+/// A task is a slot with the reference that it held, or an array with an odd chunk code. A target
+/// is prefetched when its task is pushed. The order is depth first, which keeps relatives together.
 template <EdgeObserver Observer>
 class Evacuation<Observer>::Worker {
  public:
+  static constexpr unsigned kLookAhead = 0;
+
   Worker(Evacuation& shared, unsigned index, bool is_alone)
       : ranks_{shared.ranks_.view()},
         lane_{shared.toolkit_.pause_work.lane(index)},
-        survivors_{shared.destinations_.survivors, shared.destinations_.survivor_limits},
-        old_{shared.destinations_.old, {}},
-        tenuring_age_{shared.destinations_.tenuring_age},
-        largest_copy_{shared.toolkit_.geometry.region_size() / 2 - 1},
+        survivors_{shared.destinations_.survivors, shared.destinations_.survivor_limits, 1},
+        old_{shared.destinations_.old, {}, 0},
         is_alone_{is_alone},
         has_faults_{shared.toolkit_.controls.has_copy_faults()},
         index_{index},
-        shared_{shared} {}
+        shared_{shared} {
+    buffer_for_.fill(&old_);
+    for (unsigned age = 0; age < shared.destinations_.tenuring_age; ++age) {
+      buffer_for_[cohort_of(Rank::collected_early, age)] = &survivors_;
+      buffer_for_[cohort_of(Rank::collected_young, age)] = &survivors_;
+    }
+  }
 
   void visit_root(Ref& root) {
     Address target = target_of(root);
@@ -107,20 +98,19 @@ class Evacuation<Observer>::Worker {
     if (is_object(ref) && ranks_.of(target_of(ref)) != Rank::young) visit(slot, ref);
   }
 
-  void prefetch(Task task) const {
-    __builtin_prefetch(pointer_to(unpack(task.detail) - kHeaderSize), 1);
-  }
-
   [[gnu::always_inline]] void process(Task task) {
-    if ((task.detail & 1) != 0) [[unlikely]]
+    if ((task.detail & 1) != 0) [[unlikely]] {
       return scan_array(unpack(task.subject), task.detail / 2);
+    }
     const Address slot = unpack(task.subject);
     const Address target = evacuate(unpack(task.detail));
-    if (load_ref(slot_at(slot)) != Ref{task.detail}) return;
-    store_ref(slot_at(slot), ref_to(target));
-    const Rank rank = ranks_.of(target);
-    if (rank != Rank::untracked && !is_collected(rank)) {
-      shared_.observer_.on_edge(index_, slot, target, rank);
+    Ref& ref = slot_at(slot);
+    if (load_ref(ref) != Ref{task.detail}) [[unlikely]]
+      return;
+    store_ref(ref, ref_to(target));
+    // Of all the places for a copy, only a young one is tracked, and only from an old slot.
+    if (ranks_.of(target) == Rank::young && ranks_.of(slot) != Rank::young) [[unlikely]] {
+      report_edge(slot, target, Rank::young);
     }
   }
 
@@ -128,67 +118,88 @@ class Evacuation<Observer>::Worker {
   friend class Evacuation;
 
   [[gnu::always_inline]] void visit(Address slot, Ref ref) {
+    if (!is_object(ref)) return;
     const Rank rank = ranks_.of(target_of(ref));
     if (is_collected(rank)) {
+      __builtin_prefetch(pointer_to(target_of(ref) - kHeaderSize), 1);
       lane_.push({pack(slot), static_cast<Word>(ref)});
     } else if (rank != Rank::untracked) {
-      shared_.observer_.on_edge(index_, slot, target_of(ref), rank);
+      report_edge(slot, target_of(ref), rank);
     }
   }
 
-  [[gnu::always_inline]] void visit(Address slot) {
-    const Ref ref = load_ref(slot_at(slot));
-    if (is_object(ref)) visit(slot, ref);
+  [[gnu::noinline]] void report_edge(Address slot, Address target, Rank rank) {
+    shared_.observer_.on_edge(index_, slot, target, rank);
   }
 
-  [[gnu::always_inline]] void scan(Address object, Header header) {
-    if (header.layout().shape == Shape::reference_array) return scan_array(object, 0);
-    for_each_slot(object, header, [&](Address slot) { visit(slot); });
+  [[gnu::always_inline]] void scan(Address object, Address original, Header header,
+                                   const Layout& layout) {
+    if (layout.shape == Shape::reference_array) return scan_array(object, 0);
+    // Reading the original does not have to wait for the stores of the copy.
+    for_each_field(original, header, layout,
+                   [&](Address slot) { visit(slot - original + object, slot_at(slot)); });
   }
 
-  void scan_array(Address array, Word chunk) {
+  [[gnu::noinline]] void scan_array(Address array, Word chunk) {
     const Range slots = take_chunk(array_slots(array), chunk,
                                    [&](Word other) { lane_.push({pack(array), 2 * other + 1}); });
-    for_each_slot(slots, [&](Address slot) { visit(slot); });
+    for_each_slot(slots, [&](Address slot) { visit(slot, slot_at(slot)); });
   }
 
   [[gnu::always_inline]] Address evacuate(Address object) {
     Header header = load_header(object);
     if (header.is_settled()) return home_of(object, header);
 
-    const std::size_t size = size_of(object, header.layout());
-    const unsigned age =
-        ranks_.of(object) == Rank::collected_old ? EvacuationTotals::kOld : header.age();
-    if (size > largest_copy_ || (has_faults_ && shared_.toolkit_.controls.next_copy_fails()))
-        [[unlikely]] {
-      return keep(object, header);
+    const Layout layout = header.layout();
+    const std::size_t size = size_of(object, layout);
+    const unsigned cohort = cohort_of(ranks_.of(object), header.age());
+    CopyBuffer* buffer = buffer_for_[cohort];
+    if (!buffer->fits(size) || has_faults_) [[unlikely]] {
+      buffer = find_room(cohort, size);
+      if (buffer == nullptr) return keep(object, header);
     }
-    Address copy = age < tenuring_age_ ? survivors_.allocate(size) : 0;
-    const bool promotes = copy == 0;
-    if (promotes) copy = old_.allocate(size);
-    if (copy == 0) [[unlikely]]
-      return keep(object, header);
-
+    const Address copy = buffer->next();
     if (!claim(object, header, Header::forwarding_to(copy))) [[unlikely]] {
-      (promotes ? old_ : survivors_).undo({copy, copy + size});
       return home_of(object, header);
     }
-    header_at(copy) = promotes ? header : header.with_age(age + 1);
+    buffer->advance(size);
+    totals_.survived[cohort] += size;
+    header_at(copy) = header.older_by(buffer->age_step());
     copy_payload(copy, object, size);
-    (promotes ? totals_.tenured : totals_.aged)[age] += size;
-    scan(copy, header);
+    scan(copy, object, header, layout);
     return copy;
+  }
+
+  /// Null if the object must stay where it is.
+  [[gnu::noinline]] CopyBuffer* find_room(unsigned cohort, std::size_t size) {
+    Toolkit& toolkit = shared_.toolkit_;
+    if (toolkit.geometry.is_humongous(size)) return nullptr;
+    if (has_faults_ && toolkit.controls.next_copy_fails()) return nullptr;
+    if (buffer_for_[cohort] == &survivors_) {
+      if (survivors_.make_room(size)) return &survivors_;
+      close_survivors();
+    }
+    return old_.make_room(size) ? &old_ : nullptr;
+  }
+
+  /// From here on this worker promotes everything.
+  void close_survivors() {
+    for (unsigned cohort = 0; cohort < kCohorts; ++cohort) {
+      if (std::exchange(buffer_for_[cohort], &old_) != &survivors_) continue;
+      totals_.aged[cohort] = totals_.survived[cohort];
+    }
   }
 
   [[gnu::noinline]] Address keep(Address object, Header header) {
     if (!claim(object, header, header.kept())) return home_of(object, header);
+    Toolkit& toolkit = shared_.toolkit_;
     const std::size_t size = size_of(object, header.layout());
     totals_.kept_bytes += size;
-    if (size <= largest_copy_) totals_.failed_bytes += size;
-    shared_.toolkit_.marks.mark(object);
-    const RegionIndex region = shared_.toolkit_.geometry.index_of(object);
+    if (!toolkit.geometry.is_humongous(size)) totals_.failed_bytes += size;
+    toolkit.marks.mark(object);
+    const RegionIndex region = toolkit.geometry.index_of(object);
     if (kept_.empty() || kept_.back() != region) kept_.push_back(region);
-    scan(object, header);
+    scan(object, object, header, header.layout());
     return object;
   }
 
@@ -211,8 +222,7 @@ class Evacuation<Observer>::Worker {
   WorkPool::Lane& lane_;
   CopyBuffer survivors_;
   CopyBuffer old_;
-  unsigned tenuring_age_;
-  std::size_t largest_copy_;
+  std::array<CopyBuffer*, kCohorts> buffer_for_;
   bool is_alone_;
   bool has_faults_;
   unsigned index_;
@@ -245,6 +255,7 @@ EvacuationTotals Evacuation<Observer>::run(const Team& team, const RootSet& root
       work.drain(worker.lane_, worker, kNeverStop);
     });
     work.finish(worker.lane_, worker, kNeverStop);
+    worker.close_survivors();
 
     worker.totals_.working =
         Clock::now() - start - WorkPool::account(worker.lane_, team.record(index));

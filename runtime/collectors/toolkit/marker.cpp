@@ -6,6 +6,8 @@ namespace tessera {
 /// A task is a marked object, with a chunk number if it is a long array.
 class Marker::Worker {
  public:
+  static constexpr unsigned kLookAhead = 15;
+
   Worker(Marker& marker, std::size_t lane)
       : marker_{marker},
         lane_{marker.work_.lane(lane)},
@@ -51,7 +53,7 @@ class Marker::Worker {
       const auto pass_on = [&](Word chunk) { lane_.push({task.subject, chunk}); };
       for_each_slot(take_chunk(array_slots(object), task.detail, pass_on), visit);
     } else {
-      for_each_slot(object, header, visit);
+      for_each_field(object, header, layout, visit);
     }
   }
 

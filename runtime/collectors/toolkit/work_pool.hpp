@@ -26,10 +26,11 @@ struct Task {
   Word detail;
 };
 
-/// Runs tasks, and may push more onto its lane as it does.
+/// Runs tasks, and may push more onto its lane as it does. If kLookAhead is not zero, a task waits
+/// behind that many others after `prefetch(task)`, while its memory arrives.
 template <class T>
 concept TaskProcessor = requires(T& processor, Task task) {
-  processor.prefetch(task);
+  T::kLookAhead;
   processor.process(task);
 };
 
@@ -46,7 +47,10 @@ class WorkPool {
     void push(Task task) {
       if (top_ == stack_.data() + stack_.size()) [[unlikely]]
         shelve(depth() / 2);
-      *top_++ = task;
+      Task* const top = top_;
+      top->subject = task.subject;
+      top->detail = task.detail;
+      top_ = top + 1;
     }
 
     /// Leaves every private task where others can take it.
@@ -135,24 +139,23 @@ class WorkPool {
 };
 
 template <TaskProcessor Processor, class Stop>
-bool WorkPool::drain(Lane& lane, Processor& processor, Stop&& stop) {
-  // A task waits its turn in this ring while the memory that it needs is fetched.
-  constexpr unsigned kRing = 8;
+[[gnu::flatten, gnu::noinline]] bool WorkPool::drain(Lane& lane, Processor& processor,
+                                                     Stop&& stop) {
   constexpr unsigned kTasksBetweenChecks = 128;
+  constexpr unsigned kRing = Processor::kLookAhead + 1;
   std::array<Task, kRing> ring;
   unsigned head = 0;
   unsigned tail = 0;
   for (;;) {
     for (unsigned done = 0; done < kTasksBetweenChecks; ++done) {
-      while (tail - head < kRing && lane.depth() != 0) {
-        const Task task = *--lane.top_;
-        processor.prefetch(task);
-        ring[tail++ % kRing] = task;
-      }
-      if (head != tail) [[likely]] {
+      if (head == tail && lane.depth() == 0 && !lane.take_packet_from(lane)) return true;
+      if constexpr (kRing == 1) {
+        processor.process(*--lane.top_);
+      } else {
+        for (; tail - head < kRing && lane.depth() != 0; ++tail) {
+          processor.prefetch(ring[tail % kRing] = *--lane.top_);
+        }
         processor.process(ring[head++ % kRing]);
-      } else if (!lane.take_packet_from(lane)) {
-        return true;
       }
     }
     if (stop()) {

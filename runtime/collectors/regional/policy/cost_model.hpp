@@ -35,6 +35,7 @@ struct CostModel {
   Estimate per_old_byte{1.5e-9, 1e5};
   Estimate per_slot{15e-9, 1e3};
   Estimate per_byte_in_place{0.3e-9, 1e5};
+  Estimate slots_per_old_byte{1.0 / 32, 1e5};
 
   double old_seconds(double live_bytes, double slots) const {
     return live_bytes * per_old_byte.cautious() + slots * per_slot.cautious();
