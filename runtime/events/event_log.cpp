@@ -51,7 +51,8 @@ Json workers_json(const std::vector<WorkerRecord>& workers) {
     json.push_back({{"busy_ns", worker.busy.count()},
                     {"copied_bytes", worker.copied_bytes},
                     {"marked_bytes", worker.marked_bytes},
-                    {"steals", worker.steals}});
+                    {"steals", worker.steals},
+                    {"queue_bytes", worker.queue_bytes}});
   }
   return json;
 }

@@ -35,6 +35,7 @@ struct WorkerRecord {
   std::size_t copied_bytes = 0;
   std::size_t marked_bytes = 0;
   std::size_t steals = 0;
+  std::size_t queue_bytes = 0;
 };
 
 struct PauseRecord {

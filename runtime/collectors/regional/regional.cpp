@@ -44,7 +44,8 @@ class Regional final : public Collector {
   }
 
   void collect(MutatorState& self, Collection collection) override {
-    if (collection == Collection::concurrent) return run_whole_cycle(self);
+    if (collection == Collection::concurrent) return run_to_end_of(self, cycle_.count() + 1);
+    if (collection == Collection::finish_cycle) return run_to_end_of(self, cycle_.count());
     Coordinator{toolkit_.world, self}.pause(Cause::requested, [&](Pause& pause) {
       if (collection == Collection::full) return pause_full(pause);
       pause_young(pause, collection == Collection::start_marking ? Marking::now : Marking::if_due);
@@ -178,8 +179,7 @@ class Regional final : public Collector {
         StallRecord{StallKind::waiting_for_memory, self.name(), start, Clock::now() - start});
   }
 
-  void run_whole_cycle(MutatorState& self) {
-    const std::uint64_t wanted = cycle_.count() + 1;
+  void run_to_end_of(MutatorState& self, std::uint64_t wanted) {
     for (;; cycle_.await_phase_end(self)) {
       Coordinator coordinator{toolkit_.world, self};
       const bool has_started = cycle_.count() >= wanted;

@@ -42,7 +42,6 @@ class Marker {
 
   /// The progress so far, leaving out humongous data, which takes no time.
   std::size_t traced_bytes() const { return traced_bytes_.load(std::memory_order_relaxed); }
-  std::size_t queued_tasks() const { return work_.shelved_tasks(); }
 
  private:
   class Worker;

@@ -2,12 +2,13 @@
 
 namespace tessera {
 
-void WorkPool::Lane::shelve(std::size_t count) {
-  if (count == 0) return;
-  std::vector<Task> packet(stack_.data(), stack_.data() + count);
-  top_ = std::copy(stack_.data() + count, top_, stack_.data());
+void WorkPool::Lane::shelve(std::size_t first, std::size_t last) {
+  if (first == last) return;
+  std::vector<Task> packet(stack_.data() + first, stack_.data() + last);
+  top_ = std::copy(stack_.data() + last, top_, stack_.data() + first);
   const std::scoped_lock lock{mutex_};
   shelf_.push_back(std::move(packet));
+  most_packets_ = std::max(most_packets_, shelf_.size());
   packets_.store(shelf_.size(), std::memory_order_relaxed);
 }
 
@@ -45,14 +46,6 @@ void WorkPool::clear() {
     lane.shelf_.clear();
     lane.packets_.store(0, std::memory_order_relaxed);
   }
-}
-
-std::size_t WorkPool::shelved_tasks() const {
-  std::size_t count = 0;
-  for (const Lane& lane : lanes_) {
-    for (const auto& packet : lane.shelf_) count += packet.size();
-  }
-  return count;
 }
 
 }  // namespace tessera

@@ -2,7 +2,8 @@
 
 // Work stealing for graph traversals. Each worker has a lane: a private stack, which costs no
 // atomic operation, and a shelf of packets that others may take. A worker shelves the older half of
-// its stack when its shelf is empty or its stack is full.
+// its stack when its shelf is empty, and the newer half when its stack is deep. The latter makes it
+// clear up the side branches of a long chain before it goes further, which keeps the shelf short.
 //
 // Nothing is lost if a worker leaves too early, because none leaves its own shelf full unless it is
 // told to stop. So the count of busy workers only decides how long the idle ones keep looking.
@@ -45,26 +46,23 @@ class WorkPool {
     Lane& operator=(const Lane&) = delete;
 
     void push(Task task) {
-      if (top_ == stack_.data() + stack_.size()) [[unlikely]]
-        shelve(depth() / 2);
-      Task* const top = top_;
-      top->subject = task.subject;
-      top->detail = task.detail;
-      top_ = top + 1;
+      if (top_ == stack_.data() + stack_.size()) [[unlikely]] shelve(0, depth() / 2);
+      *top_++ = task;
     }
 
     /// Leaves every private task where others can take it.
-    void shelve_all() { shelve(depth()); }
+    void shelve_all() { shelve(0, depth()); }
 
    private:
     friend class WorkPool;
     std::size_t depth() const { return static_cast<std::size_t>(top_ - stack_.data()); }
     bool has_packets() const { return packets_.load(std::memory_order_relaxed) != 0; }
-    void shelve(std::size_t count);
+    void shelve(std::size_t first, std::size_t last);
     bool take_packet_from(Lane& other);
 
     Task* top_ = stack_.data();
     std::size_t steals_ = 0;
+    std::size_t most_packets_ = 0;
     Duration idle_{};
     std::size_t next_victim_ = 0;
     std::array<Task, 2048> stack_;
@@ -107,18 +105,19 @@ class WorkPool {
     return !stop();
   }
 
-  /// Adds a lane's steals to a worker's record, and takes out its idle time, which it returns.
+  /// Moves a lane's counts to a worker's record, and takes out its idle time, which it returns.
   static Duration account(Lane& lane, WorkerRecord& record) {
     record.steals += std::exchange(lane.steals_, 0);
+    record.queue_bytes = std::max(record.queue_bytes,
+                                  std::exchange(lane.most_packets_, 0) * sizeof(lane.stack_) / 2);
     record.busy -= lane.idle_;
     return std::exchange(lane.idle_, {});
   }
 
   bool has_packets() const;
 
-  /// These two are for when no worker is running.
+  /// No worker may be running.
   void clear();
-  std::size_t shelved_tasks() const;
 
  private:
   bool steal(Lane& thief);
@@ -158,12 +157,13 @@ template <TaskProcessor Processor, class Stop>
         processor.process(ring[head++ % kRing]);
       }
     }
-    if (stop()) {
+    const bool stops = stop();
+    if (stops || lane.depth() > lane.stack_.size() / 2) {
       while (head != tail) lane.push(ring[head++ % kRing]);
-      lane.shelve_all();
-      return false;
+      lane.shelve(stops ? 0 : lane.depth() / 2, lane.depth());
+      if (stops) return false;
     }
-    if (lanes_.size() > 1 && !lane.has_packets()) lane.shelve(lane.depth() / 2);
+    if (lanes_.size() > 1 && !lane.has_packets()) lane.shelve(0, lane.depth() / 2);
   }
 }
 

@@ -1,0 +1,134 @@
+#include <tessera/tests/support/fixtures.hpp>
+
+namespace tessera::test {
+namespace {
+
+TEST_P(Generational, ObjectsAgeAndAreThenPromoted) {
+  TestHeap t{GetParam(), 8_MiB};
+  const Local list{t.m, new_list(t.m, 10)};
+  t.m.collect(Collection::young);
+  EXPECT_GT(t.heap.regions()[RegionKind::survivor], 0U);
+  EXPECT_EQ(t.heap.regions()[RegionKind::old], 0U);
+  for (unsigned age = 1; age <= Header::kMaxAge; ++age) t.m.collect(Collection::young);
+  EXPECT_EQ(t.heap.regions()[RegionKind::survivor], 0U);
+  EXPECT_GT(t.heap.regions()[RegionKind::old], 0U);
+  EXPECT_TRUE(is_list(list, 10));
+}
+
+TEST_P(Generational, AYoungPauseSeesOnlyWhatChanged) {
+  TestHeap t{GetParam(), 16_MiB};
+  const Local list{t.m, new_list(t.m, 50'000)};
+  std::vector<Global<Node>> globals;
+  globals.reserve(1000);
+  for (int i = 0; i < 1000; ++i) globals.emplace_back(t.m, list);
+  t.m.collect();
+  t.m.collect(Collection::young);
+
+  list->other = new_node(t.m, 1);
+  globals[7] = new_node(t.m, 2);
+  for (int pause = 0; pause < 2; ++pause) {  // the second finds them in a survivor region
+    t.m.collect(Collection::young);
+    EXPECT_EQ(t.last_pause().remembered_slots, 1U);
+    EXPECT_EQ(t.last_pause().global_roots, 1U);
+    EXPECT_EQ(t.last_pause().copied_bytes, 2 * record_size(sizeof(Node)));
+  }
+  EXPECT_EQ(list->other->value + globals[7]->value, 3U);
+}
+
+TEST_P(Generational, AHotSlotDoesNotPileUpInTheLog) {
+  TestHeap t{GetParam(), 8_MiB};
+  const Local old{t.m, new_node(t.m, 0)};
+  t.m.collect();
+  for (std::uint64_t i = 0; i < 50; ++i) {
+    old->next = new_node(t.m, i);
+    t.m.collect(Collection::young);
+    ASSERT_EQ(old->next->value, i);
+  }
+  EXPECT_LE(t.last_pause().remembered_slots, 4U);
+}
+
+TEST(Regional, StoresAloneBringAPause) {
+  Heap heap{{.size = 64_MiB, .pause_goal = std::chrono::microseconds{100}}};
+  const Recorder recorder{heap.events()};
+  Mutator m{heap};
+  const Local nodes{m, m.make_array<Field<Node>>(1'000'000)};
+  m.fill(nodes, 0, nodes->size(), nullptr);
+  EXPECT_THAT(recorder.pauses(),
+              testing::Contains(testing::Field(&PauseRecord::cause, Cause::long_log)));
+}
+
+TEST_P(Generational, OneHugeOldArrayIsSharedAndCostsWhatWasWritten) {
+  constexpr std::size_t kLength = scaled(2'000'000, 200'000);
+  TestHeap t{GetParam(), 128_MiB};
+  const Local nodes{t.m, t.m.make_array<Field<Node>>(kLength)};
+  for (std::size_t i = 5000; i < 5100; ++i) nodes[i] = new_node(t.m, i);
+  t.m.collect(Collection::young);
+  EXPECT_EQ(t.last_pause().remembered_slots, 100U);
+
+  // No single pause is promised a second worker, so this goes on until one has had it.
+  const auto was_shared = [](const PauseRecord& pause) {
+    return std::ranges::count_if(pause.workers, [](const auto& w) { return w.copied_bytes > 0; }) >
+           1;
+  };
+  do {
+    for (std::size_t i = 0; i < kLength; ++i) nodes[i] = new_node(t.m, i);
+    t.m.collect(Collection::young);
+  } while (GetParam().workers > 1 && std::ranges::none_of(t.recorder.pauses(), was_shared));
+  for (std::size_t i = 0; i < kLength; ++i) ASSERT_EQ(nodes[i]->value, i);
+}
+
+TEST_P(Generational, DeadHumongousObjectsGoAtAYoungPause) {
+  TestHeap t{GetParam(), 16_MiB};
+  const Local holder{t.m, t.m.make_array<Field<Object>>(3)};
+  holder[0] = t.m.make_array<std::uint8_t>(region_size());
+  t.m.collect();
+  holder[1] = t.m.make_array<Field<Node>>(region_size());
+  holder[1].cast<Nodes>()[5] = new_node(t.m, 5);
+  Global<Bytes> global{t.m, t.m.make_array<std::uint8_t>(region_size())};
+  const std::size_t held = t.heap.regions()[RegionKind::humongous];
+  t.m.collect(Collection::young);
+  t.m.collect(Collection::young);
+  EXPECT_EQ(t.heap.regions()[RegionKind::humongous], held);
+
+  holder[1].cast<Nodes>()[6] = new_node(t.m, 6);
+  t.m.fill(holder, 0, 3, nullptr);
+  global = nullptr;
+  t.m.collect(Collection::young);
+  EXPECT_EQ(t.last_pause().humongous_regions_freed, held);
+  t.m.collect(Collection::young);
+  EXPECT_EQ(t.last_pause().remembered_slots, 0U) << "a slot of the freed array is still remembered";
+}
+
+TEST_P(Generational, BurstsOfHumongousObjectsNeedNoFullCollection) {
+  TestHeap t{GetParam(), 64 * region_size()};
+  on_threads(t.heap, t.m, 2, [&](Mutator& m, unsigned thread) {
+    Local<Object> held{m};
+    for (std::size_t i = 0; i < 200; ++i) {
+      const std::size_t bytes = region_size() / 2 * (1 + i % 5);
+      if (thread == 0) {
+        held = m.make_array<std::uint8_t>(bytes);
+      } else {
+        held = m.make_array<Field<Node>>(bytes / sizeof(Ref));
+        held.cast<Nodes>()[i] = new_node(m, i);
+      }
+    }
+  });
+  EXPECT_GT(t.count(PauseKind::young), 5U);
+  EXPECT_EQ(t.count(PauseKind::full), 0U);
+}
+
+TEST_P(Concurrent, PromotionInPlaceCopiesNothingAndKeepsTheSets) {
+  TestHeap t{GetParam(), 8_MiB};
+  const Local holder{t.m, t.m.make_array<Field<Object>>(2)};
+  holder[0] = new_list(t.m, 5000);
+  holder[1] = t.m.make_array<std::uint8_t>(region_size());
+  t.heap.controls().force_promotion_in_place(true);
+  t.m.collect(Collection::young);
+  EXPECT_EQ(t.last_pause().copied_bytes, 0U);
+  EXPECT_GE(t.last_pause().promoted_in_place_bytes, 5000 * record_size(sizeof(Node)));
+  EXPECT_TRUE(is_list(holder[0].cast<Node>(), 5000));
+  EXPECT_EQ(t.heap.regions()[RegionKind::humongous], 2U);
+}
+
+}  // namespace
+}  // namespace tessera::test

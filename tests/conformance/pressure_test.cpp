@@ -1,0 +1,199 @@
+// Heaps that are too full, too fragmented or too deep, and copies that fail.
+
+#include <tessera/tests/support/fixtures.hpp>
+
+namespace tessera::test {
+namespace {
+
+constexpr std::size_t kTangle = 24;
+
+/// Nodes with sharing and cycles, each with a few dead neighbours.
+Ptr<Nodes> new_tangle(Mutator& m) {
+  const Local nodes{m, m.make_array<Field<Node>>(kTangle)};
+  for (std::size_t i = 0; i < kTangle; ++i) {
+    new_list(m, i % 3);
+    nodes[i] = new_node(m, i);
+  }
+  for (std::size_t i = 0; i < kTangle; ++i) {
+    nodes[i]->next = nodes[(i + 1) % kTangle];
+    nodes[i]->other = nodes[i * 7 % kTangle];
+  }
+  return nodes;
+}
+
+bool is_tangle(Ptr<Nodes> nodes) {
+  for (std::size_t i = 0; i < kTangle; ++i) {
+    const Ptr node = nodes[i];
+    if (!node.is<Node>() || node->value != i || node->next != nodes[(i + 1) % kTangle] ||
+        node->other != nodes[i * 7 % kTangle]) {
+      return false;
+    }
+  }
+  return true;
+}
+
+TEST_P(AnyCollector, TheNthCopyFailsForEveryN) {
+  for (std::int64_t n = 1; n <= std::int64_t{kTangle} + 1; ++n) {
+    for (const std::int64_t failures : {1, 1000}) {
+      TestHeap t{GetParam(), 4_MiB};
+      const Local tangle{t.m, new_tangle(t.m)};
+      t.heap.controls().fail_copies(n, failures);
+      t.m.collect(Collection::young);
+      // With several workers, the one that is told to fail may have lost the object anyway.
+      if (GetParam().workers == 1) {
+        ASSERT_GT(t.last_pause().failed_bytes, 0U);
+      }
+      ASSERT_TRUE(is_tangle(tangle)) << n;
+      tangle[0]->next = t.m.make<Node>(tangle[1], nullptr, 0U);
+      t.m.collect(Collection::concurrent);
+      tangle[0]->next = tangle[0]->next->next;
+      ASSERT_TRUE(is_tangle(tangle)) << n;
+    }
+  }
+}
+
+TEST_P(Concurrent, TheNthCopyOfAMixedPauseFailsForEveryN) {
+  for (std::int64_t n = 1; n <= std::int64_t{kTangle} + 1; ++n) {
+    TestHeap t{GetParam(), 4_MiB};
+    const Local tangle{t.m, new_tangle(t.m)};
+    t.start_cycle_held_at(CyclePoint::before_rebuild);
+    t.heap.controls().fail_copies(n);
+    t.finish_cycle();
+    ASSERT_EQ(t.last_pause().kind, PauseKind::mixed);
+    if (GetParam().workers == 1) {
+      ASSERT_GT(t.last_pause().failed_bytes, 0U);
+    }
+    t.m.collect(Collection::concurrent);
+    ASSERT_TRUE(is_tangle(tangle)) << n;
+  }
+}
+
+TEST_P(AnyCollector, AThirdOfAHeapFitsBetweenScatteredHumongousObjects) {
+  constexpr std::size_t kRegions = 60;
+  const std::size_t length = region_size() - 64;
+  TestHeap t{GetParam(), kRegions * region_size()};
+  std::vector<Global<Bytes>> objects;
+  const auto fill_heap = [&] {
+    for (;;) {
+      objects.emplace_back(t.m, t.m.make_array<std::uint8_t>(length));
+      t.m.fill(objects.back(), 0, length, objects.size());
+    }
+  };
+  EXPECT_THROW(fill_heap(), OutOfMemory);
+  EXPECT_EQ(objects.size(), kRegions);
+  for (std::size_t i = 0; i < objects.size(); i += 2) objects[i] = nullptr;
+
+  const Local third{t.m, t.m.make_array<std::uint8_t>(kRegions / 3 * region_size())};
+  for (std::size_t i = 1; i < objects.size(); i += 2) {
+    ASSERT_EQ(std::ranges::count(*objects[i], i + 1), static_cast<std::ptrdiff_t>(length)) << i;
+  }
+}
+
+TEST_P(AnyCollector, OutOfMemorySaysWhyAndTheHeapStillWorks) {
+  TestHeap t{GetParam(), 16 * region_size()};
+  for (int round = 0; round < 2; ++round) {
+    Local<Node> head{t.m};
+    std::size_t length = 0;
+    const std::string message = message_of<OutOfMemory>([&] {
+      for (;; ++length) head = t.m.make<Node>(head, nullptr, length);
+    });
+    EXPECT_THAT(message,
+                testing::ContainsRegex("out of memory: .* is alive in a heap of [14] MiB"));
+    EXPECT_TRUE(is_list(head, length));
+    const double share = static_cast<double>(length * record_size(sizeof(Node))) /
+                         static_cast<double>(16 * region_size());
+    EXPECT_GT(share * GetParam().collector->heap_factor, 0.8);
+  }
+  EXPECT_THAT(message_of<OutOfMemory>([&] { t.m.make_array<std::uint64_t>(~std::size_t{0}); }),
+              HasSubstr("larger than the heap"));
+  make_garbage(t.m, 8_MiB);
+}
+
+TEST_P(AnyCollector, ThreadsThatFightOverAFullHeapEachGetAnErrorSoon) {
+  constexpr unsigned kThreads = 4;
+  TestHeap t{GetParam(), 32 * region_size()};
+  std::vector<Global<Node>> hoards(kThreads);
+  std::atomic<unsigned> errors = 0;
+  on_threads(t.heap, t.m, kThreads, [&](Mutator& m, unsigned thread) {
+    Global<Node>& hoard = hoards[thread] = Global<Node>{m};
+    try {
+      for (std::uint64_t i = 0;; ++i) {
+        hoard = m.make<Node>(hoard, nullptr, i);
+        new_list(m, 3);
+      }
+    } catch (const OutOfMemory&) {
+      ++errors;
+    }
+  });
+  EXPECT_EQ(errors, kThreads);
+  EXPECT_LT(t.count(PauseKind::full), 100U);
+}
+
+TEST_P(AnyCollector, ThreadsThatFightOverAHeapWithRoomGetNoError) {
+  TestHeap t{GetParam(), 32 * region_size()};
+  const std::size_t length = region_size() / record_size(sizeof(Node)) / 2;
+  on_threads(t.heap, t.m, 8, [&](Mutator& m, unsigned) {
+    Local<Node> list{m};
+    for (int round = 0; round < 20; ++round) list = new_list(m, length);
+    EXPECT_TRUE(is_list(list, length));
+  });
+  EXPECT_GT(t.recorder.pauses().size(), 2U);
+}
+
+TEST_P(AnyCollector, LongListsNeedNoRecursionAndLittleQueue) {
+  // The verifier runs at each pause, so the full length is for one setting of each collector.
+  const bool is_full_size = GetParam().workers > 1 && region_size() > 64_KiB;
+  const std::size_t length = is_full_size ? scaled(10'000'000, 100'000) : 100'000;
+  for (const auto branch : std::array<Field<Node> Node::*, 3>{nullptr, &Node::next, &Node::other}) {
+    TestHeap t{GetParam(), align_up(length * record_size(sizeof(Node)) * 5, 4_MiB)};
+    const auto link = branch == &Node::next ? &Node::other : &Node::next;
+    Local<Node> head{t.m};
+    for (std::size_t i = 0; i < length; ++i) {
+      const Local node{t.m, new_node(t.m, i)};
+      (*node).*link = head;
+      if (branch != nullptr) (*node).*branch = new_node(t.m, i);
+      head = node;
+    }
+    t.m.collect(Collection::concurrent);
+    EXPECT_EQ(t.live_bytes(), (branch != nullptr ? 2 : 1) * length * record_size(sizeof(Node)));
+    for (const PauseRecord& pause : t.recorder.pauses()) {
+      for (const WorkerRecord& worker : pause.workers) ASSERT_LE(worker.queue_bytes, 128_KiB);
+    }
+  }
+}
+
+TEST_P(AnyCollector, PausesGoAheadInTheMiddleOfBulkOperations) {
+  constexpr std::size_t kBytes = scaled(100_MiB, 8_MiB);
+  TestHeap t{GetParam(), 6 * kBytes};
+  const Local data{t.m, t.m.make_array<std::uint8_t>(kBytes)};
+  std::atomic<int> pauses = 0;
+  std::atomic<int> wanted = 0;
+  std::jthread requester{[&](const std::stop_token& stop) {
+    Mutator m{t.heap};
+    while (!stop.stop_requested()) {
+      m.blocking([] { std::this_thread::sleep_for(std::chrono::microseconds{100}); });
+      if (pauses >= wanted) continue;
+      m.collect(Collection::young);
+      ++pauses;
+    }
+  }};
+  // An operation that polled only at its two ends could let three pauses through at most. The
+  // scheduler owes no single attempt more, so each goes on until one has had them.
+  const auto interrupt = [&](const std::function<void()>& operation) {
+    for (int before = pauses; pauses - before < 5;) {
+      before = pauses;
+      wanted = before + 5;
+      operation();
+    }
+  };
+  interrupt([&] { t.m.make_array<std::uint8_t>(kBytes); });
+  interrupt([&] { t.m.fill(data, 0, kBytes, 7); });
+  interrupt([&] { t.m.copy(data, 0, data, 1, kBytes - 1); });
+  interrupt([&] { t.m.make_array<Field<Node>>(kBytes / sizeof(Ref)); });
+  requester.request_stop();
+  t.m.blocking([&] { requester.join(); });
+  EXPECT_EQ(data[kBytes / 2], 7);
+}
+
+}  // namespace
+}  // namespace tessera::test

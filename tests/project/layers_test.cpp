@@ -1,0 +1,70 @@
+// Each folder may include only itself and the folders before it.
+
+#include <tessera/tests/support/fixtures.hpp>
+
+namespace tessera::test {
+namespace {
+
+constexpr auto kLayers = std::to_array<std::string_view>({
+    "regions/",
+    "barriers/",
+    "runtime/options/",
+    "runtime/events/",
+    "runtime/mutators/",
+    "runtime/collectors/toolkit/",
+    "runtime/collectors/regional/policy/",
+    "runtime/collectors/semispace/",
+    "runtime/collectors/regional/",
+    "runtime/collectors/",
+    "runtime/",
+    "workloads/",
+    "experiments/",
+});
+
+std::size_t layer_of(std::string_view path) {
+  const auto* layer = std::ranges::find_if(
+      kLayers, [&](std::string_view folder) { return path.starts_with(folder); });
+  return static_cast<std::size_t>(layer - kLayers.begin());
+}
+
+bool may_include(std::string_view file, std::string_view header) {
+  if (file.starts_with("workloads/"))
+    return header.starts_with("workloads/") || header == "runtime/heap.hpp";
+  if (file.find("/policy/") != std::string_view::npos) return layer_of(header) == layer_of(file);
+  const bool from_one_collector = file.starts_with("runtime/collectors/regional/");
+  if (from_one_collector && header.starts_with("runtime/collectors/semispace/")) return false;
+  return layer_of(header) <= layer_of(file);
+}
+
+TEST(Layers, TheRuleRefusesWhatItShould) {
+  EXPECT_TRUE(may_include("barriers/access.hpp", "regions/address.hpp"));
+  EXPECT_FALSE(may_include("barriers/access.hpp", "runtime/mutators/world.hpp"));
+  EXPECT_FALSE(may_include("runtime/mutators/world.hpp", "runtime/collectors/registry.hpp"));
+  EXPECT_FALSE(may_include("runtime/collectors/regional/policy/tenuring.hpp", "regions/space.hpp"));
+  EXPECT_FALSE(may_include("workloads/trees.cpp", "regions/space.hpp"));
+  EXPECT_FALSE(may_include("experiments/run.cpp", "tests/support/fixtures.hpp"));
+}
+
+TEST(Layers, EveryIncludePointsDownwards) {
+  const std::filesystem::path root{TESSERA_SOURCE_DIR};
+  constexpr std::string_view kPrefix = "#include <tessera/";
+  std::size_t includes = 0;
+  for (const char* folder : {"regions", "barriers", "runtime", "workloads", "experiments"}) {
+    for (const auto& entry : std::filesystem::recursive_directory_iterator{root / folder}) {
+      if (!entry.is_regular_file()) continue;
+      const std::string file = entry.path().lexically_relative(root);
+      std::ifstream source{entry.path()};
+      for (std::string line; std::getline(source, line);) {
+        EXPECT_FALSE(line.starts_with("#include \"")) << file << ": " << line;
+        if (!line.starts_with(kPrefix)) continue;
+        ++includes;
+        EXPECT_TRUE(may_include(file, line.substr(kPrefix.size(), line.find('>') - kPrefix.size())))
+            << file << ": " << line;
+      }
+    }
+  }
+  EXPECT_GT(includes, 100U);
+}
+
+}  // namespace
+}  // namespace tessera::test

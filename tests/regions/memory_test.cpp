@@ -1,0 +1,125 @@
+#include <tessera/regions/mark_bitmap.hpp>
+#include <tessera/regions/space.hpp>
+#include <tessera/tests/support/fixtures.hpp>
+
+namespace tessera::test {
+namespace {
+
+constexpr HeapMemoryOptions kSixteenRegions{.size = 1_MiB, .region_size = 64_KiB};
+
+TEST(FreeRuns, JoinsNeighboursAndTakesFromEitherEnd) {
+  FreeRuns runs;
+  runs.add(0, 2);
+  runs.add(5, 3);
+  runs.add(10, 1);
+  EXPECT_EQ(runs.take_lowest(4), std::nullopt);
+  runs.add(2, 3);
+  EXPECT_EQ(runs.longest(), 8U);
+  EXPECT_EQ(runs.take_highest(2), 6U);
+  EXPECT_EQ(runs.take_highest(1), 10U);
+  EXPECT_EQ(runs.take_lowest(6), 0U);
+  EXPECT_EQ(runs.longest(), 0U);
+}
+
+TEST(Reservation, SharesDoNotOverlapAndAreReused) {
+  const Reservation first{5_MiB};
+  Range freed;
+  {
+    const Reservation second{1_MiB};
+    freed = second.range();
+    EXPECT_GE(freed.begin, first.range().end);
+  }
+  EXPECT_GE(first.range().begin, Reservation::kUnit);
+  EXPECT_EQ(Reservation{1_MiB}.range().begin, freed.begin);
+  EXPECT_THROW(Reservation{Reservation::kLargestHeap}, ConfigurationError);
+}
+
+TEST(RegionTable, TakesSinglesFromBelowAndHumongousFromAbove) {
+  RegionTable table{kSixteenRegions};
+  EXPECT_EQ(table.take(RegionKind::eden, 0), 0U);
+  const Range object = table.take_humongous(128_KiB, 0);  // with its header, just over two regions
+  EXPECT_EQ(table.geometry().index_of(object.begin), 13U);
+  EXPECT_EQ(table.count(RegionKind::humongous), 3U);
+  EXPECT_EQ(table.in_use(), (std::vector<RegionIndex>{0, 13}));
+  table.release(13);
+  EXPECT_EQ(table.count(RegionKind::free), 15U);
+}
+
+TEST(RegionTable, KeepsTheReserveFree) {
+  RegionTable table{kSixteenRegions};
+  EXPECT_TRUE(table.take_humongous(100_KiB, 15).empty());
+  EXPECT_TRUE(table.take(RegionKind::old, 15));
+  EXPECT_FALSE(table.take(RegionKind::old, 15));
+}
+
+TEST(RegionTableDeathTest, RefusesImpossibleTransitions) {
+  RegionTable table{kSixteenRegions};
+  EXPECT_DEATH(table.release(3), "region 3 cannot be freed");
+  EXPECT_DEATH(table.promote(3), "region 3 cannot be promoted");
+}
+
+TEST(Space, UsesTheEndOfARegionThatALargeObjectSkipped) {
+  RegionTable table{kSixteenRegions};
+  Space space{table, RegionKind::eden};
+  const Range first = space.take({30_KiB, 30_KiB});
+  space.take({30_KiB, 30_KiB});
+  space.take({30_KiB, 30_KiB});
+  EXPECT_EQ(space.take({1_KiB, 1_KiB}).begin, first.begin + 60_KiB);
+  EXPECT_EQ(space.take_regions().size(), 2U);
+}
+
+TEST(Space, ReportsThatItIsFull) {
+  RegionTable table{kSixteenRegions};
+  Space space{table, RegionKind::eden};
+  EXPECT_EQ(space.take({8, 4_KiB}, {.bytes = 4_KiB}).size(), 4_KiB);
+  EXPECT_TRUE(space.take({8, 4_KiB}, {.bytes = 4_KiB}).empty());
+}
+
+TEST(Space, StaysWalkableWhenSlicesComeBack) {
+  RegionTable table{kSixteenRegions};
+  Space space{table, RegionKind::eden};
+  std::vector<Range> slices;
+  for (const std::size_t size : {8U, 16U, 24U, 4096U, 64U})
+    slices.push_back(space.take({size, size}));
+  for (const Range slice : slices) space.give_back(slice);
+  EXPECT_EQ(table[0].objects.end, slices.back().begin);
+  slices.pop_back();
+  for (const Range slice : slices) EXPECT_EQ(size_of(slice.begin), slice.size());
+}
+
+TEST(MarkBitmap, MarksOnceAndListsInOrder) {
+  const Reservation heap{4_MiB};
+  const MarkBitmap marks{heap.range(), false};
+  const Address start = heap.range().begin;
+  const std::vector<Address> objects{start + 8, start + 504, start + 512, start + 4_MiB - 8};
+  for (const Address object : objects) EXPECT_TRUE(marks.mark(object));
+  EXPECT_FALSE(marks.mark(objects[1]));
+  std::vector<Address> found;
+  marks.for_each_marked(heap.range(), [&](Address object) { found.push_back(object); });
+  EXPECT_EQ(found, objects);
+  marks.clear({start, start + 512});
+  EXPECT_FALSE(marks.is_marked(objects[1]));
+  EXPECT_TRUE(marks.is_marked(objects[2]));
+}
+
+TEST(Header, KeepsTypeAndAgeApart) {
+  const Header header = Header{type_of<Node>()}.older_by(Header::kMaxAge).kept();
+  EXPECT_EQ(header.type(), type_of<Node>());
+  EXPECT_EQ(header.age(), Header::kMaxAge);
+  EXPECT_TRUE(header.is_settled());
+  EXPECT_FALSE(header.is_forwarded());
+  EXPECT_FALSE(header.unkept().is_settled());
+  EXPECT_EQ(Header::forwarding_to(16_GiB - 8).forwardee(), 16_GiB - 8);
+}
+
+TEST(Layout, DescribesATypeAsData) {
+  const TypeDescription& type = *describe(type_of<Node>());
+  EXPECT_EQ(type.name, "tessera::test::Node");
+  EXPECT_EQ(type.references.at(1).name, "tessera::test::Node::other");
+  EXPECT_EQ(type.layout.reference_mask, 0b11U);
+  EXPECT_EQ(type.layout.fixed_size, kReferenceBits == 32 ? 24U : 32U);
+  EXPECT_EQ(describe(TypeId::none), nullptr);
+}
+
+}  // namespace
+}  // namespace tessera::test

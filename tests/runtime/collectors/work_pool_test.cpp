@@ -1,0 +1,57 @@
+#include <tessera/runtime/collectors/toolkit/work_pool.hpp>
+#include <tessera/tests/support/fixtures.hpp>
+
+namespace tessera::test {
+namespace {
+
+constexpr Range kSlots{4_MiB, 4_MiB + 100'001 * sizeof(Ref)};
+
+/// Scans one long array, as a collector would.
+struct ArrayScanner {
+  static constexpr unsigned kLookAhead = 3;
+
+  static void prefetch(Task /*task*/) {}
+  void process(Task task) {
+    const Range chunk = take_chunk(kSlots, task.detail, [&](Word other) { lane.push({0, other}); });
+    for_each_slot(chunk, [&](Address slot) { ++visits[(slot - kSlots.begin) / sizeof(Ref)]; });
+  }
+
+  WorkPool::Lane& lane;
+  std::vector<std::uint8_t>& visits;
+};
+
+TEST(WorkPool, WorkThatOneWorkerLeavesIsStolenAndDoneOnce) {
+  WorkPool pool{4};
+  std::vector<std::uint8_t> visits(kSlots.size() / sizeof(Ref));
+  ArrayScanner first{pool.lane(0), visits};
+  first.lane.push({0, 0});
+  EXPECT_FALSE(pool.drain(first.lane, first, [] { return true; }));
+  EXPECT_TRUE(pool.has_packets());
+
+  std::vector<std::jthread> thieves;
+  for (std::size_t lane = 1; lane < 4; ++lane) {
+    thieves.emplace_back([&, lane] {
+      const WorkPool::Shift shift{pool};
+      ArrayScanner scanner{pool.lane(lane), visits};
+      EXPECT_TRUE(pool.finish(scanner.lane, scanner, kNeverStop));
+    });
+  }
+  thieves.clear();
+  EXPECT_THAT(visits, testing::Each(1));
+  WorkerRecord record;
+  for (std::size_t lane = 1; lane < 4; ++lane) WorkPool::account(pool.lane(lane), record);
+  EXPECT_GT(record.steals, 0U);
+}
+
+TEST(WorkerPool, RunsTheCallersShareAndNoWorkerTwice) {
+  WorkerPool pool{4};
+  for (int round = 0; round < 100; ++round) {
+    std::array<int, 4> runs{};
+    pool.run(4, [&](unsigned worker) { ++runs.at(worker); });
+    EXPECT_EQ(runs[0], 1);
+    EXPECT_THAT(runs, testing::Each(testing::Le(1)));
+  }
+}
+
+}  // namespace
+}  // namespace tessera::test

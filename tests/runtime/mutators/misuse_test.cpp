@@ -1,0 +1,88 @@
+#include <tessera/tests/support/fixtures.hpp>
+
+namespace tessera::test {
+namespace {
+
+static_assert(!std::is_copy_constructible_v<Field<Node>>);
+static_assert(!std::is_move_constructible_v<Local<Node>>);
+static_assert(std::is_nothrow_move_constructible_v<Global<Node>>);
+static_assert(!std::is_convertible_v<Ptr<Node>, Ptr<Bytes>>);
+static_assert(!std::is_convertible_v<Ptr<Object>, Ptr<Node>>);
+static_assert(kChecked || sizeof(Ptr<Node>) == sizeof(Word));
+
+template <class T>
+concept FitsOnNativeHeap = requires(Mutator& m) { new T{m}; };
+static_assert(!FitsOnNativeHeap<Local<Node>> && FitsOnNativeHeap<Global<Node>>);
+
+class MisuseDeathTest : public testing::Test {
+ protected:
+  Heap heap{{.size = 8_MiB}};
+  Mutator m{heap};
+};
+
+TEST_F(MisuseDeathTest, TwoRunningMutatorsOnOneThread) {
+  EXPECT_DEATH(Mutator{heap}, "already has a running Mutator");
+}
+
+TEST_F(MisuseDeathTest, AGlobalThatOutlivesItsHeap) {
+  const auto outlive = [] {
+    Global<Node> root;
+    Heap other{{.size = 8_MiB}};
+    Mutator visitor{other};
+    root = Global<Node>{visitor};
+  };
+  EXPECT_DEATH(m.blocking(outlive), "destroyed before 0 of its Mutators and 1 of its Globals");
+}
+
+#if TESSERA_CHECKED
+
+struct Forgetful {
+  Field<Node> listed, forgotten;
+  using Traced = Fields<&Forgetful::listed>;
+};
+
+TEST_F(MisuseDeathTest, AStalePtrIsCaughtThoughNothingWasCollected) {
+  const Ptr node = new_node(m, 1);
+  m.poll();
+  EXPECT_DEATH(node->value = 2, "stale Ptr.*misuse_test.cpp:[0-9]+");
+}
+
+TEST_F(MisuseDeathTest, AFieldMissingFromTraced) {
+  EXPECT_DEATH(m.make<Forgetful>(), "Field at offset [48] of .*Forgetful");
+}
+
+TEST_F(MisuseDeathTest, AFieldOutsideTheHeap) { EXPECT_DEATH(Node{}, "outside a managed object"); }
+
+TEST_F(MisuseDeathTest, ALocalOnTheWrongThread) {
+  const Local node{m, new_node(m, 1)};
+  EXPECT_DEATH(on_threads(heap, m, 1, [&](Mutator&, unsigned) { node->value = 2; }),
+               "wrong thread");
+}
+
+TEST_F(MisuseDeathTest, TheHeapInsideBlocking) {
+  const Global node{m, new_node(m, 1)};
+  EXPECT_DEATH(m.blocking([&] { node->value = 2; }), "inside `blocking`");
+}
+
+TEST_F(MisuseDeathTest, AStoreAcrossHeaps) {
+  const Global node{m, new_node(m, 1)};
+  const Ref foreign = node.ref();
+  const auto store = [&] {
+    Heap other{{.size = 8_MiB}};
+    Mutator visitor{other};
+    const Ptr holder = new_node(visitor, 2);
+    holder->next = Ptr<Node>::from_ref(foreign);
+  };
+  EXPECT_DEATH(m.blocking(store), "from one heap to another");
+}
+
+TEST_F(MisuseDeathTest, AWrongCastOrIndex) {
+  const Ptr bytes = m.make_array<std::uint8_t>(3);
+  EXPECT_DEATH(bytes.cast<Node>(), "was cast to tessera::test::Node");
+  EXPECT_DEATH(bytes[3] = 1, "index 3 is outside an array of 3");
+}
+
+#endif
+
+}  // namespace
+}  // namespace tessera::test

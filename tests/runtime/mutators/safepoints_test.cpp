@@ -1,0 +1,82 @@
+#include <tessera/tests/support/fixtures.hpp>
+
+namespace tessera::test {
+namespace {
+
+// Its counter is plain on purpose: ThreadSanitizer then checks the ordering that safepoints give.
+struct Counting : Participant {
+  Counting() : Participant{Role::mutator, "counting"} {}
+  std::uint64_t steps = 0;
+  std::uint64_t handshakes = 0;
+};
+
+class SafepointsTest : public testing::Test {
+ protected:
+  SafepointsTest() {
+    for (Counting& self : counters) {
+      safepoints.add(self);
+      threads.emplace_back([&](const std::stop_token& stop) {
+        safepoints.leave_safe(self);
+        while (!stop.stop_requested()) {
+          safepoints.poll(self);
+          if (++self.steps % 16 != 0) continue;
+          const SafeScope safe{safepoints, self};
+          std::this_thread::yield();
+        }
+        safepoints.enter_safe(self);
+      });
+    }
+  }
+
+  std::uint64_t all_steps() const {
+    std::uint64_t steps = 0;
+    for (const Counting& counter : counters) steps += counter.steps;
+    return steps;
+  }
+
+  Safepoints safepoints;
+  std::array<Counting, 4> counters;
+  std::vector<std::jthread> threads;
+};
+
+TEST_F(SafepointsTest, NobodyRunsDuringAStop) {
+  const std::scoped_lock lock{safepoints.coordinator()};
+  for (std::uint64_t stops = 0, steps = 0; stops < 300 || steps < 10000; ++stops) {
+    safepoints.stop_all();
+    steps = all_steps();
+    std::this_thread::yield();
+    EXPECT_EQ(all_steps(), steps);
+    safepoints.resume_all();
+    std::this_thread::yield();
+  }
+}
+
+TEST_F(SafepointsTest, AHandshakeReachesEachThreadOnce) {
+  const std::scoped_lock lock{safepoints.coordinator()};
+  for (std::uint64_t round = 1; round <= 300; ++round) {
+    safepoints.handshake([](Participant& thread) {
+      auto& counter = static_cast<Counting&>(thread);
+      ++counter.handshakes;
+      ++counter.steps;
+    });
+    for (const Counting& counter : counters) ASSERT_EQ(counter.handshakes, round);
+  }
+}
+
+TEST(Pauses, NameTheLastThreadToArrive) {
+  Heap heap{{.size = 8_MiB}};
+  const Recorder recorder{heap.events()};
+  std::atomic<bool> is_attached = false;
+  const std::jthread straggler{[&] {
+    Mutator m{heap, "straggler"};
+    is_attached = true;
+    while (!running_mutator()->is_asked()) std::this_thread::yield();
+    m.poll();
+  }};
+  while (!is_attached) std::this_thread::yield();
+  Mutator{heap}.collect();
+  EXPECT_EQ(recorder.pauses().at(0).last_thread, "straggler");
+}
+
+}  // namespace
+}  // namespace tessera::test

@@ -1,0 +1,93 @@
+#include <tessera/runtime/options/option_table.hpp>
+#include <tessera/runtime/options/quantities.hpp>
+#include <tessera/tests/support/fixtures.hpp>
+
+namespace tessera::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::string refusal(const HeapOptions& options) {
+  return message_of<ConfigurationError>([&] { const Heap heap{options}; });
+}
+
+// NOLINTBEGIN(concurrency-mt-unsafe): these tests start no thread
+class Environment {
+ public:
+  explicit Environment(const char* options) { setenv("TESSERA_OPTIONS", options, 1); }
+  ~Environment() { unsetenv("TESSERA_OPTIONS"); }
+  Environment(const Environment&) = delete;
+  Environment& operator=(const Environment&) = delete;
+};
+// NOLINTEND(concurrency-mt-unsafe)
+
+TEST(Quantities, SizesAsPeopleTypeThem) {
+  for (const char* text : {"4m", "4M", "4MB", "4 MiB", " 4mib\r", "4096k", "4194304", "4.0M"}) {
+    EXPECT_EQ(parse_size(text), 4_MiB) << text;
+  }
+  EXPECT_EQ(parse_size("1.5G"), 1536_MiB);
+  for (const char* text :
+       {"", "M", "-4M", "0", "4X", "1,5G", "4 M B", "nan", "inf", "1e30", "0x10"}) {
+    EXPECT_THROW(parse_size(text), ConfigurationError) << text;
+  }
+}
+
+TEST(Quantities, TimesNeedAUnit) {
+  for (const char* text : {"10ms", "10 ms", "10MS", "0.01s", "10000us", "10000µs"}) {
+    EXPECT_EQ(parse_duration(text), 10ms) << text;
+  }
+  EXPECT_THAT(message_of<ConfigurationError>([] { parse_duration("10"); }),
+              HasSubstr("with a unit"));
+}
+
+TEST(Quantities, CountsAreDecimalAndInRange) {
+  EXPECT_EQ(parse_count("010", 1, 16), 10U);
+  for (const char* text : {"0", "17", "-1", "1.5", "", "99999999999999999999999"}) {
+    EXPECT_THROW(parse_count(text, 1, 16), ConfigurationError) << text;
+  }
+}
+
+TEST(HeapOptions, DefaultsSuitTheHeap) {
+  EXPECT_EQ(resolve({}).region_size, 1_MiB);
+  EXPECT_EQ(resolve({.size = 2_MiB}).region_size, 64_KiB);
+  EXPECT_EQ(resolve({}).gc_workers, available_cores());
+  EXPECT_EQ(resolve({.size = 8_MiB + 5, .region_size = 1_MiB}).size, 8_MiB);
+}
+
+TEST(HeapOptions, AnImpossibleHeapNamesTheCause) {
+  EXPECT_THAT(refusal({.region_size = 3_MiB}), HasSubstr("power of two"));
+  EXPECT_THAT(refusal({.region_size = 32_KiB}), HasSubstr("64 KiB"));
+  EXPECT_THAT(refusal({.size = 4_MiB, .region_size = 1_MiB}), HasSubstr("too small"));
+  EXPECT_THAT(refusal({.size = 0}), HasSubstr("too small"));
+  EXPECT_THAT(refusal({.size = 4096_GiB}), HasSubstr("too large"));
+  EXPECT_THAT(refusal({.collector = "g1"}), HasSubstr("regional, semispace"));
+  EXPECT_THAT(refusal({.gc_workers = 5000}), HasSubstr("at most"));
+  EXPECT_THAT(refusal({.pause_goal = 0ms}), HasSubstr("pause goal"));
+  EXPECT_THAT(refusal({.events = "/no/such/folder/log"}), HasSubstr("No such file"));
+}
+
+TEST(HeapOptions, TheEnvironmentOverridesTheCode) {
+  const Environment environment{"--region-size '4 MiB' --verify --pause-goal=2ms\r\n"};
+  const HeapOptions options = resolve({.size = 64_MiB, .region_size = 1_MiB});
+  EXPECT_EQ(options.size, 64_MiB);
+  EXPECT_EQ(options.region_size, 4_MiB);
+  EXPECT_EQ(options.pause_goal, 2ms);
+  EXPECT_TRUE(options.verify);
+  EXPECT_FALSE(resolve({.read_environment = false}).verify);
+}
+
+TEST(HeapOptions, AMistakeInTheEnvironmentIsNamed) {
+  const Environment environment{"--haep 1G"};
+  EXPECT_THAT(refusal({}), testing::AllOf(HasSubstr("TESSERA_OPTIONS"), HasSubstr("--haep")));
+}
+
+TEST(HeapOptions, TheManualHasEveryRowOfTheTable) {
+  const std::string manual = read_file(TESSERA_SOURCE_DIR "/docs/options.md");
+  for (const OptionRow& row : option_table()) {
+    EXPECT_THAT(manual, HasSubstr("`--" + std::string{row.flag}));
+    EXPECT_THAT(manual, HasSubstr(row.help));
+  }
+}
+
+}  // namespace
+}  // namespace tessera::test

@@ -1,0 +1,25 @@
+#include <fmt/core.h>
+#include <sys/wait.h>
+
+#include <tessera/tests/support/command.hpp>
+#include <tessera/tests/support/fixtures.hpp>
+
+namespace tessera::test {
+
+Outcome tessera(const std::string& arguments, const std::string& prefix) {
+  const ScratchFolder folder;
+  const std::string line = fmt::format("{} '{}' >'{}' 2>'{}' {}", prefix, TESSERA_COMMAND,
+                                       folder.file("out"), folder.file("err"), arguments);
+  const int status = std::system(line.c_str());  // NOLINT(concurrency-mt-unsafe)
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_file(folder.file("out")),
+          read_file(folder.file("err"))};
+}
+
+std::vector<nlohmann::json> read_events(const std::string& path) {
+  std::vector<nlohmann::json> events;
+  std::ifstream file{path};
+  for (std::string line; std::getline(file, line);) events.push_back(nlohmann::json::parse(line));
+  return events;
+}
+
+}  // namespace tessera::test

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <filesystem>
+#include <fstream>
+#include <thread>
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <tessera/runtime/collectors/registry.hpp>
+#include <tessera/runtime/heap.hpp>
+
+namespace tessera::test {
+
+using testing::HasSubstr;
+
+/// Sanitizers make a test tens of times slower, so the largest ones have a smaller size for them.
+constexpr std::size_t scaled(std::size_t full, std::size_t sanitized) {
+  return TESSERA_SANITIZED ? sanitized : full;
+}
+
+struct Node {
+  Field<Node> next, other;
+  std::uint64_t value;
+  using Traced = Fields<&Node::next, &Node::other>;
+};
+
+using Nodes = ReferenceArray<Node>;
+using Bytes = Array<std::uint8_t>;
+
+Ptr<Node> new_node(Mutator& m, std::uint64_t value);
+
+/// Linked by `next`, with the values length - 1 down to 0.
+Ptr<Node> new_list(Mutator& m, std::size_t length);
+bool is_list(Ptr<Node> head, std::size_t length);
+
+void make_garbage(Mutator& m, std::size_t bytes);
+
+/// Runs `work(mutator, i)` on each of `count` new threads, and waits for them.
+void on_threads(Heap& heap, Mutator& m, unsigned count,
+                const std::function<void(Mutator&, unsigned)>& work);
+
+struct Setting {
+  const CollectorKind* collector;
+  unsigned workers;
+  std::size_t region_size;
+};
+
+/// Each collector that passes the filter, with one worker and several, at two region sizes.
+std::vector<Setting> settings(bool CollectorKind::* property = nullptr);
+std::string setting_name(const testing::TestParamInfo<Setting>& info);
+
+/// A verified heap with the test's own thread attached.
+class TestHeap {
+ public:
+  TestHeap(const Setting& setting, std::size_t size);
+
+  std::size_t count(PauseKind kind) const;
+  PauseRecord last_pause() const { return recorder.pauses().back(); }
+
+  /// After a full collection.
+  std::size_t live_bytes();
+
+  /// Starts a cycle, or moves a held one on, and waits until it gets there.
+  void start_cycle_held_at(CyclePoint point);
+  void advance_cycle_to(CyclePoint point);
+
+  /// Lets the cycle end and runs its mixed pauses, without starting another.
+  void finish_cycle();
+
+  Heap heap;
+  Recorder recorder{heap.events()};
+  Mutator m{heap, "test"};
+};
+
+class HeapTest : public testing::TestWithParam<Setting> {
+ protected:
+  static std::size_t region_size() { return GetParam().region_size; }
+};
+
+/// The conformance suite: tests for every collector, and for those that declare a property.
+class AnyCollector : public HeapTest {};
+class Generational : public HeapTest {};
+class Concurrent : public HeapTest {};
+
+/// A folder that is removed at the end of its scope.
+class ScratchFolder {
+ public:
+  ScratchFolder();
+  ~ScratchFolder();
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+
+  std::string file(const std::string& name) const { return path_ / name; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+std::string read_file(const std::filesystem::path& path);
+
+/// What `action` throws as an Error, or "(nothing)".
+template <class Error, class Action>
+std::string message_of(Action action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return "(nothing)";
+}
+
+}  // namespace tessera::test
