@@ -3,6 +3,12 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+if(TESSERA_SANITIZE)
+  set(TESSERA_SANITIZED 1)
+else()
+  set(TESSERA_SANITIZED 0)
+endif()
+
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   add_compile_options(-Wno-stringop-overflow) # GCC 12 raises it wrongly inside fmt's headers

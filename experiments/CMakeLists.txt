@@ -8,7 +8,7 @@ list(FILTER sources EXCLUDE REGEX "main.cpp$")
 add_library(tessera_experiments STATIC ${sources})
 target_link_libraries(tessera_experiments PUBLIC tessera_workloads fmt::fmt nlohmann_json::nlohmann_json)
 target_compile_definitions(
-  tessera_experiments PRIVATE TESSERA_JEMALLOC=$<NOT:$<BOOL:${TESSERA_SANITIZE}>>
+  tessera_experiments PRIVATE TESSERA_JEMALLOC=$<NOT:${TESSERA_SANITIZED}>
                               TESSERA_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 
 # jemalloc replaces malloc for a whole process, so only our executables link it.

@@ -71,6 +71,12 @@ void can_access_heap() {
   misuse("the heap was used inside `blocking`, or by a thread with no Mutator");
 }
 
+void outside_heap(const void* argument) {
+  can_access_heap();
+  if (!in_own_heap(address_of(argument))) return;
+  misuse("an argument lies in the heap, where another argument may have moved it; copy it first");
+}
+
 void can_hold(Ref value) {
   can_access_heap();
   if (is_object(value) && !in_own_heap(target_of(value))) {

@@ -30,6 +30,7 @@ void own_thread(const MutatorState& mutator);
 void local_is_newest(const MutatorState& mutator, const Ref* slot);
 void own_table(const GlobalTable& table);
 void can_access_heap();
+void outside_heap(const void* argument);
 void can_hold(Ref value);
 void can_store(const Ref& slot, Ref value);
 void index_in_bounds(std::size_t index, std::size_t length);
@@ -58,6 +59,7 @@ inline void own_thread(const MutatorState& /*mutator*/) {}
 inline void local_is_newest(const MutatorState& /*mutator*/, const Ref* /*slot*/) {}
 inline void own_table(const GlobalTable& /*table*/) {}
 inline void can_access_heap() {}
+inline void outside_heap(const void* /*argument*/) {}
 inline void can_hold(Ref /*value*/) {}
 inline void can_store(const Ref& /*slot*/, Ref /*value*/) {}
 inline void index_in_bounds(std::size_t /*index*/, std::size_t /*length*/) {}

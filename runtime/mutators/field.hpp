@@ -5,6 +5,9 @@
 
 namespace tessera {
 
+template <class Value, class T>
+concept NamedValue = std::convertible_to<Value, Ptr<T>> && !kIsPtr<Value>;
+
 /// A reference inside a managed object. Loads acquire, stores release and run the write barrier,
 /// and none of them collects.
 template <class T>
@@ -47,13 +50,16 @@ class Field : public Handle<Field<T>, T> {
     return *this;
   }
 
-  /// These two are sequentially consistent.
-  Ptr<T> exchange(Ptr<T> value) {
+  /// These two are sequentially consistent. The new value must have a name, because in
+  /// `field.exchange(m.make<T>())` the field is found first and may then be moved.
+  template <NamedValue<T> Value>
+  Ptr<T> exchange(Value&& value) {
     return Ptr<T>::from_ref(access::exchange(slot_, storable(value)));
   }
 
   /// On failure, `expected` becomes the value that was found.
-  bool compare_exchange(Ptr<T>& expected, Ptr<T> desired) {
+  template <NamedValue<T> Value>
+  bool compare_exchange(Ptr<T>& expected, Value&& desired) {
     Ref found = expected.ref();
     const bool swapped = access::compare_exchange(slot_, found, storable(desired));
     expected = Ptr<T>::from_ref(found);

@@ -48,11 +48,13 @@ void Mutator::collect(Collection collection) {
 void Mutator::answer_requests() {
   World& world = state_.world;
   if (world.logs().is_long()) world.collector().on_long_log(state_);
-  for (;;) {
-    state_.limit.store(state_.buffer.zeroed_end);  // before is_asked: see safepoints.cpp
-    if (!state_.is_asked()) return;
-    world.safepoints().poll(state_);
-  }
+  world.safepoints().poll(state_);
+  restore_limit();
+}
+
+void Mutator::restore_limit() {
+  state_.limit.store(state_.buffer.zeroed_end);  // before is_asked: see safepoints.cpp
+  if (state_.is_asked() || state_.world.logs().is_long()) state_.limit.store(0);
 }
 
 Address Mutator::new_small_object(TypeId type, std::size_t size, std::span<Ref* const> references) {
@@ -87,8 +89,7 @@ void Mutator::refill(std::size_t size) {
   world.retire_buffer(state_);
   const Range slice = world.collector().allocate(state_, {size, buffer.next_slice});
   buffer = {slice.begin, slice.begin, slice.end, std::min(buffer.next_slice * 2, kLargestSlice)};
-  state_.limit.store(buffer.zeroed_end);
-  if (state_.is_asked() || world.logs().is_long()) state_.limit.store(0);
+  restore_limit();
 }
 
 }  // namespace tessera

@@ -9,7 +9,10 @@
 namespace tessera {
 
 template <class H>
-concept ArrayHandle = AnyHandle<H> && kIsArray<typename H::Target>;
+using TargetOf = typename std::remove_cvref_t<H>::Target;
+
+template <class H>
+concept ArrayHandle = AnyHandle<std::remove_cvref_t<H>> && kIsArray<TargetOf<H>>;
 
 /// Attaches the calling thread to a heap for its lifetime. Every public member may collect, which
 /// makes all of this thread's Ptrs stale. The Ptrs passed to the call itself are kept safe.
@@ -22,9 +25,16 @@ class Mutator {
   Mutator& operator=(const Mutator&) = delete;
 
   /// Constructs a T from the arguments. Throws OutOfMemory, as the next two do.
+  template <class T, std::copy_constructible... Args>
+  [[gnu::always_inline]] Ptr<T> make(Args... args) {
+    return make_from_values<T>(by_value(args)...);
+  }
+
+  /// The same, for when a Local, a Global or a Field keeps the arguments from being copied.
   template <class T, class... Args>
-  [[gnu::always_inline]] Ptr<T> make(const Args&... args) {
-    static_assert(!kIsArray<T>, "use make_array");
+    requires(!(std::copy_constructible<std::decay_t<Args>> && ...))
+  [[gnu::always_inline]] Ptr<T> make(Args&&... args) {
+    check_arguments<Args...>(args...);
     return make_from_values<T>(by_value(args)...);
   }
 
@@ -51,15 +61,17 @@ class Mutator {
   }
 
   /// Like memmove. This and `fill` poll as they go, and throw std::out_of_range.
-  template <ArrayHandle To, HandleTo<typename To::Target> From>
-  void copy(const To& to, std::size_t to_index, const From& from, std::size_t from_index,
-            std::size_t count) {
+  template <ArrayHandle To, ArrayHandle From>
+    requires std::same_as<TargetOf<To>, TargetOf<From>>
+  void copy(To&& to, std::size_t to_index, From&& from, std::size_t from_index, std::size_t count) {
+    check_arguments<To, From>(to, from);
     copy_elements(to.ref(), to_index, from.ref(), from_index, count);
   }
 
   template <ArrayHandle To, class Value>
-  void fill(const To& to, std::size_t index, std::size_t count, const Value& value) {
-    using Element = typename To::Target::Element;
+  void fill(To&& to, std::size_t index, std::size_t count, Value&& value) {
+    check_arguments<To, Value>(to, value);
+    using Element = typename TargetOf<To>::Element;
     if constexpr (kIsField<Element>) {
       fill_references(to.ref(), index, count, Ptr<typename Element::Target>{value}.ref());
     } else {
@@ -124,6 +136,17 @@ class Mutator {
     Ref ref;
   };
 
+  /// An argument that lies in the heap is read only once all have been evaluated. By then another
+  /// one, such as a call that returns a Ptr, may have moved it.
+  template <class... Args>
+  static void check_arguments(const std::remove_reference_t<Args>&... args) {
+    if constexpr ((kIsPtr<Args> || ...)) {
+      static_assert(!(kIsField<std::remove_cvref_t<Args>> || ...),
+                    "beside a temporary Ptr, pass `field.get()` or a Local rather than a Field");
+      (checks::outside_heap(&args), ...);
+    }
+  }
+
   template <class Arg>
   static auto by_value(const Arg& arg) {
     if constexpr (AnyHandle<Arg>) {
@@ -161,6 +184,7 @@ class Mutator {
 
   template <class T, class... Values>
   [[gnu::always_inline]] Ptr<T> make_from_values(Values... values) {
+    static_assert(!kIsArray<T>, "use make_array");
     checks::may_collect(state_);
     const Address object =
         try_bump(detail::known_type<T>.load(std::memory_order_acquire), record_size(sizeof(T)));
@@ -209,6 +233,7 @@ class Mutator {
 
   // In mutator.cpp.
   void answer_requests();
+  void restore_limit();
   Address new_small_object(TypeId type, std::size_t size, std::span<Ref* const> references = {});
   void refill(std::size_t size);
 

@@ -91,6 +91,11 @@ class Ptr : public Handle<Ptr<T>, T> {
   [[no_unique_address]] checks::Stamp stamp_;
 };
 
+template <class T>
+inline constexpr bool kIsPtr = false;
+template <class T>
+inline constexpr bool kIsPtr<Ptr<T>> = true;
+
 template <AnyHandle H>
 Ptr(const H&) -> Ptr<typename H::Target>;
 

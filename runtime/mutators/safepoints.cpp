@@ -15,10 +15,14 @@ void Safepoints::enter_safe(Participant& self) {
 }
 
 void Safepoints::leave_safe(Participant& self) {
+  std::uint32_t state = Participant::kSafe;
+  while (!self.state_.compare_exchange_weak(
+      state, state == Participant::kSafe ? 0 : state | Participant::kWaiting)) {
+  }
+  if (state == Participant::kSafe) return;
   for (;;) {
     const std::uint32_t releases = releases_.load();
-    std::uint32_t unasked = Participant::kSafe;
-    if (self.state_.compare_exchange_strong(unasked, 0)) return;
+    if ((self.state_.load() & Participant::kSafe) == 0) return;
     futex_wait(releases_, releases);
   }
 }
@@ -45,7 +49,7 @@ const Participant* Safepoints::stop_all() {
 }
 
 void Safepoints::resume_all() {
-  for (Participant* thread : threads_) thread->state_.fetch_and(~Participant::kAsked);
+  for (Participant* thread : threads_) release(*thread);
   wake_released();
 }
 
@@ -63,9 +67,18 @@ void Safepoints::ask_all() {
 void Safepoints::answer(Participant& thread) {
   if (action_ != nullptr) {
     (*action_)(thread);
-    thread.state_.fetch_and(~Participant::kAsked);
+    release(thread);
   }
   if (unanswered_.fetch_sub(1) == 1) futex_wake_all(unanswered_);
+}
+
+// A waiting thread is made to run here, before it has woken. The next stop then has to wait for its
+// next poll, so a string of pauses cannot starve it.
+void Safepoints::release(Participant& thread) {
+  std::uint32_t state = thread.state_.load();
+  while (!thread.state_.compare_exchange_weak(
+      state, (state & Participant::kWaiting) != 0 ? 0 : Participant::kSafe)) {
+  }
 }
 
 void Safepoints::wake_released() {

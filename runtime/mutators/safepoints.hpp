@@ -7,13 +7,13 @@
 // the coordinator resumes them all.
 
 #include <functional>
-#include <mutex>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include <tessera/regions/address.hpp>
 #include <tessera/runtime/events/records.hpp>
+#include <tessera/runtime/mutators/fair_mutex.hpp>
 
 namespace tessera {
 
@@ -36,6 +36,7 @@ class Participant {
   friend class Safepoints;
   static constexpr std::uint32_t kSafe = 1;
   static constexpr std::uint32_t kAsked = 2;
+  static constexpr std::uint32_t kWaiting = 4;  // to run again
 
   std::atomic<std::uint32_t> state_ = kSafe;
   Role role_;
@@ -55,7 +56,7 @@ class Safepoints {
   }
 
   /// Held by whoever calls the functions below. Only a safe thread may wait for it.
-  std::mutex& coordinator() { return coordinator_; }
+  FairMutex& coordinator() { return coordinator_; }
 
   void add(Participant& thread) { threads_.push_back(&thread); }
   void remove(Participant& thread) { std::erase(threads_, &thread); }
@@ -70,10 +71,11 @@ class Safepoints {
  private:
   void ask_all();
   void answer(Participant& thread);
+  static void release(Participant& thread);
   void wake_released();
   void await_answers();
 
-  std::mutex coordinator_;
+  FairMutex coordinator_;
   std::vector<Participant*> threads_;
   const std::function<void(Participant&)>* action_ = nullptr;  // null during a stop
   std::atomic<std::uint32_t> unanswered_ = 0;

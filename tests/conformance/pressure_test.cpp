@@ -109,6 +109,15 @@ TEST_P(AnyCollector, OutOfMemorySaysWhyAndTheHeapStillWorks) {
   make_garbage(t.m, 8_MiB);
 }
 
+TEST_P(Generational, TheProgramGetsTheCopyReserveBeforeAnError) {
+  TestHeap t{GetParam(), 8 * region_size()};
+  const std::size_t length = region_size() * 11 / 2 / record_size(sizeof(Node));
+  const Local list{t.m, new_list(t.m, length)};
+  make_garbage(t.m, 100 * region_size());
+  EXPECT_TRUE(is_list(list, length));
+  EXPECT_LT(t.count(PauseKind::full), 10U);
+}
+
 TEST_P(AnyCollector, ThreadsThatFightOverAFullHeapEachGetAnErrorSoon) {
   constexpr unsigned kThreads = 4;
   TestHeap t{GetParam(), 32 * region_size()};

@@ -19,7 +19,7 @@ constexpr double real(std::size_t count) { return static_cast<double>(count); }
 Pacing::Pacing(Toolkit& toolkit, Generations& generations)
     : toolkit_{toolkit},
       generations_{generations},
-      reserve_{std::max<std::size_t>(toolkit.geometry.count() / 40, 2)},
+      full_reserve_{std::max<std::size_t>(toolkit.geometry.count() / 40, 2)},
       trigger_{real(room())} {
   plan_eden(false);
 }
@@ -125,7 +125,7 @@ std::vector<policy::Batch> Pacing::choose_batches(std::vector<policy::OldRegion>
                            .freed_bytes = real(freed_regions) * region_size,
                            .seconds_per_byte = per_byte * parallelism_,
                            .batch_bytes = std::min(budget() * kBatchShare / per_byte,
-                                                   real(reserve_) * region_size / 2)});
+                                                   real(full_reserve_) * region_size / 2)});
 }
 
 void Pacing::after_marking(std::size_t traced_bytes, Duration unaided) {
@@ -134,6 +134,7 @@ void Pacing::after_marking(std::size_t traced_bytes, Duration unaided) {
 
 void Pacing::plan_eden(bool compacting) {
   eden_shares_pause_ = compacting;
+  if (toolkit_.regions.count(RegionKind::free) > full_reserve_) reserve_ = full_reserve_;
   const std::size_t region_size = toolkit_.geometry.region_size();
   plan_ = young_.plan(
       costs_, {.seconds = budget() * (compacting ? kYoungShare : 1),

@@ -48,8 +48,9 @@ class Pacing {
   /// Ends every pause that changes the heap: sets the limits that will bring the next one.
   void plan_eden(bool compacting);
 
-  /// Lets the program have the regions that are kept for copying, rather than run out of memory.
-  void give_up_reserve() { eden_limits_.keep_free = 0; }
+  /// Lets the program have the regions that are kept for copying, until there is room for them
+  /// again.
+  void give_up_reserve() { reserve_ = 0; }
 
  private:
   double budget() const;
@@ -57,7 +58,8 @@ class Pacing {
 
   Toolkit& toolkit_;
   Generations& generations_;
-  std::size_t reserve_;  // regions without which mixed pauses could not start
+  std::size_t full_reserve_;  // regions without which mixed pauses could not start
+  std::size_t reserve_ = full_reserve_;
 
   policy::CostModel costs_;
   policy::YoungSizing young_;

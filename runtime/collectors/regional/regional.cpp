@@ -105,13 +105,14 @@ class Regional final : public Collector {
     pause.record().live_bytes = live_bytes_;
     pacing_.forget_survivors();
     after_reclaiming();
-    end_pause();
     if (pacing_.room() == 0) pacing_.give_up_reserve();
+    end_pause();
   }
 
   void after_reclaiming() {
     pacing_.after_reclaiming();
-    exhaustion_.after_collection(pacing_.room(), toolkit_.options.size);
+    exhaustion_.after_collection(toolkit_.regions.count(RegionKind::free),
+                                 toolkit_.geometry.count());
   }
 
   void end_pause() {
@@ -156,7 +157,10 @@ class Regional final : public Collector {
         if (!memory.empty()) return memory;
       }
       const bool is_held = cycle_.is_concurrent() && toolkit_.controls.has_hold();
-      if (cycle_.phase() == CyclePhase::idle || is_held)
+      // Other threads may keep the cycles coming, and none of those makes a long free run.
+      const bool is_overtaken =
+          cause == Cause::humongous_allocation && cycle_.count() > cycles_before + 2;
+      if (cycle_.phase() == CyclePhase::idle || is_held || is_overtaken)
         return last_resort(coordinator, cause, request);
     }
   }

@@ -26,8 +26,7 @@ class Semispace final : public Collector {
     coordinator.pause(is_humongous ? Cause::humongous_allocation : Cause::allocation,
                       [&](Pause& pause) {
                         copy_everything(pause);
-                        exhaustion_.after_collection(room() * toolkit_.geometry.region_size(),
-                                                     toolkit_.options.size);
+                        exhaustion_.after_collection(room(), toolkit_.geometry.count());
                         if (exhaustion_.is_hopeless()) return;
                         memory = try_allocate(request);
                         if (!memory.empty()) return;

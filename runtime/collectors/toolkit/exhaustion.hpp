@@ -10,8 +10,8 @@ namespace tessera {
 class Exhaustion {
  public:
   /// Notes what a collection of the whole heap left for the program to use.
-  void after_collection(std::size_t room, std::size_t heap_size) {
-    fruitless_ = room < heap_size / 100 * kFruitlessPercent ? fruitless_ + 1 : 0;
+  void after_collection(std::size_t free_regions, std::size_t all_regions) {
+    fruitless_ = free_regions * 100 < all_regions * kFruitlessPercent ? fruitless_ + 1 : 0;
   }
 
   unsigned fruitless_collections() const { return fruitless_; }

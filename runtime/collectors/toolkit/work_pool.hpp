@@ -46,7 +46,8 @@ class WorkPool {
     Lane& operator=(const Lane&) = delete;
 
     void push(Task task) {
-      if (top_ == stack_.data() + stack_.size()) [[unlikely]] shelve(0, depth() / 2);
+      if (top_ == stack_.data() + stack_.size()) [[unlikely]]
+        shelve(0, depth() / 2);
       *top_++ = task;
     }
 

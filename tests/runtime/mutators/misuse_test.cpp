@@ -14,6 +14,10 @@ template <class T>
 concept FitsOnNativeHeap = requires(Mutator& m) { new T{m}; };
 static_assert(!FitsOnNativeHeap<Local<Node>> && FitsOnNativeHeap<Global<Node>>);
 
+template <class Value>
+concept CanBeExchanged = requires(Field<Node>& field) { field.exchange(std::declval<Value>()); };
+static_assert(CanBeExchanged<Ptr<Node>&> && !CanBeExchanged<Ptr<Node>>);
+
 class MisuseDeathTest : public testing::Test {
  protected:
   Heap heap{{.size = 8_MiB}};
@@ -45,6 +49,11 @@ TEST_F(MisuseDeathTest, AStalePtrIsCaughtThoughNothingWasCollected) {
   const Ptr node = new_node(m, 1);
   m.poll();
   EXPECT_DEATH(node->value = 2, "stale Ptr.*misuse_test.cpp:[0-9]+");
+}
+
+TEST_F(MisuseDeathTest, AnArgumentThatAnotherMayMove) {
+  const Local node{m, new_node(m, 1)};
+  EXPECT_DEATH(m.make<Node>(node, new_node(m, 2), node->value), "an argument lies in the heap");
 }
 
 TEST_F(MisuseDeathTest, AFieldMissingFromTraced) {

@@ -63,6 +63,22 @@ TEST_F(SafepointsTest, AHandshakeReachesEachThreadOnce) {
   }
 }
 
+TEST(Pauses, OneAfterAnotherStarveNobody) {
+  Heap heap{{.size = 8_MiB}};
+  Mutator m{heap};
+  std::atomic<int> polls = -1;
+  std::jthread poller{[&](const std::stop_token& stop) {
+    for (Mutator own{heap}; !stop.stop_requested(); own.poll()) ++polls;
+  }};
+  while (polls < 0) m.collect(Collection::young);
+  for (int pause = 0; pause < 100; ++pause) {
+    const int before = polls;
+    m.collect(Collection::young);
+    m.collect(Collection::young);
+    ASSERT_GT(polls, before);
+  }
+}
+
 TEST(Pauses, NameTheLastThreadToArrive) {
   Heap heap{{.size = 8_MiB}};
   const Recorder recorder{heap.events()};

@@ -34,7 +34,7 @@ void YoungSizing::after_pause(const YoungSample& sample) {
   const bool has_early_part = sample.early_bytes > 0;
   const double survival = has_early_part ? sample.early_survivors / sample.early_bytes
                                          : sample.survived[0] / std::max(sample.eden_bytes, 1.0);
-  if (is_probing_) {
+  if (is_probing_ && sample.eden_bytes > 0) {
     wants_probe_ = false;
     survival_ = {survival, sample.eden_bytes};
     newest_survivors_ = {0, 1e-3};
@@ -87,7 +87,7 @@ YoungPlan YoungSizing::plan(const CostModel& costs, const YoungSituation& situat
 
   YoungPlan plan;
   plan.tenuring_age = tenuring_.tenuring_age();
-  plan.logged_slots = situation.seconds / costs.per_slot.cautious();
+  plan.logged_slots = situation.seconds / std::max(costs.per_slot.cautious(), 1e-9);
   plan.eden_bytes = std::max(std::min({by_time, by_room, growth_limit_}), kSmallestEden);
   plan.copy_reserve = (survivors + expected_copies(plan.eden_bytes)) * kReserveMargin;
   plan.survivor_bytes =

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+
+namespace tessera {
+
+/// First come, first served. With std::mutex, a thread that asks for one pause after another takes
+/// the lock again before any waiter has woken.
+class FairMutex {
+ public:
+  void lock() {
+    std::unique_lock guard{mutex_};
+    std::condition_variable turn;
+    queue_.push_back(&turn);
+    turn.wait(guard, [&] { return queue_.front() == &turn; });
+    queue_.front() = nullptr;
+  }
+
+  void unlock() {
+    const std::scoped_lock guard{mutex_};
+    queue_.pop_front();
+    if (!queue_.empty()) queue_.front()->notify_one();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::deque<std::condition_variable*> queue_;  // the holder first
+};
+
+}  // namespace tessera

@@ -1,0 +1,7 @@
+execute_process(COMMAND ${PROGRAM} OUTPUT_VARIABLE printed COMMAND_ERROR_IS_FATAL ANY)
+file(STRINGS ${SOURCE} lines REGEX "^// Prints: ")
+list(TRANSFORM lines REPLACE "^// Prints: (.*)" "\\1\n")
+string(JOIN "" expected ${lines})
+if(NOT printed STREQUAL expected)
+  message(FATAL_ERROR "expected:\n${expected}but it printed:\n${printed}")
+endif()
