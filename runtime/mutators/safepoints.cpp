@@ -19,7 +19,18 @@ void Safepoints::leave_safe(Participant& self) {
   while (!self.state_.compare_exchange_weak(
       state, state == Participant::kSafe ? 0 : state | Participant::kWaiting)) {
   }
-  if (state == Participant::kSafe) return;
+  if (state != Participant::kSafe) await_release(self);
+}
+
+void Safepoints::poll(Participant& self) {
+  if (!self.is_asked()) return;
+  self.state_.fetch_or(Participant::kSafe | Participant::kWaiting);
+  self.answered_at_ = Clock::now();
+  answer(self);
+  await_release(self);
+}
+
+void Safepoints::await_release(Participant& self) {
   for (;;) {
     const std::uint32_t releases = releases_.load();
     if ((self.state_.load() & Participant::kSafe) == 0) return;

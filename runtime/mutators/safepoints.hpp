@@ -49,11 +49,7 @@ class Safepoints {
   /// For a thread's own state.
   void enter_safe(Participant& self);
   void leave_safe(Participant& self);
-  void poll(Participant& self) {
-    if (!self.is_asked()) return;
-    enter_safe(self);
-    leave_safe(self);
-  }
+  void poll(Participant& self);
 
   /// Held by whoever calls the functions below. Only a safe thread may wait for it.
   FairMutex& coordinator() { return coordinator_; }
@@ -69,6 +65,7 @@ class Safepoints {
   void resume_all();
 
  private:
+  void await_release(Participant& self);
   void ask_all();
   void answer(Participant& thread);
   static void release(Participant& thread);
