@@ -33,6 +33,9 @@ class StoreLog {
   /// Records an armed slot that this thread is about to write, and disarms it.
   static void log(Ref& slot) noexcept;
 
+  /// Hands marking an object that was read through a weak slot, which it does not trace.
+  void keep_alive(Ref object) { overwritten_.add(static_cast<Word>(object)); }
+
   void flush_overwritten() { overwritten_.flush(); }
   void flush() {
     slots_.flush();

@@ -59,6 +59,12 @@ void Crew::work(unsigned thread) {
   }
 }
 
+void Crew::check(Mutator& m) const {
+  for (const Member& member : members_) {
+    for (const auto& shard : member.shards) shard->check(m);
+  }
+}
+
 std::uint64_t Crew::checksum() const {
   std::uint64_t sum = 0;
   for (const Member& member : members_) sum += member.checksum;

@@ -14,6 +14,7 @@ class Crew {
   /// Waits for all the threads. If one throws, the others stop early and this throws the same.
   void run(const std::function<void(double)>& on_progress);
 
+  void check(Mutator& m) const;
   std::uint64_t checksum() const;
   std::vector<Duration> step_times() const;
 

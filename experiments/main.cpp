@@ -49,7 +49,7 @@ int dispatch(int argc, char** argv) {
   run.add_flag("--json", as_json, "Print one JSON object rather than a table");
 
   try {
-    app.parse(argc, argv);
+    parse_with_aliases(app, {argv + 1, argv + argc});
   } catch (const CLI::Success& request) {
     return app.exit(request);
   }

@@ -45,7 +45,10 @@ Json run_json(const RunResult& result) {
             {"mark_cycles", result.mark_cycles}}},
           {"final_collection_ms", result.final_collection_ms},
           {"live_bytes", result.live_bytes},
-          {"native_bytes", result.native_bytes ? Json(*result.native_bytes) : Json{}},
+          {"finalizers", {{"queued", result.finalizers.queued}, {"run", result.finalizers.run}}},
+{"classes", {{"loaded", result.classes.loaded}, {"unloaded", result.classes.unloaded}}},
+{"figures", result.figures},
+{"native_bytes", result.native_bytes ? Json(*result.native_bytes) : Json{}},
           {"options", options},
           {"machine", machine_json()},
           {"version", TESSERA_VERSION}};

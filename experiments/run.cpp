@@ -92,6 +92,13 @@ RunResult run(const RunPlan& plan, const std::function<void(double)>& on_progres
   const auto final_start = Clock::now();
   m.collect();
   result.final_collection_ms = in_milliseconds(Clock::now() - final_start);
+
+  wait_for_finalizers(m);
+  crew.check(m);
+  workload->check(heap);
+  result.finalizers = heap.finalizers();
+  result.classes = heap.classes();
+  result.figures = workload->figures();
   result.steps = Distribution::of(crew.step_times());
   result.event_log_is_complete = heap.event_log_is_complete();
   summarize_events(recorder, end, result);

@@ -34,6 +34,9 @@ struct RunResult {
   double final_collection_ms = 0;
   std::size_t live_bytes = 0;
   std::optional<std::size_t> native_bytes;
+  FinalizerCounts finalizers;
+  ClassCounts classes;
+  std::map<std::string, double> figures;
   bool event_log_is_complete = true;
 
   std::size_t count(PauseKind kind) const {
@@ -47,8 +50,8 @@ inline constexpr unsigned kMaxShards = 65536;
 /// Fills in whatever is zero, and checks the rest. Throws ConfigurationError.
 RunPlan complete(RunPlan plan);
 
-/// Calls `on_progress` now and then with the share that is done. Throws ConfigurationError and
-/// OutOfMemory.
+/// Calls `on_progress` now and then with the share that is done. Throws ConfigurationError,
+/// OutOfMemory and workloads::WrongResult.
 RunResult run(const RunPlan& plan, const std::function<void(double)>& on_progress = {});
 
 }  // namespace tessera::experiments

@@ -55,6 +55,9 @@ ExitStatus run_command(std::string_view workload, const RunPlan& settings, bool 
     } catch (const OutOfMemory& error) {
       fmt::print(stderr, "tessera: {}: {}\n", plan.workload->name, error.what());
       status = kOutOfMemory;
+    } catch (const workloads::WrongResult& error) {
+      fmt::print(stderr, "tessera: {}: wrong result: {}\n", plan.workload->name, error.what());
+      status = std::max(status, kFailedCheck);
     }
   }
 

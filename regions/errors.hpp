@@ -20,6 +20,13 @@ class OutOfMemory : public std::bad_alloc {
   explicit OutOfMemory(const std::string& reason) : reason_{"out of memory: " + reason} {}
   const char* what() const noexcept override { return reason_.what(); }
 
+  /// The same error with more said.
+  OutOfMemory with(const std::string& more) const {
+    OutOfMemory longer{*this};
+    longer.reason_ = std::runtime_error{what() + more};
+    return longer;
+  }
+
  private:
   std::runtime_error reason_;  // a string that copies without throwing
 };

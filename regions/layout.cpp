@@ -1,3 +1,4 @@
+#include <memory>
 #include <mutex>
 #include <utility>
 
@@ -12,17 +13,30 @@ constinit std::array<Layout, kMaxTypes> layout_table{};
 
 namespace {
 
-// An entry is written before any header names it, and never again, so readers need no lock.
+// An entry is written before any header names it, and stays until none does, so readers need no
+// lock.
 constinit std::array<const TypeDescription*, kMaxTypes> descriptions{};
 constinit std::mutex registry_mutex;
 constinit std::size_t type_count = 1;
 
+std::vector<TypeId>& released_types() {
+  static auto& types = *new std::vector<TypeId>;  // never destroyed: a heap may be static too
+  return types;
+}
+
 TypeId append(TypeDescription description) {
   const std::scoped_lock lock{registry_mutex};
-  if (type_count == kMaxTypes) throw OutOfMemory{fmt::format("all {} types are in use", kMaxTypes)};
-  layout_table.at(type_count) = description.layout;
-  descriptions.at(type_count) = new TypeDescription{std::move(description)};
-  return static_cast<TypeId>(type_count++);
+  std::vector<TypeId>& released = released_types();
+  if (released.empty()) {
+    if (type_count == kMaxTypes)
+      throw OutOfMemory{fmt::format("all {} types are in use", kMaxTypes)};
+    released.push_back(static_cast<TypeId>(type_count++));
+  }
+  const auto index = static_cast<std::size_t>(released.back());
+  layout_table.at(index) = description.layout;
+  descriptions.at(index) = new TypeDescription{std::move(description)};
+  released.pop_back();
+  return static_cast<TypeId>(index);
 }
 
 }  // namespace
@@ -60,6 +74,18 @@ void register_builtin_types() {
 TypeId register_type(TypeDescription description) {
   register_builtin_types();
   return append(std::move(description));
+}
+
+void release_type(TypeId type) {
+  std::unique_ptr<const TypeDescription> description;  // its finalizer is user code: freed unlocked
+  const std::scoped_lock lock{registry_mutex};
+  description.reset(std::exchange(descriptions.at(static_cast<std::size_t>(type)), nullptr));
+  released_types().push_back(type);
+}
+
+bool is_subtype(TypeId type, TypeId base) {
+  while (type != TypeId::none && type != base) type = describe(type)->base;
+  return type == base;
 }
 
 const TypeDescription* describe(TypeId type) {

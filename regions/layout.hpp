@@ -1,6 +1,8 @@
 #pragma once
 
 #include <array>
+#include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,6 +24,24 @@ enum class Shape : std::uint8_t {
   reference_array,
 };
 
+/// How tracers treat a record beyond following its slots. From `soft` on it is a Reference, whose
+/// first slot holds its target.
+enum class Role : std::uint8_t {
+  plain,
+  instance,  // keeps its class, which could otherwise be unloaded
+  soft,
+  weak,
+  ephemeron,
+  finalizer,  // registers its target for finalization
+  phantom,
+  cleanup,       // a phantom whose action goes to the F-Queue
+  watcher,       // follows a finalized object, to report what became of it
+  class_anchor,  // a phantom in a trace of the whole heap, and strong otherwise
+};
+
+class Mutator;
+using Finalizer = std::function<void(Mutator&, Ref)>;
+
 /// What tracing reads for every object.
 struct Layout {
   static constexpr std::size_t kMaskSlots = 64;
@@ -30,6 +50,7 @@ struct Layout {
   std::uint32_t fixed_size = 0;      // a whole record, or an array's header and length
   std::uint16_t element_size = 0;    // zero for a record
   Shape shape = Shape::record;
+  Role role = Role::plain;
 
   bool is_array() const { return element_size != 0; }
 };
@@ -44,6 +65,12 @@ struct TypeDescription {
   std::string name;
   std::vector<FieldDescription> references;
   Layout layout;
+  TypeId base = TypeId::none;
+  Finalizer finalizer{};
+  bool can_be_cloned = true;
+
+  /// For a type that was defined at run time: its class's entry in the heap's handle table.
+  std::optional<std::size_t> class_handle{};
 
   static TypeDescription record(std::string name, std::size_t payload_size,
                                 std::vector<FieldDescription> references);
@@ -66,6 +93,11 @@ extern std::array<Layout, kMaxTypes> layout_table;
 inline const Layout& layout_of(TypeId type) { return layout_table[static_cast<std::size_t>(type)]; }
 
 TypeId register_type(TypeDescription description);
+
+/// Frees the index for another type. Nothing may read a header of this type afterwards.
+void release_type(TypeId type);
+
+bool is_subtype(TypeId type, TypeId base);
 
 /// Registers the types that TypeId names. Any number of calls has the effect of one.
 void register_builtin_types();

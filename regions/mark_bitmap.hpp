@@ -8,7 +8,8 @@
 
 namespace tessera {
 
-/// One bit for each place where an object can start. A mark publishes nothing, so it is relaxed.
+/// One bit for each place where an object can start. A mark publishes nothing. It is sequentially
+/// consistent only for the sake of WaitingEphemerons, which costs nothing on x86-64.
 class MarkBitmap {
  public:
   /// The bytes of heap that one word of marks covers.
@@ -28,7 +29,7 @@ class MarkBitmap {
   }
 
   bool is_marked(Address object) const {
-    return (std::atomic_ref{word(object)}.load(std::memory_order_relaxed) & bit(object)) != 0;
+    return (std::atomic_ref{word(object)}.load() & bit(object)) != 0;
   }
 
   /// True for the one caller that set the mark.
@@ -36,7 +37,11 @@ class MarkBitmap {
     const std::atomic_ref marks{word(object)};
     const std::uint64_t mask = bit(object);
     return (marks.load(std::memory_order_relaxed) & mask) == 0 &&
-           (marks.fetch_or(mask, std::memory_order_relaxed) & mask) == 0;
+           (marks.fetch_or(mask) & mask) == 0;
+  }
+
+  void unmark(Address object) const {
+    std::atomic_ref{word(object)}.fetch_and(~bit(object), std::memory_order_relaxed);
   }
 
   /// These two take whole blocks that nobody else is using.

@@ -48,6 +48,7 @@ void RegionTable::release(RegionIndex index) {
     fail(fmt::format("region {} cannot be freed: it starts nothing", index));
   const Range objects = regions_[index].objects;
   if (scribble_) std::memset(pointer_to(objects.begin - sizeof(Word)), 0xda, objects.size());
+  identities_.take(index);
   const std::size_t count = geometry_.regions_for(objects.size());
   for (std::size_t i = 0; i < count; ++i) assign(index + i, {});
   free_.add(index, count);
@@ -64,10 +65,11 @@ void RegionTable::promote(RegionIndex index) {
 
 void RegionTable::reset(std::span<const Region> used) {
   const std::scoped_lock lock{mutex_};
-  for (RegionIndex i = 0; i < geometry_.count(); ++i)
-    assign(i, i < used.size() ? used[i] : Region{});
   free_ = {};
-  if (used.size() < geometry_.count()) free_.add(used.size(), geometry_.count() - used.size());
+  for (RegionIndex i = 0; i < geometry_.count(); ++i) {
+    assign(i, i < used.size() ? used[i] : Region{});
+    if (regions_[i].kind == RegionKind::free) free_.add(i, 1);
+  }
 }
 
 std::vector<RegionIndex> RegionTable::in_use() const {
@@ -78,22 +80,11 @@ std::vector<RegionIndex> RegionTable::in_use() const {
   return found;
 }
 
-std::size_t RegionTable::used_bytes() const {
-  std::size_t total = 0;
-  for (const RegionIndex index : in_use()) total += regions_[index].objects.size();
-  return total;
-}
-
 RegionCounts RegionTable::counts() const {
   const std::scoped_lock lock{mutex_};
   RegionCounts counts;
   for (std::size_t kind = 0; kind < counts_.size(); ++kind) counts.by_kind[kind] = counts_[kind];
   return counts;
-}
-
-std::size_t RegionTable::longest_free_run() const {
-  const std::scoped_lock lock{mutex_};
-  return free_.longest();
 }
 
 void RegionTable::assign(RegionIndex index, const Region& region) {

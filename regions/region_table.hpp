@@ -5,6 +5,7 @@
 #include <span>
 
 #include <tessera/regions/free_runs.hpp>
+#include <tessera/regions/identity_table.hpp>
 #include <tessera/regions/mapping.hpp>
 #include <tessera/regions/region.hpp>
 #include <tessera/regions/reservation.hpp>
@@ -26,6 +27,7 @@ class RegionTable {
   explicit RegionTable(const HeapMemoryOptions& options);
 
   const RegionGeometry& geometry() const { return geometry_; }
+  IdentityTable& identities() { return identities_; }
   Range reserved() const { return reservation_.range(); }
   Region& operator[](RegionIndex index) { return regions_[index]; }
   const Region& operator[](RegionIndex index) const { return regions_[index]; }
@@ -41,7 +43,7 @@ class RegionTable {
   /// Makes a region old where it stands.
   void promote(RegionIndex index);
 
-  /// Replaces the whole table after a compaction. The regions past `used` become free.
+  /// Replaces the whole table after a compaction. Any regions past `used` become free.
   void reset(std::span<const Region> used);
 
   /// Whether the region is in use and is not the continuation of a humongous object.
@@ -51,13 +53,11 @@ class RegionTable {
 
   /// Every region for which starts_objects holds.
   std::vector<RegionIndex> in_use() const;
-  std::size_t used_bytes() const;
 
   std::size_t count(RegionKind kind) const {
     return counts_[static_cast<std::size_t>(kind)].load(std::memory_order_relaxed);
   }
   RegionCounts counts() const;
-  std::size_t longest_free_run() const;
 
  private:
   void assign(RegionIndex index, const Region& region);
@@ -66,6 +66,7 @@ class RegionTable {
   RegionGeometry geometry_;
   Commitment memory_;
   bool scribble_;
+  IdentityTable identities_{geometry_};
 
   mutable std::mutex mutex_;
   PerRegion<Region> regions_;

@@ -10,6 +10,7 @@ namespace tessera {
 struct MemoryRequest {
   std::size_t needed = 0;  // the size of the object that is waiting
   std::size_t wanted = 0;  // the size of the buffer that its thread would like
+  bool starts_old = false;
 };
 
 struct SpaceLimits {

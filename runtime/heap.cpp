@@ -1,14 +1,33 @@
 #include <fmt/core.h>
 
+#include <tessera/runtime/classes/intern_pool.hpp>
+#include <tessera/runtime/classes/method_area.hpp>
 #include <tessera/runtime/collectors/registry.hpp>
 #include <tessera/runtime/collectors/toolkit/toolkit.hpp>
+#include <tessera/runtime/events/console.hpp>
 #include <tessera/runtime/events/event_log.hpp>
+#include <tessera/runtime/finalizers/finalization.hpp>
 #include <tessera/runtime/heap.hpp>
+#include <tessera/runtime/objects/monitor_table.hpp>
 
 namespace tessera {
+namespace {
+
+/// The parts that hold roots of their own.
+struct LifeCycle {
+  World& world;
+  References references{world};
+  MonitorTable monitors{world};
+  InternPool pool{world, references};
+  MethodArea classes{world, references};
+  Finalization finalization{world, references};
+};
+
+}  // namespace
 
 struct Heap::Parts {
   Parts(const HeapOptions& options, const CollectorKind& kind) : world{options} {
+    world.events().add(console);
     // Opened late, so that a heap which cannot be made leaves an earlier log alone.
     if (!options.events.empty()) world.events().add(log.emplace(options));
     collector = kind.make(toolkit);
@@ -16,8 +35,10 @@ struct Heap::Parts {
   }
 
   World world;
-  Toolkit toolkit{world};
+  Console console{world.options()};
   std::optional<EventLog> log;
+  std::unique_ptr<LifeCycle> life = std::make_unique<LifeCycle>(world);
+  Toolkit toolkit{world};
   std::unique_ptr<Collector> collector;
 };
 
@@ -27,15 +48,30 @@ Heap::Heap(const HeapOptions& options) {
 }
 
 Heap::~Heap() {
-  const std::size_t mutators = parts_->world.mutator_count();
-  const std::size_t globals = parts_->world.globals().in_use();
-  if (mutators + globals == 0) return;
-  fail(fmt::format("a Heap was destroyed before {} of its Mutators and {} of its Globals", mutators,
-                   globals));
+  const auto require_none = [](std::size_t count, std::string_view what) {
+    if (count != 0) fail(fmt::format("a Heap was destroyed before {} of its {}", count, what));
+  };
+  controls().release();
+  stop_finalizers();
+  require_none(parts_->world.mutator_count(), "Mutators");
+  parts_->collector.reset();
+  parts_->life->classes.unload_all();
+  require_none(parts_->life->references.handles().native_holders(), "WeakHandles");
+  parts_->life.reset();
+  require_none(parts_->world.globals().in_use(), "Globals");
 }
 
 const HeapOptions& Heap::options() const { return parts_->world.options(); }
 RegionCounts Heap::regions() const { return parts_->world.regions().counts(); }
+FinalizerCounts Heap::finalizers() const { return parts_->life->finalization.counts(); }
+
+ClassCounts Heap::classes() const {
+  ClassCounts counts = parts_->life->classes.counts();
+  counts.interned_strings = parts_->life->pool.size();
+  return counts;
+}
+
+void Heap::stop_finalizers() { parts_->life->finalization.stop(); }
 Events& Heap::events() { return parts_->world.events(); }
 TestControls& Heap::controls() { return parts_->toolkit.controls; }
 bool Heap::event_log_is_complete() const { return !parts_->log || parts_->log->is_complete(); }

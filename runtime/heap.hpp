@@ -8,12 +8,18 @@
 #include <tessera/runtime/collectors/toolkit/test_controls.hpp>
 #include <tessera/runtime/collectors/toolkit/worker_pool.hpp>
 #include <tessera/runtime/events/recorder.hpp>
+#include <tessera/runtime/classes/classes.hpp>
+#include <tessera/runtime/finalizers/finalizers.hpp>
+#include <tessera/runtime/inspection/inspection.hpp>
 #include <tessera/runtime/mutators/roots.hpp>
+#include <tessera/runtime/objects/identity.hpp>
+#include <tessera/runtime/objects/monitor.hpp>
+#include <tessera/runtime/references/weak_handle.hpp>
 #include <tessera/runtime/options/heap_options.hpp>
 
 namespace tessera {
 
-/// A garbage-collected heap. It must outlive its Mutators and Globals.
+/// A garbage-collected heap. It must outlive its Mutators, Globals, Pins and WeakHandles.
 class Heap {
  public:
   /// Throws ConfigurationError.
@@ -26,6 +32,13 @@ class Heap {
   const HeapOptions& options() const;
 
   RegionCounts regions() const;
+  FinalizerCounts finalizers() const;
+  ClassCounts classes() const;
+
+  /// Waits for the finalizer that is running, if any, and skips the rest for good. The destructor
+  /// does this too. An attached thread must call it inside `blocking`.
+  void stop_finalizers();
+
   Events& events();
   TestControls& controls();
 

@@ -6,7 +6,7 @@ namespace tessera::workloads {
 
 std::span<const WorkloadKind* const> workload_kinds() {
   static constexpr std::array kKinds{&kTrees,    &kCache, &kSplay,  &kGraph,
-                                     &kExchange, &kTrie,  &kBuffers};
+                                     &kExchange, &kTrie,  &kBuffers, &kRefs, &kPlugins, &kSoftcache};
   return kKinds;
 }
 

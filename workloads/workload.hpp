@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -8,6 +9,16 @@
 #include <tessera/workloads/rng.hpp>
 
 namespace tessera::workloads {
+
+/// A workload found its own data to be wrong.
+class WrongResult : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+inline void require(bool condition, const char* failure) {
+  if (!condition) throw WrongResult{failure};
+}
 
 /// A part of the work that one thread owns. What it adds to the checksum does not depend on the
 /// other threads, so every collector and thread count gives the same sum.
@@ -20,6 +31,9 @@ class alignas(kCacheLine) Shard {
 
   /// Reads all that the shard still holds, so that a lost or damaged object shows.
   virtual std::uint64_t checksum(Mutator& m) = 0;
+
+  /// Runs after the final collection. Throws WrongResult.
+  virtual void check(Mutator& /*m*/) {}
 };
 
 class Workload {
@@ -29,6 +43,12 @@ class Workload {
 
   /// Reads the shared data, after every thread has ended.
   virtual std::uint64_t shared_checksum(Mutator& /*m*/) { return 0; }
+
+  /// Runs after the final collection, and after the finalizers that it queued. Throws WrongResult.
+  virtual void check(const Heap& /*heap*/) {}
+
+  /// Any results of its own, by name.
+  virtual std::map<std::string, double> figures() const { return {}; }
 };
 
 /// A workload whose shards share nothing.
@@ -52,9 +72,10 @@ struct WorkloadKind {
   unsigned steps_per_shard = 0;
   std::size_t heap_at_64_shards = 0;  // about three times the live data, as HotSpot lays it out
   std::unique_ptr<Workload> (*make)(Mutator&, unsigned shards) = nullptr;
+  bool has_java_twin = true;
 };
 
-extern const WorkloadKind kTrees, kCache, kSplay, kGraph, kExchange, kTrie, kBuffers;
+extern const WorkloadKind kTrees, kCache, kSplay, kGraph, kExchange, kTrie, kBuffers, kRefs, kPlugins, kSoftcache;
 
 std::span<const WorkloadKind* const> workload_kinds();
 

@@ -24,11 +24,6 @@ std::string write_error(const std::string& path) {
   return fmt::format("cannot write the event log {:?}: {}", path, reason);
 }
 
-template <class Enum, std::size_t N>
-std::string_view name_of(Enum value, const std::array<std::string_view, N>& names) {
-  return names.at(static_cast<std::size_t>(value));
-}
-
 Json regions_json(const RegionCounts& counts) {
   Json json;
   for (std::size_t kind = 0; kind < counts.by_kind.size(); ++kind) {
@@ -90,6 +85,7 @@ void EventLog::on_pause(const PauseRecord& pause) {
             {"global_roots", pause.global_roots},
             {"old_regions_freed", pause.old_regions_freed},
             {"humongous_regions_freed", pause.humongous_regions_freed},
+            {"references_cleared", pause.references_cleared},
             {"starts_marking", pause.starts_marking},
             {"regions_before", regions_json(pause.regions_before)},
             {"regions_after", regions_json(pause.regions_after)}};
@@ -113,7 +109,26 @@ void EventLog::on_cycle(const CycleRecord& cycle) {
                   {"phases", phases_json(cycle.phases)},
                   {"marked_bytes", cycle.marked_bytes},
                   {"chosen_regions", cycle.chosen_regions},
+                  {"references_cleared", cycle.references_cleared},
                   {"abandoned", cycle.abandoned}}));
+}
+
+void EventLog::on_class(const ClassRecord& record) {
+  append(to_text({{"event", "class"},
+                  {"kind", record.is_loaded ? "loaded" : "unloaded"},
+                  {"at_ns", (Clock::now() - origin_).count()},
+                  {"name", record.name},
+                  {"loader", record.loader}}));
+}
+
+void EventLog::on_finalizer(const FinalizerRecord& record) {
+  append(to_text({{"event", "finalizer"},
+                  {"kind", name_of(record.event, kFinalizerEventNames)},
+                  {"at_ns", (Clock::now() - origin_).count()},
+                  {"type", record.type},
+                  {"object", fmt::format("{:016x}", record.object)},
+                  {"duration_ns", record.duration.count()},
+                  {"waiting", record.waiting}}));
 }
 
 bool EventLog::write(const std::string& line) {

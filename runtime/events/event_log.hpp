@@ -20,6 +20,8 @@ class EventLog : public Listener {
   void on_pause(const PauseRecord& pause) override;
   void on_stall(const StallRecord& stall) override;
   void on_cycle(const CycleRecord& cycle) override;
+  void on_class(const ClassRecord& record) override;
+  void on_finalizer(const FinalizerRecord& record) override;
 
   /// False once a write has failed, which is also reported on standard error.
   bool is_complete() const { return complete_.load(); }

@@ -14,6 +14,8 @@ class Listener {
   virtual void on_pause(const PauseRecord& /*pause*/) {}
   virtual void on_stall(const StallRecord& /*stall*/) {}
   virtual void on_cycle(const CycleRecord& /*cycle*/) {}
+  virtual void on_class(const ClassRecord& /*record*/) {}
+  virtual void on_finalizer(const FinalizerRecord& /*record*/) {}
 };
 
 /// Passes a heap's events to its listeners.
@@ -33,6 +35,8 @@ class Events {
   void report(const PauseRecord& pause) { tell(&Listener::on_pause, pause); }
   void report(const StallRecord& stall) { tell(&Listener::on_stall, stall); }
   void report(const CycleRecord& cycle) { tell(&Listener::on_cycle, cycle); }
+  void report(const ClassRecord& record) { tell(&Listener::on_class, record); }
+  void report(const FinalizerRecord& record) { tell(&Listener::on_finalizer, record); }
 
  private:
   template <class Record>

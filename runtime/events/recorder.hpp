@@ -15,11 +15,15 @@ class Recorder : private Listener {
   std::vector<PauseRecord> pauses() const { return copy(pauses_); }
   std::vector<StallRecord> stalls() const { return copy(stalls_); }
   std::vector<CycleRecord> cycles() const { return copy(cycles_); }
+  std::vector<ClassRecord> classes() const { return copy(classes_); }
+  std::vector<FinalizerRecord> finalizers() const { return copy(finalizers_); }
 
  private:
   void on_pause(const PauseRecord& pause) override { append(pauses_, pause); }
   void on_stall(const StallRecord& stall) override { append(stalls_, stall); }
   void on_cycle(const CycleRecord& cycle) override { append(cycles_, cycle); }
+  void on_class(const ClassRecord& record) override { append(classes_, record); }
+  void on_finalizer(const FinalizerRecord& record) override { append(finalizers_, record); }
 
   template <class Record>
   void append(std::vector<Record>& records, const Record& record) {
@@ -38,6 +42,8 @@ class Recorder : private Listener {
   std::vector<PauseRecord> pauses_;
   std::vector<StallRecord> stalls_;
   std::vector<CycleRecord> cycles_;
+  std::vector<ClassRecord> classes_;
+  std::vector<FinalizerRecord> finalizers_;
 };
 
 }  // namespace tessera

@@ -17,9 +17,9 @@ using Duration = std::chrono::nanoseconds;
 inline double in_seconds(Duration time) { return std::chrono::duration<double>{time}.count(); }
 inline double in_milliseconds(Duration time) { return in_seconds(time) * 1e3; }
 
-enum class PauseKind : std::uint8_t { young, mixed, remark, full };
-inline constexpr std::array<std::string_view, 4> kPauseKindNames{"young", "mixed", "remark",
-                                                                 "full"};
+enum class PauseKind : std::uint8_t { young, mixed, remark, cleanup, full, inspection };
+inline constexpr std::array<std::string_view, 6> kPauseKindNames{"young",   "mixed", "remark",
+                                                                 "cleanup", "full",  "inspection"};
 
 enum class Cause : std::uint8_t { allocation, humongous_allocation, long_log, requested, marking };
 inline constexpr std::array<std::string_view, 5> kCauseNames{"allocation", "humongous_allocation",
@@ -58,15 +58,16 @@ struct PauseRecord {
   std::size_t global_roots = 0;
   std::size_t old_regions_freed = 0;
   std::size_t humongous_regions_freed = 0;
+  std::size_t references_cleared = 0;
   std::size_t live_bytes = 0;  // full pauses only
   bool starts_marking = false;
   RegionCounts regions_before;
   RegionCounts regions_after;
 };
 
-enum class StallKind : std::uint8_t { marking_assist, waiting_for_memory };
-inline constexpr std::array<std::string_view, 2> kStallKindNames{"marking_assist",
-                                                                 "waiting_for_memory"};
+enum class StallKind : std::uint8_t { marking_assist, waiting_for_memory, finalizer_backlog };
+inline constexpr std::array<std::string_view, 3> kStallKindNames{
+    "marking_assist", "waiting_for_memory", "finalizer_backlog"};
 
 struct StallRecord {
   StallKind kind = StallKind::waiting_for_memory;
@@ -83,7 +84,40 @@ struct CycleRecord {
   std::vector<PhaseRecord> phases;
   std::size_t marked_bytes = 0;
   std::size_t chosen_regions = 0;
+  std::size_t references_cleared = 0;
   bool abandoned = false;
 };
+
+struct ClassRecord {
+  bool is_loaded = true;  // or unloaded
+  std::string name;
+  std::string loader;
+};
+
+/// The first five follow one object, and need `trace_finalization`. The last two are always sent.
+enum class FinalizerEvent : std::uint8_t {
+  recoverable,
+  finalized,
+  threw,
+  resurrected,
+  unreachable,
+  stuck,
+  skipped
+};
+inline constexpr std::array<std::string_view, 7> kFinalizerEventNames{
+    "recoverable", "finalized", "threw", "resurrected", "unreachable", "stuck", "skipped"};
+
+struct FinalizerRecord {
+  FinalizerEvent event = FinalizerEvent::recoverable;
+  std::string type{};
+  std::uint64_t object = 0;  // its identity hash, for the first five
+  Duration duration{};       // stuck: how long it has run
+  std::size_t waiting = 0;   // stuck and skipped: the length of the F-Queue
+};
+
+template <class Enum, std::size_t N>
+std::string_view name_of(Enum value, const std::array<std::string_view, N>& names) {
+  return names.at(static_cast<std::size_t>(value));
+}
 
 }  // namespace tessera

@@ -15,6 +15,11 @@ constexpr std::size_t kChunkBytes = 64_KiB;
 /// An array above this size does not replace the allocation buffer that it does not fit in.
 constexpr std::size_t kLargeArray = 4_KiB;
 
+bool starts_old(const World& world, std::size_t array_size) {
+  const std::size_t threshold = world.options().pretenure_size;
+  return threshold != 0 && array_size >= threshold;
+}
+
 const Layout& layout_behind(Ref object) { return load_header(target_of(object)).layout(); }
 
 std::byte* element_of(Ref array, std::size_t index) {
@@ -56,7 +61,8 @@ Ref Mutator::new_array_slowly(TypeId type, std::size_t length) {
     throw OutOfMemory{fmt::format("an array of {} elements needs 64-bit references", length)};
   }
   const std::size_t size = array_size(layout, length);
-  if (size > kLargeArray && state_.buffer.cursor + size > state_.buffer.end) {
+  if (starts_old(state_.world, size) ||
+      (size > kLargeArray && state_.buffer.cursor + size > state_.buffer.end)) {
     return new_large_array(type, length);
   }
   const Address array = new_small_object(type, size);
@@ -69,7 +75,7 @@ Ref Mutator::new_large_array(TypeId type, std::size_t length) {
   const bool has_slots = layout.shape == Shape::reference_array;
   const std::size_t size = array_size(layout, length);
   Collector& collector = state_.world.collector();
-  const Address start = collector.allocate(state_, {size, size}).begin;
+  const Address start = allocate({size, size, starts_old(state_.world, size)}).begin;
 
   // Until its slots are zeroed the array passes for raw words, which no collector traces.
   header_at(start) = Header{has_slots ? TypeId::raw_words : type};
@@ -88,6 +94,9 @@ Ref Mutator::new_large_array(TypeId type, std::size_t length) {
 Ref Mutator::clone_slowly(Ref original) {
   const Header header = load_header(target_of(original));
   const Layout& layout = header.layout();
+  const TypeDescription& type = *describe(header.type());
+  if (!type.can_be_cloned)
+    throw std::invalid_argument{fmt::format("a {} cannot be cloned", type.name)};
   ArgumentRoots roots{state_.locals};
   const Ref& source = roots.add(original);
   if (layout.is_array()) {
@@ -101,7 +110,7 @@ Ref Mutator::clone_slowly(Ref original) {
   const Address copy = new_small_object(header.type(), layout.fixed_size);
   const std::size_t words = (layout.fixed_size - kHeaderSize) / sizeof(Word);
   access::copy_to_new({&slot_at(copy), words}, &slot_at(target_of(source)));
-  return ref_to(copy);
+  return type.finalizer ? register_finalizable(ref_to(copy)) : ref_to(copy);
 }
 
 void Mutator::copy_elements(Ref to, std::size_t to_index, Ref from, std::size_t from_index,

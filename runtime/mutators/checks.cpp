@@ -96,7 +96,7 @@ void index_in_bounds(std::size_t index, std::size_t length) {
 void has_type(Ref ref, TypeId type) {
   if (!is_object(ref)) return;
   const TypeId actual = load_header(target_of(ref)).type();
-  if (actual == type) return;
+  if (is_subtype(actual, type)) return;
   misuse(fmt::format("a {} was cast to {}", describe(actual)->name, describe(type)->name));
 }
 

@@ -2,20 +2,21 @@
 
 namespace tessera {
 
-GlobalTable::Cell& GlobalTable::acquire() {
+GlobalTable::Cell& GlobalTable::acquire(RootKind kind) {
   const std::scoped_lock lock{mutex_};
-  if (free_.empty()) {
-    cells_.emplace_back().table = this;
-    return cells_.back();
-  }
+  if (free_.empty()) free_.push_back(&cells_.emplace_back());
   Cell& cell = *free_.back();
   free_.pop_back();
+  cell.kind = kind;
+  cell.table = this;
+  if (kind == RootKind::pin) pins_.insert(&cell);
   return cell;
 }
 
 void GlobalTable::release(Cell& cell) {
   const std::scoped_lock lock{mutex_};
   cell.ref = Ref::null;
+  if (cell.kind == RootKind::pin) pins_.erase(&cell);
   free_.push_back(&cell);
 }
 

@@ -1,20 +1,38 @@
 #pragma once
 
+#include <array>
 #include <deque>
 #include <mutex>
+#include <string_view>
+#include <unordered_set>
 #include <vector>
 
 #include <tessera/regions/address.hpp>
 
 namespace tessera {
 
+enum class RootKind : std::uint8_t {
+  local,
+  static_field,
+  constant,
+  handle,
+  runtime,
+  monitor,
+  callback,
+  pin
+};
+inline constexpr std::array<std::string_view, 8> kRootKindNames{
+    "local",   "static field", "constant", "native handle",
+    "runtime", "held monitor", "callback", "pin"};
+
 /// The slots behind a heap's Global roots. A pause holds the mutex throughout, so a thread that is
-/// not attached can still release a slot.
+/// not attached can still release a slot. So can the pause itself, when it unloads a class.
 class GlobalTable {
  public:
   struct Cell {
     Ref ref = Ref::null;
     std::atomic<bool> is_recent = false;
+    RootKind kind = RootKind::handle;
     GlobalTable* table = nullptr;
 
     void store(Ref value) {
@@ -23,13 +41,14 @@ class GlobalTable {
     }
   };
 
-  Cell& acquire();
+  Cell& acquire(RootKind kind);
   void release(Cell& cell);
   std::size_t in_use();
 
   /// The rest is for pauses.
-  std::mutex& mutex() { return mutex_; }
+  std::recursive_mutex& mutex() { return mutex_; }
   std::deque<Cell>& all() { return cells_; }
+  const std::unordered_set<Cell*>& pins() const { return pins_; }
 
   /// The cells that a young pause must see: those written since the last, and those it kept here.
   const std::vector<Cell*>& recent() const { return recent_; }
@@ -46,10 +65,11 @@ class GlobalTable {
  private:
   void make_recent(Cell& cell);
 
-  std::mutex mutex_;
+  std::recursive_mutex mutex_;
   std::deque<Cell> cells_;
   std::vector<Cell*> free_;
   std::vector<Cell*> recent_;
+  std::unordered_set<Cell*> pins_;
 };
 
 }  // namespace tessera

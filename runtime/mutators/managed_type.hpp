@@ -4,6 +4,7 @@
 
 #include <string_view>
 
+#include <tessera/regions/errors.hpp>
 #include <tessera/runtime/mutators/array.hpp>
 
 namespace tessera {
@@ -34,6 +35,27 @@ std::size_t offset_in(Member Owner::* member) {
   return static_cast<std::size_t>(reinterpret_cast<const std::byte*>(field) - storage.data());
 }
 
+/// Those of the base first. A type that adds none inherits the base's list, hence the search.
+template <class T>
+std::vector<FieldDescription> fields_of() {
+  std::vector<FieldDescription> fields;
+  if constexpr (HasBase<T>) {
+    alignas(T) static const std::array<std::byte, sizeof(T)> storage{};
+    const typename T::Base* base = reinterpret_cast<const T*>(storage.data());
+    if (static_cast<const void*>(base) != storage.data())
+      fail(type_name<T>() + " must begin with its Base");
+    fields = fields_of<typename T::Base>();
+  }
+  if constexpr (requires { typename T::Traced; }) {
+    const auto inherited = fields;
+    for (FieldDescription& field : T::Traced::template describe<T>()) {
+      if (std::ranges::count(inherited, field.offset, &FieldDescription::offset) == 0)
+        fields.push_back(std::move(field));
+    }
+  }
+  return fields;
+}
+
 /// TypeId::none until type_of<T> has run. Allocation reads this and needs no guard of its own.
 template <class T>
 inline constinit std::atomic<TypeId> known_type{TypeId::none};
@@ -49,6 +71,10 @@ struct Fields {
   }
 };
 
+/// A type has a finalizer if it declares `static void finalize(Mutator&, Ptr<T>)`.
+template <class T>
+concept Finalizable = requires { &T::finalize; };
+
 template <class T>
 TypeDescription description_of() {
   if constexpr (kIsArray<T>) {
@@ -61,14 +87,19 @@ TypeDescription description_of() {
                   "a managed type is plain data: it is moved by a byte copy and never destroyed");
     static_assert(alignof(T) <= kAlignment, "the heap aligns to 8 bytes");
     static_assert(sizeof(T) <= kMaxRecordSize, "a managed type is 16 KiB at most: use an Array");
-    if constexpr (requires { typename T::Traced; }) {
-      return TypeDescription::record(detail::type_name<T>(), sizeof(T),
-                                     T::Traced::template describe<T>());
-    } else {
-      static_assert(std::is_trivially_copyable_v<T>,
-                    "a type with Fields lists them: using Traced = Fields<&T::member, ...>");
-      return TypeDescription::record(detail::type_name<T>(), sizeof(T), {});
+    static_assert(
+        requires { typename T::Traced; } || std::is_trivially_copyable_v<T>,
+        "a type with Fields lists them: using Traced = Fields<&T::member, ...>");
+    auto type = TypeDescription::record(detail::type_name<T>(), sizeof(T), detail::fields_of<T>());
+    if constexpr (HasBase<T>) type.base = type_of<typename T::Base>();
+    if constexpr (requires { T::kRole; }) {
+      type.layout.role = T::kRole;
+      type.can_be_cloned = false;
     }
+    if constexpr (Finalizable<T>) {
+      type.finalizer = [](Mutator& m, Ref object) { T::finalize(m, Ptr<T>::from_ref(object)); };
+    }
+    return type;
   }
 }
 

@@ -17,6 +17,10 @@ Mutator::Mutator(World& world, std::string name)
   if (running_mutator() != nullptr) {
     fail("this thread already has a running Mutator; make the second one inside `blocking`");
   }
+  if (const std::size_t size = world.options().pretenure_size; size != 0) {
+    large_array_ = std::min(large_array_, size);
+  }
+  world.mutator_count().fetch_add(1, std::memory_order_relaxed);
   world.attach(state_);
   set_running_mutator(&state_);
   poll();  // threads that only store and leave would otherwise grow the logs without end
@@ -26,6 +30,7 @@ Mutator::~Mutator() {
   checks::may_collect(state_);
   set_running_mutator(nullptr);
   state_.world.detach(state_);
+  state_.world.mutator_count().fetch_sub(1, std::memory_order_relaxed);
 }
 
 Mutator::BlockingScope::BlockingScope(MutatorState& state) : state_{state} {
@@ -83,11 +88,28 @@ Address Mutator::new_small_object(TypeId type, std::size_t size, std::span<Ref* 
   return object;
 }
 
-void Mutator::refill(std::size_t size) {
+Range Mutator::allocate(MemoryRequest request) {
   World& world = state_.world;
+  return world.part<FinalizationHooks>().allocate(
+      *this, [this, &request] { return state_.world.collector().allocate(state_, request); });
+}
+
+Ref Mutator::register_finalizable(Ref object) {
+  return state_.world.part<FinalizationHooks>().add(*this, object);
+}
+
+Ref Mutator::make_of_type(TypeId type, std::size_t length) {
+  checks::may_collect(state_);
+  const Layout& layout = layout_of(type);
+  if (layout.is_array()) return new_array_slowly(type, length);
+  const Ref object = ref_to(new_small_object(type, layout.fixed_size));
+  return describe(type)->finalizer ? register_finalizable(object) : object;
+}
+
+void Mutator::refill(std::size_t size) {
   AllocationBuffer& buffer = state_.buffer;
-  world.retire_buffer(state_);
-  const Range slice = world.collector().allocate(state_, {size, buffer.next_slice});
+  state_.world.retire_buffer(state_);
+  const Range slice = allocate({size, buffer.next_slice});
   buffer = {slice.begin, slice.begin, slice.end, std::min(buffer.next_slice * 2, kLargestSlice)};
   restore_limit();
 }

@@ -98,12 +98,15 @@ class Mutator {
 
   void collect(Collection collection = Collection::full);
 
- private:
-  template <class T>
-  friend class Local;
-  template <class T>
-  friend class Global;
+  /// For the layers above: a zeroed object of a type that is known only at run time, and this
+  /// thread's state, which does not collect.
+  Ref make_of_type(TypeId type, std::size_t length = 0);
+  MutatorState& state() {
+    checks::own_thread(state_);
+    return state_;
+  }
 
+ private:
   class BlockingScope {
    public:
     explicit BlockingScope(MutatorState& state);
@@ -188,8 +191,9 @@ class Mutator {
     checks::may_collect(state_);
     const Address object =
         try_bump(detail::known_type<T>.load(std::memory_order_acquire), record_size(sizeof(T)));
-    if (object == 0) return make_slowly<T>(values...);
-    return construct<T>(object, values...);
+    const Ptr<T> made = object != 0 ? construct<T>(object, values...) : make_slowly<T>(values...);
+    if constexpr (Finalizable<T>) return Ptr<T>::from_ref(register_finalizable(made.ref()));
+    return made;
   }
 
   template <class T, class... Values>
@@ -210,7 +214,7 @@ class Mutator {
 
   template <class E>
   Address try_new_array(std::size_t length) {
-    if (length > kMaxRecordSize) return 0;  // also keeps the size from overflowing
+    if (length > kMaxRecordSize || Array<E>::size_for(length) >= large_array_) return 0;
     const Address array = try_bump(detail::known_type<Array<E>>.load(std::memory_order_acquire),
                                    Array<E>::size_for(length));
     if (array != 0) array_length(array) = static_cast<Word>(length);
@@ -236,6 +240,8 @@ class Mutator {
   void restore_limit();
   Address new_small_object(TypeId type, std::size_t size, std::span<Ref* const> references = {});
   void refill(std::size_t size);
+  Range allocate(MemoryRequest request);
+  Ref register_finalizable(Ref object);
 
   // In bulk_operations.cpp.
   Ref new_array_slowly(TypeId type, std::size_t length);
@@ -248,6 +254,7 @@ class Mutator {
                  const std::function<void(std::byte*, std::size_t)>& fill_chunk);
 
   MutatorState state_;
+  std::size_t large_array_ = kMaxRecordSize;  // from this size on, an array takes the slow path
 };
 
 }  // namespace tessera

@@ -24,15 +24,19 @@ struct AllocationBuffer {
   std::size_t next_slice = kFirstSlice;
 };
 
-/// An attached thread as collectors see it. Mutator is its face to the program.
+/// An attached thread as collectors see it, be it the program's or their own. Mutator is its face
+/// to the program.
 struct alignas(kCacheLine) MutatorState : Participant {
   MutatorState(World& owner, StoreLogs& logs, std::string thread_name)
-      : Participant{Role::mutator, std::move(thread_name)}, world{owner}, log{logs, limit} {}
+      : Participant{std::move(thread_name)}, world{owner}, log{logs, limit} {}
 
   AllocationBuffer buffer;
   LocalStack locals;
   World& world;
   StoreLog log;
+
+  /// Set for a thread of low priority: runs a pause on a thread of normal priority instead.
+  std::function<void(const std::function<void()>&)> deputy;
 };
 
 /// Null if this thread is not attached, or is inside `blocking`.

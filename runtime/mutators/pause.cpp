@@ -2,7 +2,7 @@
 
 namespace tessera {
 
-Coordinator::Coordinator(World& world, Participant& self) : world_{world}, self_{self} {
+Coordinator::Coordinator(World& world, MutatorState& self) : world_{world}, self_{self} {
   world_.safepoints_.enter_safe(self_);
   world_.safepoints_.coordinator().lock();
 }
@@ -13,6 +13,13 @@ Coordinator::~Coordinator() {
 }
 
 void Coordinator::pause(Cause cause, const std::function<void(Pause&)>& work) noexcept {
+  if (self_.deputy) return self_.deputy([&] { run_pause(cause, work); });
+  run_pause(cause, work);
+}
+
+void Coordinator::run_pause(Cause cause, const std::function<void(Pause&)>& work) {
+  MutatorState* const caller = running_mutator();
+  set_running_mutator(&self_);
   Pause pause{world_.mutators_, world_.globals_};
   PauseRecord& record = pause.record();
   record.id = ++world_.pauses_;
@@ -27,6 +34,7 @@ void Coordinator::pause(Cause cause, const std::function<void(Pause&)>& work) no
     record.regions_before = world_.regions_.counts();
     verify();
     work(pause);
+    pause.flush_log();
     verify();
     record.regions_after = world_.regions_.counts();
   }
@@ -34,6 +42,7 @@ void Coordinator::pause(Cause cause, const std::function<void(Pause&)>& work) no
   record.duration = Clock::now() - record.start;
   world_.safepoints_.resume_all();
   world_.events_.report(record);
+  set_running_mutator(caller);
 }
 
 void Coordinator::stop_world(Pause& pause) {
@@ -52,9 +61,8 @@ void Coordinator::stop_world(Pause& pause) {
 }
 
 void Coordinator::handshake(const std::function<void(MutatorState&)>& action) {
-  world_.safepoints_.handshake([&](Participant& thread) {
-    if (thread.is_mutator()) action(static_cast<MutatorState&>(thread));
-  });
+  world_.safepoints_.handshake(
+      [&](Participant& thread) { action(static_cast<MutatorState&>(thread)); });
 }
 
 }  // namespace tessera

@@ -12,7 +12,11 @@ class Pause {
   Pause& operator=(const Pause&) = delete;
 
   PauseRecord& record() { return record_; }
+  std::span<MutatorState* const> mutators() const { return mutators_; }
   RootSet roots(Globals which = Globals::all) const { return {mutators_, globals_, which}; }
+
+  /// The pause's own thread may use Fields as a mutator does. This hands in what it has logged.
+  void flush_log() { running_mutator()->log.flush(); }
 
   /// Runs `work` and records it as a phase. Returns how long it took.
   template <class Work>
@@ -37,7 +41,7 @@ class Pause {
 /// pause or out of one, is still there to use afterwards.
 class Coordinator {
  public:
-  Coordinator(World& world, Participant& self);
+  Coordinator(World& world, MutatorState& self);
   ~Coordinator();
   Coordinator(const Coordinator&) = delete;
   Coordinator& operator=(const Coordinator&) = delete;
@@ -49,10 +53,11 @@ class Coordinator {
   void handshake(const std::function<void(MutatorState&)>& action);
 
  private:
+  void run_pause(Cause cause, const std::function<void(Pause&)>& work);
   void stop_world(Pause& pause);
 
   World& world_;
-  Participant& self_;
+  MutatorState& self_;
 };
 
 }  // namespace tessera

@@ -28,11 +28,11 @@ class Handle {
   decltype(auto) operator[](std::size_t index) const { return (**this)[index]; }
   explicit operator bool() const { return current() != Ref::null; }
 
-  /// Whether the object was made as exactly a U.
+  /// Whether the object is a U, or of a type that extends U.
   template <class U>
   bool is() const {
     const Ref ref = current();
-    return is_object(ref) && load_header(target_of(ref)).type() == type_of<U>();
+    return is_object(ref) && is_subtype(load_header(target_of(ref)).type(), type_of<U>());
   }
 
   template <class U>
@@ -52,8 +52,16 @@ class Handle {
 template <class H>
 concept AnyHandle = std::derived_from<H, Handle<H, typename H::Target>>;
 
+/// A managed type that derives from another says so: `using Base = Other;`
+template <class T>
+concept HasBase = requires { typename T::Base; } && !std::same_as<typename T::Base, T>;
+
+template <class U, class T>
+concept Extends =
+    std::same_as<U, T> || std::same_as<T, Object> || (HasBase<U> && std::derived_from<U, T>);
+
 template <class H, class T>
-concept HandleTo = AnyHandle<H> && (std::same_as<typename H::Target, T> || std::same_as<T, Object>);
+concept HandleTo = AnyHandle<H> && Extends<typename H::Target, T>;
 
 template <AnyHandle A, AnyHandle B>
 bool operator==(const A& a, const B& b) {

@@ -3,9 +3,8 @@
 
 namespace tessera::detail {
 
-GlobalTable::Cell& new_global_cell(MutatorState& mutator) {
-  checks::own_thread(mutator);
-  return mutator.world.globals().acquire();
+GlobalTable::Cell& new_global_cell(MutatorState& mutator, RootKind kind) {
+  return mutator.world.globals().acquire(kind);
 }
 
 }  // namespace tessera::detail

@@ -10,7 +10,7 @@ template <class T>
 class Local : public Handle<Local<T>, T> {
  public:
   explicit Local(Mutator& mutator, Ptr<T> value = {})
-      : owner_{mutator.state_}, slot_{owner_.locals.push(holdable(value))} {}
+      : owner_{mutator.state()}, slot_{owner_.locals.push(holdable(value))} {}
 
   ~Local() {
     checks::local_is_newest(owner_, slot_);
@@ -52,7 +52,7 @@ template <AnyHandle H>
 Local(Mutator&, const H&) -> Local<typename H::Target>;
 
 namespace detail {
-GlobalTable::Cell& new_global_cell(MutatorState& mutator);
+GlobalTable::Cell& new_global_cell(MutatorState& mutator, RootKind kind);
 }
 
 /// A movable root that any attached thread may read and write. Any thread at all may move or
@@ -60,8 +60,9 @@ GlobalTable::Cell& new_global_cell(MutatorState& mutator);
 template <class T>
 class Global : public Handle<Global<T>, T> {
  public:
-  explicit Global(Mutator& mutator, Ptr<T> value = {})
-      : cell_{&detail::new_global_cell(mutator.state_)} {
+  /// The kind is what `why_alive` calls this root. Pins are made by Pin.
+  explicit Global(Mutator& mutator, Ptr<T> value = {}, RootKind kind = RootKind::handle)
+      : cell_{&detail::new_global_cell(mutator.state(), kind)} {
     *this = value;
   }
 
@@ -87,6 +88,9 @@ class Global : public Handle<Global<T>, T> {
     return load_ref(cell_->ref);
   }
 
+  /// For collectors.
+  const Ref& slot() const { return cell_->ref; }
+
  private:
   struct Release {
     void operator()(GlobalTable::Cell* cell) const { cell->table->release(*cell); }
@@ -97,5 +101,38 @@ class Global : public Handle<Global<T>, T> {
 
 template <AnyHandle H>
 Global(Mutator&, const H&) -> Global<typename H::Target>;
+
+/// A root that keeps its object where it is, so that native code may use its address, also inside
+/// `blocking`. Collections go ahead, and leave just that object alone.
+template <class T>
+class Pin {
+ public:
+  Pin(Mutator& mutator, Ptr<T> object)
+      : root_{mutator, object, RootKind::pin}, address_{object ? &*object : nullptr} {}
+
+  T* address() const { return address_; }
+  Ptr<T> get() const { return root_; }
+
+ private:
+  Global<T> root_;
+  T* address_;
+};
+
+template <AnyHandle H>
+Pin(Mutator&, const H&) -> Pin<typename H::Target>;
+
+/// A function, for a host to register and call later, with the object that it needs as a root.
+template <class T>
+class Callback {
+ public:
+  Callback(Mutator& mutator, Ptr<T> object, std::function<void(Mutator&, Ptr<T>)> function)
+      : object_{mutator, object, RootKind::callback}, function_{std::move(function)} {}
+
+  void operator()(Mutator& mutator) const { function_(mutator, object_); }
+
+ private:
+  Global<T> object_;
+  std::function<void(Mutator&, Ptr<T>)> function_;
+};
 
 }  // namespace tessera

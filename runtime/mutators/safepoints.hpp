@@ -17,14 +17,11 @@
 
 namespace tessera {
 
-/// A thread that a stop must wait for: a mutator, or a collector's concurrent thread.
+/// A thread that a stop must wait for.
 class Participant {
  public:
-  enum class Role : std::uint8_t { mutator, collector };
+  explicit Participant(std::string name) : name_{std::move(name)} {}
 
-  Participant(Role role, std::string name) : role_{role}, name_{std::move(name)} {}
-
-  bool is_mutator() const { return role_ == Role::mutator; }
   const std::string& name() const { return name_; }
   bool is_asked() const { return (state_.load() & kAsked) != 0; }
 
@@ -39,7 +36,6 @@ class Participant {
   static constexpr std::uint32_t kWaiting = 4;  // to run again
 
   std::atomic<std::uint32_t> state_ = kSafe;
-  Role role_;
   Clock::time_point answered_at_;
   std::string name_;
 };

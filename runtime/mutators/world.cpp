@@ -14,7 +14,6 @@ void World::attach(MutatorState& self) {
   const std::scoped_lock lock{safepoints_.coordinator()};
   safepoints_.add(self);
   mutators_.push_back(&self);
-  mutator_count_.store(mutators_.size(), std::memory_order_relaxed);
   safepoints_.leave_safe(self);
 }
 
@@ -25,11 +24,11 @@ void World::detach(MutatorState& self) {
   const std::scoped_lock lock{safepoints_.coordinator()};
   safepoints_.remove(self);
   std::erase(mutators_, &self);
-  mutator_count_.store(mutators_.size(), std::memory_order_relaxed);
 }
 
 void World::retire_buffer(MutatorState& mutator) {
-  collector_->give_back({mutator.buffer.cursor, mutator.buffer.end});
+  const Range unused{mutator.buffer.cursor, mutator.buffer.end};
+  if (!unused.empty()) collector_->give_back(unused);
   mutator.buffer = {.next_slice = mutator.buffer.next_slice};
   mutator.limit.store(0, std::memory_order_relaxed);
 }

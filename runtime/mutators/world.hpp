@@ -10,6 +10,20 @@
 
 namespace tessera {
 
+class Mutator;
+
+/// What allocation needs from finalization, which is built on top of it.
+class FinalizationHooks {
+ public:
+  virtual ~FinalizationHooks() = default;
+
+  /// Registers a new object. It may collect, and returns where the object then is.
+  virtual Ref add(Mutator& mutator, Ref object) = 0;
+
+  /// Runs `allocate`, and tries again if that ran out of memory which finalizers can free.
+  virtual Range allocate(Mutator& mutator, const std::function<Range()>& allocate) = 0;
+};
+
 /// What a heap's mutators and its collector share: memory, roots, logs and threads.
 class World {
  public:
@@ -26,16 +40,38 @@ class World {
   Collector& collector() { return *collector_; }
   void set_collector(Collector& collector) { collector_ = &collector; }
 
+  /// A part that a higher layer adds when the heap is made, and finds again from any Mutator.
+  template <class Part>
+  void add_part(Part& part) {
+    parts_.at(index_of<Part>()) = &part;
+  }
+
+  template <class Part>
+  Part& part() {
+    return *static_cast<Part*>(parts_[index_of<Part>()]);
+  }
+
   /// A thread is running after it attaches, and must be when it detaches.
   void attach(MutatorState& self);
   void detach(MutatorState& self);
-  std::size_t mutator_count() const { return mutator_count_.load(std::memory_order_relaxed); }
+
+  /// The program's own threads, which Mutator counts.
+  std::atomic<std::size_t>& mutator_count() { return mutator_count_; }
 
   /// Gives back what is left of a thread's allocation buffer.
   void retire_buffer(MutatorState& mutator);
 
  private:
   friend class Coordinator;
+
+  template <class Part>
+  static std::size_t index_of() {
+    static const std::size_t index = part_types_.fetch_add(1);
+    return index;
+  }
+
+  static inline std::atomic<std::size_t> part_types_ = 0;
+  std::array<void*, 8> parts_{};
 
   HeapOptions options_;
   RegionTable regions_;
@@ -45,10 +81,10 @@ class World {
   Events events_;
   Safepoints safepoints_;
   Collector* collector_ = nullptr;
+  std::atomic<std::size_t> mutator_count_ = 0;
 
   // Written under the coordinator's mutex.
   std::vector<MutatorState*> mutators_;
-  std::atomic<std::size_t> mutator_count_ = 0;
   std::uint64_t pauses_ = 0;
 };
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <tessera/regions/errors.hpp>
+#include <tessera/regions/object.hpp>
 #include <tessera/regions/region.hpp>
 #include <tessera/regions/reservation.hpp>
 #include <tessera/runtime/options/heap_options.hpp>
@@ -68,6 +69,21 @@ HeapOptions resolve(HeapOptions options) {
   if (options.pause_goal < 100us || options.pause_goal > 1h) {
     throw ConfigurationError{"the pause goal must be between 100 us and one hour"};
   }
+  if (options.young_size >= options.size) {
+    throw ConfigurationError{fmt::format("a young generation of {} does not fit in a heap of {}",
+                                         format_size(options.young_size),
+                                         format_size(options.size))};
+  }
+  if (options.max_tenuring_age > Header::kMaxAge) {
+    throw ConfigurationError{fmt::format("the tenuring age can be {} at most, not {}",
+                                         Header::kMaxAge, options.max_tenuring_age)};
+  }
+  if (options.finalizer_priority != "nice" && options.finalizer_priority != "idle") {
+    throw ConfigurationError{fmt::format("the finalizer's priority is nice or idle, not {:?}",
+                                         options.finalizer_priority)};
+  }
+  options.trace_class_loading |= options.verbose_class;
+  options.trace_class_unloading |= options.verbose_class;
   options.size -= options.size % options.region_size;
   return options;
 }

@@ -19,6 +19,20 @@ struct HeapOptions {
   bool verify = false;
   std::string events{};
 
+  std::size_t young_size = 0;
+  unsigned survivor_ratio = 0;
+  unsigned max_tenuring_age = 15;
+  std::size_t pretenure_size = 0;
+  unsigned soft_ms_per_mib = 1000;
+  std::string finalizer_priority = "nice";
+  std::chrono::nanoseconds finalizer_timeout = std::chrono::seconds{2};
+  bool keep_classes = false;
+  bool verbose_gc = false;
+  bool verbose_class = false;
+  bool trace_class_loading = false;
+  bool trace_class_unloading = false;
+  bool trace_finalization = false;
+
   /// Whether TESSERA_OPTIONS overrides the values above.
   bool read_environment = true;
 };

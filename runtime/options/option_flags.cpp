@@ -11,7 +11,8 @@ namespace tessera {
 void add_heap_flags(CLI::App& parser, HeapOptions& options) {
   for (const OptionRow& row : option_table()) {
     const std::string flag = "--" + std::string{row.flag};
-    const std::string help{row.help};
+    std::string help{row.help};
+    if (!row.alias.empty()) help += " [" + std::string{row.alias} + "]";
     if (row.value_name.empty()) {
       parser.add_flag_function(
           flag, [&](std::int64_t count) { row.set(options, count > 0 ? "1" : "0"); }, help);
@@ -25,6 +26,12 @@ void add_heap_flags(CLI::App& parser, HeapOptions& options) {
   }
 }
 
+void parse_with_aliases(CLI::App& parser, std::vector<std::string> arguments) {
+  for (std::string& argument : arguments) argument = translate_alias(argument);
+  std::ranges::reverse(arguments);  // as CLI11 wants them
+  parser.parse(arguments);
+}
+
 void apply_environment(HeapOptions& options) {
   const char* const text = std::getenv("TESSERA_OPTIONS");  // NOLINT(concurrency-mt-unsafe)
   if (text == nullptr) return;
@@ -32,7 +39,9 @@ void apply_environment(HeapOptions& options) {
   parser.set_help_flag();
   add_heap_flags(parser, options);
   try {
-    parser.parse(text);
+    std::vector<std::string> arguments = CLI::detail::split_up(text);
+    std::erase(arguments, "");
+    parse_with_aliases(parser, std::move(arguments));
   } catch (const std::runtime_error& error) {
     throw ConfigurationError{std::string{"TESSERA_OPTIONS: "} + error.what()};
   }

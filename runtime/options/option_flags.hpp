@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include <tessera/runtime/options/heap_options.hpp>
 
 namespace CLI {  // NOLINT(readability-identifier-naming)
@@ -10,5 +12,8 @@ namespace tessera {
 
 /// Gives a CLI11 parser a flag for each row of the option table.
 void add_heap_flags(CLI::App& parser, HeapOptions& options);
+
+/// Parses arguments that may have HotSpot's spellings among them.
+void parse_with_aliases(CLI::App& parser, std::vector<std::string> arguments);
 
 }  // namespace tessera

@@ -18,10 +18,18 @@ struct OptionRow {
   std::string_view value_name;  // empty for a switch
   std::string_view help;
 
+  /// HotSpot's spelling, up to where its value begins. For "-XX:+Name", "-XX:-Name" works too.
+  std::string_view alias{};
+  bool may_be_zero = false;
+
   /// Throws a ConfigurationError that names the flag.
   void set(HeapOptions& options, std::string_view text) const;
 };
 
 std::span<const OptionRow> option_table();
+
+/// Turns one of HotSpot's spellings, such as "-Xmx1g", into ours. Anything else is returned as it
+/// is, except that an unknown option in HotSpot's style throws ConfigurationError.
+std::string translate_alias(std::string_view argument);
 
 }  // namespace tessera

@@ -29,7 +29,7 @@ void MarkingCycle::await_phase_end(MutatorState& self) {
   Safepoints& safepoints = toolkit_.world.safepoints();
   const CyclePhase awaited = phase();
   const std::uint64_t cycle = count();
-  if (awaited != CyclePhase::marking && awaited != CyclePhase::rebuilding) return;
+  if (awaited == CyclePhase::idle || awaited == CyclePhase::compacting) return;
   const auto has_ended = [&] { return phase() != awaited || count() != cycle; };
 
   while (!has_ended() && !toolkit_.controls.has_hold() && help(self) == Help::interrupted) {
@@ -41,6 +41,9 @@ void MarkingCycle::await_phase_end(MutatorState& self) {
 }
 
 MarkingCycle::Help MarkingCycle::help(MutatorState& self) {
+  // A thread of low priority could lose its core with the cycle's work in its hands.
+  const CyclePhase now = phase();
+  if (self.deputy || &self == &self_ || now == CyclePhase::clearing) return Help::refused;
   for (std::size_t lane = own_lanes_; lane < is_lane_taken_.size(); ++lane) {
     // Acquire and release pass the lane's private state from one helper to the next.
     std::atomic<bool>& is_taken = is_lane_taken_[lane];
@@ -49,8 +52,7 @@ MarkingCycle::Help MarkingCycle::help(MutatorState& self) {
       continue;
     }
     const auto deadline = Clock::now() + toolkit_.options.pause_goal / 20;
-    const bool ran_out = work(
-        phase(), lane, [&] { return self.is_asked() || Clock::now() > deadline; },
+    const bool ran_out = work(now, lane, [&] { return self.is_asked() || Clock::now() > deadline; },
         WorkPool::WhenIdle::leave);
     is_taken.store(false, std::memory_order_release);
     return ran_out ? Help::ran_out : Help::interrupted;
@@ -68,7 +70,7 @@ bool MarkingCycle::work(CyclePhase phase, std::size_t lane, const Marker::Stop& 
 }
 
 double MarkingCycle::progress() const {
-  if (phase() != CyclePhase::marking)
+  if (phase() == CyclePhase::rebuilding)
     return kMarkingShare + (1 - kMarkingShare) * rebuild_.progress();
   const auto traced = static_cast<double>(marker_.traced_bytes());
   return kMarkingShare * std::min(traced / std::max(expected_live_, 1.0), 1.0);

@@ -57,7 +57,6 @@ void Generations::before_compaction() {
   take_young();
   old_.take_regions();
   set_batches({});
-  toolkit_.world.logs().slots.take_all();
   humongous_.clear();
   for (RegionIndex region = 0; region < toolkit_.geometry.count(); ++region) {
     ranks()[region] = Rank::untracked;
@@ -67,10 +66,13 @@ void Generations::before_compaction() {
 
 void Generations::after_compaction(const Team& team) {
   const RegionTable& regions = toolkit_.regions;
-  const std::size_t used = toolkit_.geometry.count() - regions.count(RegionKind::free);
-  team.for_each("arm", used, [&](unsigned, RegionIndex region) { make_old(region); });
-  for (RegionIndex region = 0; region < used; ++region) {
-    if (regions[region].kind != RegionKind::humongous || !regions.starts_objects(region)) continue;
+  team.pause().flush_log();
+  toolkit_.world.logs().slots.take_all();
+  team.for_each("arm", toolkit_.geometry.count(), [&](unsigned, RegionIndex region) {
+    if (regions[region].kind != RegionKind::free) make_old(region);
+  });
+  for (const RegionIndex region : regions.in_use()) {
+    if (regions[region].kind != RegionKind::humongous) continue;
     ranks()[region] = Rank::humongous;
     humongous_.push_back(region);
   }

@@ -25,8 +25,8 @@ MarkingCycle::MarkingCycle(Toolkit& toolkit, Generations& generations, Marker& m
       rebuild_{toolkit, generations, lanes_for(toolkit.options)},
       own_lanes_{marking_threads(toolkit.options)},
       is_lane_taken_(lanes_for(toolkit.options)) {
-  // No mutator exists yet, so nobody else can be using the list.
-  toolkit.world.safepoints().add(self_);
+  toolkit.world.attach(self_);
+  toolkit.world.safepoints().enter_safe(self_);
   thread_ = std::thread{[this] { run_thread(); }};
 }
 
@@ -51,6 +51,10 @@ bool MarkingCycle::run(Run& cycle) {
     if (!reach(cycle, CyclePoint::before_remark)) return false;
   } while (!pause_remark(cycle));
 
+  if (!reach(cycle, CyclePoint::before_clearing)) return false;
+  if (!concurrent_clear(cycle) || !pause_cleanup(cycle)) return false;
+  timed(cycle, "concurrent_unload", [&] { toolkit_.references.tidy([&] { poll(); }); });
+
   if (!reach(cycle, CyclePoint::before_rebuild)) return false;
   if (!concurrent(cycle, "concurrent_rebuild")) return false;
   enter(CyclePhase::compacting);
@@ -59,6 +63,7 @@ bool MarkingCycle::run(Run& cycle) {
 
 void MarkingCycle::run_thread() {
   Safepoints& safepoints = toolkit_.world.safepoints();
+  set_running_mutator(&self_);
   for (std::uint64_t last = 0;;) {
     {
       std::unique_lock lock{mutex_};
@@ -85,21 +90,34 @@ bool MarkingCycle::reach(const Run& cycle, CyclePoint point) {
 }
 
 bool MarkingCycle::concurrent(Run& cycle, std::string_view name) {
-  auto& phases = cycle.record.phases;
-  if (phases.empty() || phases.back().name != name) phases.push_back({name});
   const Marker::Stop must_yield = [&] { return self_.is_asked() || is_closing_.load(); };
 
   for (bool done = false; !done && is_current(cycle);) {
-    const auto start = Clock::now();
-    toolkit_.workers.run(own_lanes_, [&](unsigned lane) {
-      const bool ran_out = work(cycle.phase, lane, must_yield, WorkPool::WhenIdle::wait_for_others);
-      if (lane == 0) done = ran_out;
+    timed(cycle, name, [&] {
+      toolkit_.workers.run(own_lanes_, [&](unsigned lane) {
+        const bool ran_out =
+            work(cycle.phase, lane, must_yield, WorkPool::WhenIdle::wait_for_others);
+        if (lane == 0) done = ran_out;
+      });
     });
     if (cycle.phase == CyclePhase::rebuilding) done = rebuild_.is_complete();
-    phases.back().duration += Clock::now() - start;
-    toolkit_.world.safepoints().poll(self_);
+    poll();
   }
   return is_current(cycle);
+}
+
+void MarkingCycle::timed(Run& cycle, std::string_view phase, const std::function<void()>& work) {
+  auto& phases = cycle.record.phases;
+  if (phases.empty() || phases.back().name != phase) phases.push_back({phase});
+  const auto start = Clock::now();
+  work();
+  phases.back().duration += Clock::now() - start;
+}
+
+// Queueing references and unloading classes are stores like a mutator's, and fill the log too.
+void MarkingCycle::poll() {
+  if (toolkit_.world.logs().is_long()) toolkit_.world.collector().on_long_log(self_);
+  toolkit_.world.safepoints().poll(self_);
 }
 
 /// False if there was too much left for one pause.
@@ -115,13 +133,43 @@ bool MarkingCycle::pause_remark(Run& cycle) {
       return;
     }
     toolkit_.world.logs().marking = false;
+    toolkit_.references.set_marking(nullptr);
+    toolkit_.references.set_clearing(&marker_);
+    enter(cycle.phase = CyclePhase::clearing);
+  });
+  return cycle.phase == CyclePhase::clearing;
+}
+
+// The remark pause has decided every reference's fate, and `get` already answers accordingly. This
+// only writes it down.
+bool MarkingCycle::concurrent_clear(Run& cycle) {
+  const auto repeat = [&](const std::function<bool()>& step) {
+    for (bool has_more = true; has_more && is_current(cycle); poll()) {
+      timed(cycle, "concurrent_clear", [&] { has_more = step(); });
+    }
+    return is_current(cycle);
+  };
+  if (!repeat([&] { return marker_.settle_some() || marker_.discovery().free_some(); }))
+    return false;
+  cycle.record.references_cleared = marker_.discovery().end();
+  toolkit_.references.set_clearing(nullptr);
+  // A `get` that is under way must not see the marks change.
+  if (marker_.has_revived()) Coordinator{toolkit_.world, self_}.handshake([](MutatorState&) {});
+  return repeat([&] { return marker_.adopt_some_revived(); });
+}
+
+bool MarkingCycle::pause_cleanup(Run& cycle) {
+  Coordinator coordinator{toolkit_.world, self_};
+  if (!is_current(cycle)) return false;
+  coordinator.pause(Cause::marking, [&](Pause& pause) {
+    pause.record().kind = PauseKind::cleanup;
     if (toolkit_.options.verify)
       pause.phase("verify", [&] { verify_marks(toolkit_, marker_, pause); });
     pause.phase("choose_regions", [&] { reclaim_unmarked(pause, cycle); });
     pause.phase("plan_rebuild", [&] { rebuild_.begin(marker_); });
     enter(cycle.phase = CyclePhase::rebuilding);
   });
-  return cycle.phase == CyclePhase::rebuilding;
+  return true;
 }
 
 // No log holds a slot of an unmarked object: the logs were empty at the snapshot, and such an
@@ -129,12 +177,12 @@ bool MarkingCycle::pause_remark(Run& cycle) {
 void MarkingCycle::reclaim_unmarked(Pause& pause, Run& cycle) {
   PauseRecord& record = pause.record();
   record.humongous_regions_freed = generations_.free_humongous_if([&](RegionIndex region) {
-    return marker_.covers(region) && marker_.live_bytes(region) == 0;
+    return marker_.covers_region(region) && marker_.live_bytes(region) == 0;
   });
 
   std::vector<policy::OldRegion> occupied;
   for (RegionIndex region = 0; region < toolkit_.geometry.count(); ++region) {
-    if (!marker_.covers(region)) continue;
+    if (!marker_.covers_region(region)) continue;
     const std::size_t live = marker_.live_bytes(region);
     cycle.record.marked_bytes += live;
     if (toolkit_.regions[region].kind != RegionKind::old) continue;
@@ -160,7 +208,8 @@ bool MarkingCycle::is_current(const Run& cycle) const {
 void MarkingCycle::start(const Team& team) {
   team.pause().record().starts_marking = true;
   generations_.old().take_regions();  // later promotions go to regions outside the snapshot
-  marker_.begin(team, team.pause().roots());
+  marker_.begin(team, team.pause().roots(), toolkit_.references.soft_policy().cutoff());
+  toolkit_.references.set_marking(&marker_);
   toolkit_.world.logs().marking = true;
   start_time_ = Clock::now();
   room_at_start_ = static_cast<double>(pacing_.room());
@@ -173,7 +222,7 @@ void MarkingCycle::start(const Team& team) {
   changed_.notify_all();
 }
 
-void MarkingCycle::finish(Pause& /*pause*/) {
+void MarkingCycle::finish() {
   pacing_.after_marking(marker_.traced_bytes(),
                         Duration{work_time_.load(std::memory_order_relaxed)} / own_lanes_);
   enter(CyclePhase::idle);
@@ -181,12 +230,14 @@ void MarkingCycle::finish(Pause& /*pause*/) {
 
 void MarkingCycle::abandon(const Team& team) {
   if (is_concurrent()) {
+    // Programs may have seen these references as null, so they must not come back.
+    while (phase() == CyclePhase::clearing && marker_.settle_some()) {
+    }
     toolkit_.world.logs().marking = false;
-    marker_.abandon();
+    toolkit_.references.set_marking(nullptr);
+    toolkit_.references.set_clearing(nullptr);
+    marker_.abandon(team);
     rebuild_.abandon();
-    team.for_each("clear_marks", toolkit_.geometry.count(), [&](unsigned, RegionIndex region) {
-      if (marker_.covers(region)) toolkit_.marks.clear(toolkit_.geometry.bounds(region));
-    });
   }
   enter(CyclePhase::idle);
 }

@@ -8,7 +8,7 @@
 
 namespace tessera::regional {
 
-enum class CyclePhase : std::uint8_t { idle, marking, rebuilding, compacting };
+enum class CyclePhase : std::uint8_t { idle, marking, clearing, rebuilding, compacting };
 
 /// Finds the garbage in the old generation, on a thread of its own, and prepares the mixed pauses.
 class MarkingCycle {
@@ -24,7 +24,7 @@ class MarkingCycle {
   CyclePhase phase() const { return phase_.load(); }
   bool is_concurrent() const {
     const CyclePhase now = phase();
-    return now == CyclePhase::marking || now == CyclePhase::rebuilding;
+    return now != CyclePhase::idle && now != CyclePhase::compacting;
   }
 
   /// How many cycles have started.
@@ -34,7 +34,7 @@ class MarkingCycle {
   void start(const Team& team);
 
   /// The last batch has been compacted.
-  void finish(Pause& pause);
+  void finish();
 
   /// Gives up whatever is under way, and clears the marks.
   void abandon(const Team& team);
@@ -59,6 +59,10 @@ class MarkingCycle {
   bool reach(const Run& cycle, CyclePoint point);
   bool concurrent(Run& cycle, std::string_view name);
   bool pause_remark(Run& cycle);
+  static void timed(Run& cycle, std::string_view phase, const std::function<void()>& work);
+  bool concurrent_clear(Run& cycle);
+  bool pause_cleanup(Run& cycle);
+  void poll();
   void reclaim_unmarked(Pause& pause, Run& cycle);
   bool is_current(const Run& cycle) const;
 
@@ -88,7 +92,7 @@ class MarkingCycle {
   std::atomic<std::uint64_t> count_ = 0;
   std::atomic<bool> is_closing_ = false;
 
-  Participant self_{Participant::Role::collector, "marking"};
+  MutatorState self_{toolkit_.world, toolkit_.world.logs(), "marking"};
   std::thread thread_;
 };
 

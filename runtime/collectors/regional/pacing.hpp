@@ -26,6 +26,8 @@ class Pacing {
 
   Pacing(Toolkit& toolkit, Generations& generations);
 
+  /// How far arrays that start old may fill the old space before the next pause.
+  std::size_t pretenure_limit() const { return pretenure_limit_; }
   std::size_t reserve() const { return reserve_; }
   SpaceLimits eden_limits() const { return eden_limits_; }
 
@@ -34,7 +36,7 @@ class Pacing {
   double expected_room() const;
 
   Measurement measure_young() const;
-  NextPause size_pause(bool compacting);
+  NextPause size_pause(bool compacting, bool must_trace);
   void learn(const PauseRecord& record, const NextPause& plan, const Measurement& measured);
 
   bool should_start_marking() const;
@@ -66,6 +68,7 @@ class Pacing {
   policy::MarkingTrigger trigger_;
   policy::YoungPlan plan_;
   SpaceLimits eden_limits_;
+  std::size_t pretenure_limit_ = 0;
   bool eden_shares_pause_ = false;
   double parallelism_ = 1;
   Clock::time_point last_pause_end_;

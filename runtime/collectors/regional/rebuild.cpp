@@ -118,7 +118,7 @@ void Rebuild::begin(const Marker& marker) {
       const Range slots = array_slots(objects.begin);
       add(lane, Method::slots,
           {std::max(slots.begin, bounds.begin), std::clamp(slots.end, bounds.begin, bounds.end)});
-    } else if (kind == RegionKind::old && marker.covers(index)) {
+    } else if (kind == RegionKind::old && marker.covers_region(index)) {
       add(lane, has_batches ? Method::by_marks : Method::clear_marks, bounds);
     } else if (kind == RegionKind::old && has_batches) {
       add(lane, Method::by_walk, objects);

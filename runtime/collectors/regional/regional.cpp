@@ -47,7 +47,7 @@ class Regional final : public Collector {
     if (collection == Collection::concurrent) return run_to_end_of(self, cycle_.count() + 1);
     if (collection == Collection::finish_cycle) return run_to_end_of(self, cycle_.count());
     Coordinator{toolkit_.world, self}.pause(Cause::requested, [&](Pause& pause) {
-      if (collection == Collection::full) return pause_full(pause);
+      if (collection == Collection::full) return pause_full(pause, Softs::by_policy);
       pause_young(pause, collection == Collection::start_marking ? Marking::now : Marking::if_due);
     });
   }
@@ -57,11 +57,13 @@ class Regional final : public Collector {
   }
 
  private:
+  enum class Softs : std::uint8_t { by_policy, clear_all };
   enum class Marking : std::uint8_t { not_now, if_due, now };
 
   void pause_young(Pause& pause, Marking marking) {
     const bool compacting = cycle_.phase() == CyclePhase::compacting;
-    const Pacing::NextPause plan = pacing_.size_pause(compacting);
+    const Pacing::NextPause plan = pacing_.size_pause(compacting, pause.record().cause == Cause::requested);
+    toolkit_.references.tick();
     const Team team = toolkit_.team(pause, plan.work);
     pause.record().kind = plan.evacuation.batches > 0 ? PauseKind::mixed : PauseKind::young;
 
@@ -69,13 +71,13 @@ class Regional final : public Collector {
     if (plan.promotes_in_place) measured.in_place = promote_in_place(toolkit_, generations_, team);
     measured.totals = evacuate(toolkit_, generations_, team, plan.evacuation);
     free_dead_humongous(toolkit_, generations_, marker_, pause, [&](RegionIndex region) {
-      return cycle_.phase() == CyclePhase::marking ? marker_.may_read(region)
-                                                   : !generations_.waiting_batches().empty();
+      const bool is_tracing = cycle_.phase() == CyclePhase::marking || cycle_.phase() == CyclePhase::clearing;
+      return is_tracing ? marker_.may_read(region) : !generations_.waiting_batches().empty();
     });
     pacing_.learn(pause.record(), plan, measured);
 
     if (compacting && generations_.waiting_batches().empty()) {
-      cycle_.finish(pause);
+      cycle_.finish();
       after_reclaiming();
     }
     if (marking == Marking::now || (marking == Marking::if_due && pacing_.should_start_marking())) {
@@ -88,20 +90,25 @@ class Regional final : public Collector {
   void start_marking(const Team& team) {
     if (cycle_.phase() != CyclePhase::idle) return;
     promote_in_place(toolkit_, generations_, team);
-    toolkit_.world.logs().slots.take_all();  // they pointed to survivors, and are armed already
+    for (const auto& buffer : toolkit_.world.logs().slots.take_all()) {  // no target is young now
+      for (const Word slot : buffer->entries()) LogBits::rearm(slot_at(unpack(slot)));
+    }
     pacing_.forget_survivors();
     cycle_.start(team);
   }
 
-  void pause_full(Pause& pause) {
+  void pause_full(Pause& pause, Softs softs) {
     const Team team = toolkit_.team(pause);
     pause.record().kind = PauseKind::full;
     cycle_.abandon(team);
     generations_.before_compaction();
-    live_bytes_ = mark_and_compact(toolkit_, team, marker_, [&](Address slot, Address humongous) {
+    toolkit_.references.tick();
+    marker_.mark_whole_heap(team, softs == Softs::clear_all ? SoftPolicy::kKeepNone : toolkit_.references.soft_policy().cutoff());
+    live_bytes_ = compact(toolkit_, team, marker_, [&](Address slot, Address humongous) {
       generations_.remembered().referrers(humongous).add(slot);
     });
     generations_.after_compaction(team);
+    pause.phase("unload", [&] { toolkit_.references.tidy(); });
     pause.record().live_bytes = live_bytes_;
     pacing_.forget_survivors();
     after_reclaiming();
@@ -111,6 +118,7 @@ class Regional final : public Collector {
 
   void after_reclaiming() {
     pacing_.after_reclaiming();
+    toolkit_.references.soft_policy().after_trace(static_cast<double>(pacing_.room()), marker_.discovery().oldest_soft_kept());
     exhaustion_.after_collection(toolkit_.regions.count(RegionKind::free),
                                  toolkit_.geometry.count());
   }
@@ -124,11 +132,16 @@ class Regional final : public Collector {
     SpaceLimits limits = pacing_.eden_limits();
     limits.keep_free = std::min(limits.keep_free, keep_free.value_or(limits.keep_free));
     // Buffers that threads hold unused at a pause are wasted, so together they stay a small part.
-    const std::size_t share = limits.bytes / (8 * toolkit_.world.mutator_count());
+    const std::size_t share = limits.bytes / (8 * toolkit_.world.mutator_count().load(std::memory_order_relaxed));
     request.wanted = std::min(request.wanted, align_up(std::max(share, 1_KiB), kAlignment));
-    const Range memory = toolkit_.geometry.is_humongous(request.needed)
-                             ? generations_.take_humongous(request.needed, limits.keep_free)
-                             : generations_.eden().take(request, limits);
+    Range memory;
+    if (toolkit_.geometry.is_humongous(request.needed)) {
+      memory = generations_.take_humongous(request.needed, limits.keep_free);
+    } else if (request.starts_old) {
+      memory = generations_.old().take(request, {pacing_.pretenure_limit(), limits.keep_free});
+    } else {
+      memory = generations_.eden().take(request, limits);
+    }
     if (!memory.empty() && !has_allocated_.load(std::memory_order_relaxed)) {
       has_allocated_.store(true, std::memory_order_relaxed);
     }
@@ -168,8 +181,13 @@ class Regional final : public Collector {
   Range last_resort(Coordinator& coordinator, Cause cause, MemoryRequest request) {
     Range memory;
     coordinator.pause(cause, [&](Pause& pause) {
-      pause_full(pause);
-      if (!exhaustion_.is_hopeless()) memory = try_allocate(request, 0);
+      for (const Softs softs : {Softs::by_policy, Softs::clear_all}) {
+        pause_full(pause, softs);
+        if (!exhaustion_.is_hopeless()) memory = try_allocate(request, 0);
+        // A second pass also frees the pool entries that the first has unlinked.
+        const bool may_free_more = toolkit_.references.soft_policy().kept_any() || pause.record().references_cleared != 0;
+        if (!memory.empty() || !may_free_more) return;
+      }
     });
     if (memory.empty()) throw exhaustion_.error(toolkit_.regions, request.needed, live_bytes_);
     return memory;

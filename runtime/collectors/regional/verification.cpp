@@ -59,9 +59,8 @@ void verify_remembered(Toolkit& toolkit, Generations& generations, Pause& pause,
 
 void verify_marks(Toolkit& toolkit, const Marker& marker, Pause& pause) {
   verify_heap(toolkit.regions, pause, [&](Edge edge) -> std::string_view {
-    const bool is_lost = edge.target != 0 &&
-                         marker.covers(toolkit.geometry.index_of(edge.target)) &&
-                         !toolkit.marks.is_marked(edge.target);
+    const bool is_lost =
+        edge.target != 0 && marker.covers(edge.target) && !toolkit.marks.is_marked(edge.target);
     return is_lost ? "marking missed its target (was a barrier left out?)" : "";
   });
 }

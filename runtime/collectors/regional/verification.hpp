@@ -10,7 +10,7 @@ namespace tessera::regional {
 void verify_remembered(Toolkit& toolkit, Generations& generations, Pause& pause,
                        bool batches_are_complete);
 
-/// At the end of marking, everything reachable in the snapshot's regions must be marked.
+/// Once references are cleared, everything reachable in the snapshot's regions must be marked.
 void verify_marks(Toolkit& toolkit, const Marker& marker, Pause& pause);
 
 }  // namespace tessera::regional

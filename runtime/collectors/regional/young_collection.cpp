@@ -82,13 +82,13 @@ EvacuationTotals evacuate(Toolkit& toolkit, Generations& generations, const Team
                                   generations.old(),
                                   {.bytes = plan.survivor_bytes},
                                   plan.tenuring_age};
-  RegionalEvacuation evacuation{toolkit, ranks, destinations, generations.remembered()};
-  const EvacuationTotals totals =
-      evacuation.run(team, pause.roots(plan.batches > 0 ? Globals::all : Globals::recent),
-                     buffers.size(), [&](RegionalEvacuation::Worker& worker, std::size_t i) {
-                       visit_remembered(worker, *buffers[i], ranks.view(), i < log_buffers);
-                       buffers[i].reset();
-                     });
+  RegionalEvacuation evacuation{
+      team, {toolkit, ranks, destinations, generations.remembered()}, collected};
+  evacuation.run(pause.roots(plan.batches > 0 ? Globals::all : Globals::recent), buffers.size(),
+                 [&](RegionalEvacuation::Worker& worker, std::size_t i) {
+                   visit_remembered(worker, *buffers[i], ranks.view(), i < log_buffers);
+                   buffers[i].reset();
+                 });
 
   pause.phase("release", [&] {
     generations.remembered().flush_young();
@@ -103,7 +103,7 @@ EvacuationTotals evacuate(Toolkit& toolkit, Generations& generations, const Team
     toolkit.world.globals().keep_recent_if(
         [&](Address target) { return toolkit.regions.of(target).kind != RegionKind::old; });
   });
-  return totals;
+  return evacuation.finish();
 }
 
 void free_dead_humongous(Toolkit& toolkit, Generations& generations, Marker& marker, Pause& pause,

@@ -23,17 +23,16 @@ class Semispace final : public Collector {
     if (!memory.empty()) return memory;
 
     const bool is_humongous = toolkit_.geometry.is_humongous(request.needed);
-    coordinator.pause(is_humongous ? Cause::humongous_allocation : Cause::allocation,
-                      [&](Pause& pause) {
-                        copy_everything(pause);
-                        exhaustion_.after_collection(room(), toolkit_.geometry.count());
-                        if (exhaustion_.is_hopeless()) return;
-                        memory = try_allocate(request);
-                        if (!memory.empty()) return;
-                        space_.take_regions();
-                        mark_and_compact(toolkit_, toolkit_.team(pause), marker_);
-                        memory = try_allocate(request);
-                      });
+    const Cause cause = is_humongous ? Cause::humongous_allocation : Cause::allocation;
+    coordinator.pause(cause, [&](Pause& pause) {
+      copy_everything(pause);
+      exhaustion_.after_collection(room(), toolkit_.geometry.count());
+      if (!exhaustion_.is_hopeless()) memory = try_allocate(request);
+      if (!memory.empty()) return;
+      compact_as_last_resort(pause);
+      exhaustion_.after_collection(room(), toolkit_.geometry.count());
+      if (!exhaustion_.is_hopeless()) memory = try_allocate(request);
+    });
     if (!memory.empty()) return memory;
     throw exhaustion_.error(regions_, request.needed, live_bytes_,
                             " (semispace keeps half for copying)");
@@ -49,20 +48,44 @@ class Semispace final : public Collector {
 
  private:
   void copy_everything(Pause& pause) {
+    const Team team = toolkit_.team(pause);
+    references_.tick();
+    const std::uint64_t soft_cutoff = references_.soft_policy().cutoff();
+    if (references_.unloadable_classes() != 0) {  // only marking can tell which classes are dead
+      marker_.mark_whole_heap(team, soft_cutoff);
+      marker_.abandon(team);
+    }
+
     space_.take_regions();
     const std::vector<RegionIndex> from = regions_.in_use();
     for (const RegionIndex region : from) ranks_[region] = Rank::collected_young;
-
     NoObserver observer;
-    Evacuation evacuation{toolkit_, ranks_, {.survivors = space_, .old = space_}, observer};
-    const EvacuationTotals totals = evacuation.run(toolkit_.team(pause), pause.roots());
-
+    Evacuation<NoObserver> evacuation{
+        team, {toolkit_, ranks_, {space_, space_}, observer}, from, soft_cutoff};
+    evacuation.run(pause.roots());
     for (const RegionIndex region : from) {
       ranks_[region] = Rank::untracked;
       if (!evacuation.was_kept(region)) regions_.release(region);
     }
+
+    const EvacuationTotals& totals = evacuation.finish();
     pause.record().promoted_bytes = 0;
-    pause.record().live_bytes = live_bytes_ = totals.copied() + totals.kept_bytes;
+    end_trace(pause, totals.copied() + totals.kept_bytes, toolkit_.pause_discovery);
+  }
+
+  void compact_as_last_resort(Pause& pause) {
+    const Team team = toolkit_.team(pause);
+    space_.take_regions();
+    marker_.mark_whole_heap(team, SoftPolicy::kKeepNone);
+    end_trace(pause, compact(toolkit_, team, marker_), marker_.discovery());
+  }
+
+  void end_trace(Pause& pause, std::size_t live_bytes, const Discovery& discovery) {
+    pause.record().live_bytes = live_bytes_ = live_bytes;
+    references_.soft_policy().after_trace(
+        static_cast<double>(room() * toolkit_.geometry.region_size()),
+        discovery.oldest_soft_kept());
+    references_.tidy();
   }
 
   /// The regions that copying may need: one for each that holds small objects.
@@ -84,6 +107,7 @@ class Semispace final : public Collector {
 
   Toolkit& toolkit_;
   RegionTable& regions_;
+  References& references_ = toolkit_.references;
   Space space_{regions_, RegionKind::eden};
   PerRegion<Rank> ranks_{toolkit_.geometry, Rank::untracked};
   Marker marker_{toolkit_, toolkit_.options.gc_workers, toolkit_.world.logs().overwritten};

@@ -26,6 +26,7 @@ struct Move {
   Address low = 0;
   Address high = 0;
   bool is_humongous = false;
+  bool is_pinned = false;
 
   Address destination(std::size_t live_before) const {
     return live_before < split ? low + live_before : high + (live_before - split);
@@ -39,7 +40,11 @@ class Compaction {
         geometry_{toolkit.geometry},
         marks_{toolkit.marks},
         marker_{marker},
-        on_humongous_edge_{on_humongous_edge} {}
+        on_humongous_edge_{on_humongous_edge} {
+    for (const GlobalTable::Cell* pin : toolkit.world.globals().pins()) {
+      if (is_object(pin->ref)) moves_.of(target_of(pin->ref)).is_pinned = true;
+    }
+  }
 
   std::size_t run(const Team& team) {
     const auto each_region = [&](std::string_view phase, auto step) {
@@ -51,10 +56,14 @@ class Compaction {
     team.for_each("update_roots", roots.pieces(), [&](unsigned, std::size_t piece) {
       roots.for_each_in(piece, [&](Ref& root) { root = ref_to(new_address(target_of(root))); });
     });
+    if (regions_.identities().was_ever_used())
+      each_region("move_identities", &Compaction::move_identities);
     each_region("squeeze", &Compaction::squeeze);
     each_region("slide", &Compaction::slide);
     regions_.reset(result_);
-    return regions_.used_bytes();
+    std::size_t live = 0;
+    for (const Move& move : moves_) live += move.live;
+    return live;
   }
 
  private:
@@ -73,6 +82,7 @@ class Compaction {
   }
 
   void summarize(RegionIndex index) {
+    identities_[index] = regions_.identities().take(index);
     if (!has_small_objects(index)) return;
     const Range bounds = geometry_.bounds(index);
     std::size_t live = 0;
@@ -94,11 +104,16 @@ class Compaction {
     std::optional<RegionIndex> open;
     for (const RegionIndex index : regions_.in_use()) {
       if (marker_.live_bytes(index) == 0) continue;
+      Move& move = moves_[index];
+      if (move.is_pinned) result_.resize(index);
       if (regions_[index].kind == RegionKind::humongous) {
         plan_humongous(index);
         continue;
       }
-      Move& move = moves_[index];
+      if (move.is_pinned) {
+        result_.push_back({RegionKind::old, regions_[index].objects});
+        continue;
+      }
       if (open) {
         Address& top = result_[*open].objects.end;
         move.low = top;
@@ -127,7 +142,15 @@ class Compaction {
     return *(std::ranges::upper_bound(offsets, room) - 1);
   }
 
+  void move_identities(RegionIndex index) const {
+    if (!identities_[index]) return;
+    regions_.identities().restore(*identities_[index], [&](Address object) {
+      return marks_.is_marked(object) ? new_address(object) : 0;
+    });
+  }
+
   Address new_address(Address object) const {
+    if (moves_.of(object).is_pinned) return object;
     const std::uint64_t marks_below = marks_.word(object) & (MarkBitmap::bit(object) - 1);
     const auto granules = static_cast<std::size_t>(std::popcount(marks_below));
     return moves_.of(object).destination(live_before(object) + granules * kAlignment);
@@ -148,22 +171,25 @@ class Compaction {
   void squeeze(RegionIndex index) const {
     if (regions_[index].kind == RegionKind::humongous) return update_humongous_part(index);
     if (!has_small_objects(index)) return;
-    const Range bounds = geometry_.bounds(index);
-    const Address first = geometry_.first_object(index);
-    std::size_t live = 0;
-    for (Address block = bounds.begin; block < bounds.end; block += kBlockSize) {
+    const Move& move = moves_[index];
+    const Range objects = regions_[index].objects;
+    Address end = objects.begin;  // of the objects that are done
+    for (Address block = geometry_.start_of(index); block < objects.end; block += kBlockSize) {
       for (std::uint64_t marks = marks_.word(block); marks != 0;) {
         const Address object =
             block + static_cast<std::size_t>(std::countr_zero(marks)) * kAlignment;
         const Header header = header_at(object);
         const std::size_t size = size_of(object, header.layout());
-        const std::size_t distance = object - moves_[index].destination(live);
+        if (move.is_pinned) fill_gap({std::exchange(end, object), object});
+        const std::size_t distance =
+            move.is_pinned ? 0 : object - move.destination(end - objects.begin);
         for_each_slot(object, header, [&](Address slot) { update(slot, distance); });
-        move_objects({object, object + size}, first + live);
-        live += size;
+        move_objects({object, object + size}, end);
+        end += size;
         marks &= ~extent(object, size);
       }
     }
+    if (move.is_pinned) fill_gap({end, objects.end});
   }
 
   void update_humongous_part(RegionIndex index) const {
@@ -189,8 +215,7 @@ class Compaction {
         std::memcpy(pointer_to(bounds.begin - distance), pointer_to(bounds.begin),
                     std::min(bounds.end, region.objects.end) - bounds.begin);
       }
-    } else {
-      const Move& move = moves_[index];
+    } else if (const Move& move = moves_[index]; !move.is_pinned) {
       const Address first = geometry_.first_object(index);
       slide_run({first, first + move.split}, move.low, index);
       slide_run({first + move.split, first + move.live}, move.high, index);
@@ -229,15 +254,14 @@ class Compaction {
                          Mapping::Access::read_write};
   PerRegion<Move> moves_{geometry_};
   PerRegion<std::atomic<bool>> is_emptied_{geometry_};
+  PerRegion<std::unique_ptr<IdentityTable::Entries>> identities_{geometry_};
   std::vector<Region> result_;
 };
 
 }  // namespace
 
-std::size_t mark_and_compact(Toolkit& toolkit, const Team& team, Marker& marker,
-                             const HumongousEdge& on_humongous_edge) {
-  marker.begin(team, team.pause().roots());
-  marker.work_in_pause(team);
+std::size_t compact(Toolkit& toolkit, const Team& team, const Marker& marker,
+                    const HumongousEdge& on_humongous_edge) {
   return Compaction{toolkit, marker, on_humongous_edge}.run(team);
 }
 

@@ -10,7 +10,7 @@
 
 namespace tessera {
 
-class Marker {
+class Marker final : public Liveness {
  public:
   using Stop = std::function<bool()>;
 
@@ -20,21 +20,36 @@ class Marker {
 
   /// Starts to trace the regions now in use, whose marks must be clear. Whatever is put in other
   /// regions later counts as marked.
-  void begin(const Team& team, const RootSet& roots);
+  void begin(const Team& team, const RootSet& roots, std::uint64_t soft_cutoff);
 
-  /// Marks until no work is to be had. False if `stop` ended it first.
+  /// Marks until no work is to be had. False if `stop` ended it first. A thread that leaves when it
+  /// is idle does only the strong part of the trace.
   bool work(std::size_t lane, const Stop& stop, WorkPool::WhenIdle when_idle);
 
   /// True if marking is complete.
   bool work_in_pause(const Team& team, const Stop& stop = kNeverStop);
 
-  /// Drops the queued work. The marks stay.
-  void abandon();
+  /// After marking, each of these is called until it is false, and in this order. The first settles
+  /// and delivers some references. The second makes some of the objects that only finalizers reach
+  /// count as marked, after which `reach` cannot tell them apart.
+  bool settle_some();
+  bool adopt_some_revived();
+  bool has_revived() const { return revived_.length() != 0; }
+  Discovery& discovery() { return discovery_; }
+
+  /// All of the above, in a pause, and with all of the heap's regions.
+  void mark_whole_heap(const Team& team, std::uint64_t soft_cutoff);
+
+  /// Drops the queued work, and clears the marks.
+  void abandon(const Team& team);
+
+  bool covers(Address object) const override { return scope_.of(object) != Scope::outside; }
+  Reach reach(Address object) const override;
 
   /// A humongous object that is being freed leaves the trace.
   void forget(RegionIndex region);
 
-  bool covers(RegionIndex region) const { return scope_[region] != Scope::outside; }
+  bool covers_region(RegionIndex region) const { return scope_[region] != Scope::outside; }
   bool may_read(RegionIndex region) const { return scope_[region] == Scope::traced; }
   std::size_t live_bytes(RegionIndex region) const {
     return live_bytes_[region].load(std::memory_order_relaxed);
@@ -55,6 +70,8 @@ class Marker {
   Toolkit& toolkit_;
   BufferQueue& overwritten_;
   WorkPool work_;
+  Discovery discovery_;
+  BufferQueue revived_;
   PerRegion<Scope> scope_;  // changes only in pauses
   PerRegion<std::atomic<std::size_t>> live_bytes_;
   std::atomic<std::size_t> traced_bytes_ = 0;

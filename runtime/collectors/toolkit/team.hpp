@@ -10,14 +10,17 @@ class Dealer {
  public:
   explicit Dealer(std::size_t count) : count_{count} {}
 
+  std::optional<std::size_t> take() {
+    const std::size_t number = next_.fetch_add(1, std::memory_order_relaxed);
+    return number < count_ ? std::optional{number} : std::nullopt;
+  }
+
   template <class Work>
   void take_each(Work&& work) {
-    for (std::size_t i = next(); i < count_; i = next()) work(i);
+    while (const auto number = take()) work(*number);
   }
 
  private:
-  std::size_t next() { return next_.fetch_add(1, std::memory_order_relaxed); }
-
   std::size_t count_;
   std::atomic<std::size_t> next_ = 0;
 };

@@ -9,7 +9,12 @@
 namespace tessera {
 
 /// Places in a marking cycle, outside any pause, where a test can hold it.
-enum class CyclePoint : std::uint8_t { before_marking, before_remark, before_rebuild };
+enum class CyclePoint : std::uint8_t {
+  before_marking,
+  before_remark,
+  before_clearing,
+  before_rebuild
+};
 
 /// Lets tests and experiments steer a collector into its rare paths.
 class TestControls {

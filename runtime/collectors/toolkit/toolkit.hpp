@@ -4,6 +4,7 @@
 #include <tessera/runtime/collectors/toolkit/team.hpp>
 #include <tessera/runtime/collectors/toolkit/test_controls.hpp>
 #include <tessera/runtime/collectors/toolkit/work_pool.hpp>
+#include <tessera/runtime/references/discovery.hpp>
 
 namespace tessera {
 
@@ -14,7 +15,9 @@ struct Toolkit {
         regions{world.regions()},
         geometry{regions.geometry()},
         options{world.options()},
+        references{world.part<References>()},
         marks{regions.reserved(), options.pretouch},
+        revived{regions.reserved(), false},
         workers{options.gc_workers},
         pause_work{options.gc_workers} {}
 
@@ -30,9 +33,12 @@ struct Toolkit {
   RegionTable& regions;
   const RegionGeometry geometry;
   const HeapOptions& options;
+  References& references;
 
   /// Clear, except in the regions that a trace has covered and whose marks are still needed.
   MarkBitmap marks;
+  MarkBitmap revived;  // likewise: what the trace reached through a finalizer
+  Discovery pause_discovery;
   WorkerPool workers;
   WorkPool pause_work;  // empty between pauses
   TestControls controls;

@@ -35,7 +35,7 @@ TEST_F(MisuseDeathTest, AGlobalThatOutlivesItsHeap) {
     Mutator visitor{other};
     root = Global<Node>{visitor};
   };
-  EXPECT_DEATH(m.blocking(outlive), "destroyed before 0 of its Mutators and 1 of its Globals");
+  EXPECT_DEATH(m.blocking(outlive), "destroyed before 1 of its Globals");
 }
 
 #if TESSERA_CHECKED

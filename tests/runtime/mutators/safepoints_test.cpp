@@ -5,7 +5,7 @@ namespace {
 
 // Its counter is plain on purpose: ThreadSanitizer then checks the ordering that safepoints give.
 struct Counting : Participant {
-  Counting() : Participant{Role::mutator, "counting"} {}
+  Counting() : Participant{"counting"} {}
   std::uint64_t steps = 0;
   std::uint64_t handshakes = 0;
 };

@@ -7,6 +7,8 @@ namespace tessera::policy {
 namespace {
 
 constexpr double kSmallestEden = 128 * 1024;
+constexpr double kSmallestFixedEden = 4 * 1024;
+constexpr double kUsualSurvivorRatio = 8;
 constexpr double kDense = 0.8;
 constexpr unsigned kLongestInPlaceRun = 16;
 constexpr unsigned kMostOverruns = 6;
@@ -86,19 +88,23 @@ YoungPlan YoungSizing::plan(const CostModel& costs, const YoungSituation& situat
   }
 
   YoungPlan plan;
-  plan.tenuring_age = tenuring_.tenuring_age();
+  plan.tenuring_age = std::min(tenuring_.tenuring_age(), situation.max_tenuring_age);
   plan.logged_slots = situation.seconds / std::max(costs.per_slot.cautious(), 1e-9);
   plan.eden_bytes = std::max(std::min({by_time, by_room, growth_limit_}), kSmallestEden);
+  const bool is_fixed = situation.young_bytes > 0;
+  const double ratio = situation.survivor_ratio != 0 ? situation.survivor_ratio : kUsualSurvivorRatio;
+  if (is_fixed) plan.eden_bytes = std::max(std::min(situation.young_bytes * ratio / (ratio + 2), by_room), kSmallestFixedEden);
   plan.copy_reserve = (survivors + expected_copies(plan.eden_bytes)) * kReserveMargin;
   plan.survivor_bytes =
       std::min(situation.room / 3,
                situation.seconds / 2 / per_byte / std::max(tenuring_.second_survival(), 0.1));
+  if (is_fixed || situation.survivor_ratio != 0) plan.survivor_bytes = plan.eden_bytes / ratio;
   limit_of_sample_ = situation.shares_pause ? std::numeric_limits<double>::infinity() : by_time / 2;
 
   // Whole regions, as the rest of the last would be wasted. An Eden no larger than usual keeps the
   // marking trigger's view of the old generation fresh.
   const double in_place_limit = situation.seconds / (costs.per_byte_in_place.cautious() + logging);
-  if (in_place_left_ > 0 && in_place_limit >= situation.region_size) {
+  if (in_place_left_ > 0 && !is_fixed && in_place_limit >= situation.region_size) {
     const double bytes = std::min({in_place_limit, situation.room / 8, by_time * 2});
     plan.promotes_in_place = true;
     plan.eden_bytes =

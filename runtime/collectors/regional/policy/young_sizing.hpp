@@ -21,6 +21,11 @@ struct YoungSituation {
   double room = 0;          // free bytes that the program may use
   double region_size = 0;
   bool shares_pause = false;  // old regions have the rest of the time
+
+  // The user's settings. Zero leaves the first two to the policy.
+  double young_bytes = 0;
+  unsigned survivor_ratio = 0;
+  unsigned max_tenuring_age = 15;
 };
 
 struct YoungSample {

@@ -1,0 +1,66 @@
+#pragma once
+
+// A loader holds its classes, a class holds its loader, and a tracer follows each instance to its
+// class. So any one of the three keeps them all. Each class has an anchor in the handle table: a
+// phantom reference, through which an instance's type finds the class. When an anchor is cleared,
+// the class's metadata and type indices are freed.
+
+#include <map>
+
+#include <tessera/runtime/classes/class_metadata.hpp>
+#include <tessera/runtime/references/references.hpp>
+
+namespace tessera {
+
+/// Its mutex is never held across a safepoint.
+class MethodArea final : public ReferenceOwner {
+ public:
+  MethodArea(World& world, References& references);
+
+  /// When the heap ends.
+  void unload_all();
+
+  Ptr<Loader> bootstrap_loader(Mutator& m);
+  Ptr<Loader> new_loader(Mutator& m, std::string_view name, Ptr<Loader> parent);
+  Ptr<Class> define(Mutator& m, Ptr<Loader> loader, const ClassDefinition& definition,
+                    Ptr<Class> superclass);
+
+  /// Only among the loader's own classes.
+  Ptr<Class> find(Ptr<Loader> loader, std::string_view name);
+  Ptr<Class> class_at(std::size_t handle) const;
+
+  /// Valid for as long as the class is alive.
+  const ClassMetadata& metadata(Ptr<Class> type);
+  TypeId array_type(Ptr<Class> element);
+
+  /// For a pause: the classes that can never be unloaded, whose statics and constants are roots.
+  std::vector<Ptr<Class>> permanent_classes();
+  ClassCounts counts();
+
+  void deliver(Address anchor, Reach target) override;
+  void tidy(const std::function<void()>& poll) override;
+
+ private:
+  Ptr<Class> new_class_object(Mutator& m, Ptr<Loader> loader, const ClassDefinition& definition,
+                              Ptr<Class> superclass);
+  void collect_if_grown(Mutator& m);
+  bool is_permanent(std::uint64_t loader_id) const;
+  TypeId register_for(TypeDescription type, std::size_t handle, std::uint64_t loader_id) const;
+  bool unload_one();
+
+  World& world_;
+  References& references_;
+
+  std::mutex mutex_;
+  Global<Loader> bootstrap_;
+  std::uint64_t last_loader_id_ = 0;
+  std::map<std::size_t, std::unique_ptr<ClassMetadata>>
+      by_handle_;  // trees: no pause waits for a rehash
+  std::map<std::pair<std::uint64_t, std::string_view>, std::size_t> by_name_;
+  std::vector<std::size_t> dead_;
+  ClassCounts counts_;
+  std::size_t collect_at_;
+  bool has_asked_for_marking_ = false;
+};
+
+}  // namespace tessera

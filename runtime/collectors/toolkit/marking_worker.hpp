@@ -1,0 +1,200 @@
+#pragma once
+
+#include <tessera/runtime/collectors/toolkit/marker.hpp>
+
+namespace tessera {
+
+/// A task is a marked object. Its detail is twice the chunk number of a long array, plus one if the
+/// object was reached through a finalizer.
+class Marker::Worker {
+ public:
+  static constexpr unsigned kLookAhead = 15;
+
+  Worker(Marker& marker, std::size_t lane)
+      : marker_{marker},
+        lane_{marker.work_.lane(lane)},
+        scope_{marker.scope_.view()},
+        marks_{marker.toolkit_.marks},
+        geometry_{marker.toolkit_.geometry} {}
+
+  ~Worker() {
+    for (Tally& tally : tallies_) flush(tally);
+    report_progress();
+    revived_.flush();
+  }
+
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+
+  [[gnu::always_inline]] void mark(Ref ref) {
+    if (!is_object(ref)) return;
+    const Address object = target_of(ref);
+    const Scope scope = scope_.of(object);
+    if (scope == Scope::outside || !marks_.mark(object)) return;
+    if (scope == Scope::traced) [[likely]] {
+      lane_.push({static_cast<Word>(ref), 0});
+    } else {
+      count_live(object, marker_.toolkit_.regions.of(object).objects.size());
+      on_reached(object);
+    }
+  }
+
+  static void prefetch(Task task) {
+    __builtin_prefetch(pointer_to(unpack(task.subject) - kHeaderSize));
+  }
+
+  [[gnu::always_inline]] void process(Task task) {
+    if (task.detail % 2 != 0) [[unlikely]]
+      return process_revived(task);
+    const Address object = unpack(task.subject);
+    const Header header = load_header(object);
+    if (task.detail == 0) {
+      const std::size_t size = size_of(object, header.layout());
+      count_live(object, size);
+      traced_bytes_ += size;
+      if (marker_.discovery_.has_waiting_ephemerons()) [[unlikely]]
+        on_reached(object);
+    }
+    scan(task, header, Tracer<Reach::strong>{*this});
+  }
+
+  bool run(const Stop& stop, WorkPool::WhenIdle when_idle) {
+    WorkPool& work = marker_.work_;
+    const WorkPool::Shift shift{work};
+    const auto check = [&] {
+      if (traced_bytes_ - reported_bytes_ > 256_KiB) report_progress();
+      return stop();
+    };
+    // References come after all other work, so that few objects are traced twice or waited for.
+    for (bool has_more = true; has_more;) {
+      while (take_overwritten()) {
+        if (!work.drain(lane_, *this, check) || check()) return false;
+      }
+      if (!work.finish(lane_, *this, check, when_idle)) return false;
+      has_more = false;
+      while (when_idle == WorkPool::WhenIdle::wait_for_others && take_references()) {
+        has_more = true;
+        if (!work.drain(lane_, *this, check) || check()) return false;
+      }
+    }
+    return true;
+  }
+
+  std::size_t traced_bytes() const { return traced_bytes_; }
+
+ private:
+  /// Follows slots with one strength.
+  template <Reach Strength>
+  struct Tracer {
+    static constexpr Reach kStrength = Strength;
+    Worker& worker;
+
+    Reach reach(Address object) const { return worker.marker_.reach(object); }
+    [[gnu::always_inline]] void visit_slot(Address slot) const { visit(load_ref(slot_at(slot))); }
+    [[gnu::always_inline]] void visit(Ref ref) const {
+      Strength == Reach::strong ? worker.mark(ref) : worker.revive(ref);
+    }
+  };
+
+  template <class T>
+  [[gnu::always_inline]] void scan(Task task, Header header, T tracer) {
+    const Address object = unpack(task.subject);
+    const Layout& layout = header.layout();
+    if (layout.role != Role::plain) [[unlikely]] {
+      if (layout.role != Role::instance) return scan_reference(object, header, tracer);
+      tracer.visit(class_of(header.type()));
+    }
+    const auto visit = [&](Address slot) { tracer.visit_slot(slot); };
+    if (layout.shape != Shape::reference_array)
+      return for_each_field(object, header, layout, visit);
+    const auto pass_on = [&](Word chunk) {
+      lane_.push({task.subject, 2 * chunk + task.detail % 2});
+    };
+    for_each_slot(take_chunk(array_slots(object), task.detail / 2, pass_on), visit);
+  }
+
+  template <class T>
+  [[gnu::noinline]] void scan_reference(Address reference, Header header, T tracer) {
+    const bool is_watcher = header.layout().role == Role::watcher;
+    finder_.scan(reference, header, T::kStrength, tracer, [&](Address target) {
+      return scope_.of(target) != Scope::outside && (is_watcher || !marks_.is_marked(target));
+    });
+  }
+
+  [[gnu::noinline]] Ref class_of(TypeId type) {
+    auto& [known_type, known_class] = classes_[static_cast<std::size_t>(type) % classes_.size()];
+    if (std::exchange(known_type, type) != type)
+      known_class = marker_.toolkit_.references.class_of(type);
+    return known_class;
+  }
+
+  [[gnu::noinline]] void on_reached(Address object) {
+    Tracer<Reach::strong> tracer{*this};
+    finder_.on_reached(object, tracer);
+  }
+
+  void revive(Ref ref) {
+    if (!is_object(ref) || marker_.reach(target_of(ref)) != Reach::none) return;
+    if (!marker_.toolkit_.revived.mark(target_of(ref))) return;
+    revived_.add(static_cast<Word>(ref));
+    if (scope_.of(target_of(ref)) == Scope::traced) lane_.push({static_cast<Word>(ref), 1});
+  }
+
+  [[gnu::noinline]] void process_revived(Task task) {
+    scan(task, load_header(unpack(task.subject)), Tracer<Reach::through_finalizer>{*this});
+  }
+
+  bool take_overwritten() {
+    const auto buffer = marker_.overwritten_.pop();
+    if (!buffer) return false;
+    for (const Word ref : buffer->entries()) mark(Ref{ref});
+    return true;
+  }
+
+  bool take_references() {
+    Tracer<Reach::strong> tracer{*this};
+    return finder_.examine_ephemerons(tracer) ||
+           finder_.revive_finalizable([&](Address object) { revive(ref_to(object)); });
+  }
+
+  /// Live bytes gather in a small cache, to spare an atomic addition for each object.
+  struct Tally {
+    RegionIndex region = 0;
+    std::size_t bytes = 0;
+  };
+
+  void count_live(Address object, std::size_t size) {
+    const RegionIndex region = geometry_.index_of(object);
+    Tally& tally = tallies_[region % tallies_.size()];
+    if (tally.region != region) [[unlikely]] {
+      flush(tally);
+      tally.region = region;
+    }
+    tally.bytes += size;
+  }
+
+  void flush(Tally& tally) {
+    if (tally.bytes == 0) return;
+    marker_.live_bytes_[tally.region].fetch_add(std::exchange(tally.bytes, 0),
+                                                std::memory_order_relaxed);
+  }
+
+  void report_progress() {
+    marker_.traced_bytes_.fetch_add(traced_bytes_ - reported_bytes_, std::memory_order_relaxed);
+    reported_bytes_ = traced_bytes_;
+  }
+
+  Marker& marker_;
+  WorkPool::Lane& lane_;
+  RegionView<const Scope> scope_;
+  const MarkBitmap& marks_;
+  RegionGeometry geometry_;
+  Discovery::Finder finder_{marker_.discovery_};
+  BufferWriter revived_{marker_.revived_};
+  std::array<std::pair<TypeId, Ref>, 64> classes_{};
+  std::size_t traced_bytes_ = 0;
+  std::size_t reported_bytes_ = 0;
+  std::array<Tally, 1024> tallies_{};
+};
+
+}  // namespace tessera

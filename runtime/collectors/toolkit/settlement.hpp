@@ -1,0 +1,43 @@
+#pragma once
+
+#include <tessera/runtime/collectors/toolkit/toolkit.hpp>
+
+namespace tessera {
+
+/// The references that a pause has settled and that have somewhere to go.
+class Deliveries {
+ public:
+  /// Settles all that a trace discovered, in parallel. `keep(worker, slot)` hears of each weak slot
+  /// that stays.
+  template <class Tracer, class Keep>
+  Duration settle(const Team& team, Discovery& discovery, const Tracer& tracer, Keep keep) {
+    by_worker_.resize(team.size());
+    const std::size_t buffers = discovery.unsettled() / LogBuffer::kCapacity;
+    const Duration elapsed =
+        team.for_each("settle_references", buffers, [&](unsigned worker, std::size_t) {
+          discovery.settle_some(
+              tracer, [&](Address slot) { keep(worker, slot); },
+              [&](Address reference, Reach target) {
+                by_worker_[worker].emplace_back(reference, target);
+              });
+        });
+    team.pause().record().references_cleared += discovery.end();
+    return elapsed;
+  }
+
+  /// This stores through the write barrier, so every region must have its final kind.
+  Duration deliver(Pause& pause, References& references) {
+    if (std::ranges::all_of(by_worker_, [](const auto& list) { return list.empty(); })) return {};
+    return pause.phase("deliver_references", [&] {
+      for (const auto& list : std::exchange(by_worker_, {})) {
+        for (const auto& [reference, target] : list) references.deliver(reference, target);
+      }
+      pause.flush_log();
+    });
+  }
+
+ private:
+  std::vector<std::vector<std::pair<Address, Reach>>> by_worker_;
+};
+
+}  // namespace tessera

@@ -1,0 +1,51 @@
+#include <fmt/core.h>
+
+#include <tessera/regions/errors.hpp>
+#include <tessera/runtime/events/console.hpp>
+
+namespace tessera {
+
+void Console::on_pause(const PauseRecord& pause) {
+  if (!options_.verbose_gc) return;
+  const auto used = [&](const RegionCounts& regions) {
+    return format_size(options_.size - regions[RegionKind::free] * options_.region_size);
+  };
+  print("gc", fmt::format("pause {}: {} ({}), {} -> {} of {}, {:.3f} ms", pause.id,
+                          name_of(pause.kind, kPauseKindNames), name_of(pause.cause, kCauseNames),
+                          used(pause.regions_before), used(pause.regions_after),
+                          format_size(options_.size), in_milliseconds(pause.duration)));
+}
+
+void Console::on_cycle(const CycleRecord& cycle) {
+  if (!options_.verbose_gc) return;
+  print("gc",
+        fmt::format("marking cycle {}: {}, {:.3f} ms", cycle.id,
+                    cycle.abandoned ? "abandoned" : format_size(cycle.marked_bytes) + " alive",
+                    in_milliseconds(cycle.duration)));
+}
+
+void Console::on_class(const ClassRecord& record) {
+  print("class", fmt::format("{} {:?} of loader {:?}", record.is_loaded ? "loaded" : "unloaded",
+                             record.name, record.loader));
+}
+
+void Console::on_finalizer(const FinalizerRecord& record) {
+  if (record.event == FinalizerEvent::stuck) {
+    print("finalizer",
+          fmt::format("stuck: the finalizer of {:?} has run for {:.3g} s, and {} more are waiting",
+                      record.type, in_seconds(record.duration), record.waiting));
+  } else if (record.event == FinalizerEvent::skipped) {
+    if (options_.trace_finalization) print("finalizer", fmt::format("skipped {}", record.waiting));
+  } else {
+    print("finalizer", fmt::format("{} {:?} {:016x}", name_of(record.event, kFinalizerEventNames),
+                                   record.type, record.object));
+  }
+}
+
+void Console::print(std::string_view tag, const std::string& text) const {
+  std::fputs(
+      fmt::format("[{:.3f}s][{}] {}\n", in_seconds(Clock::now() - origin_), tag, text).c_str(),
+      stderr);
+}
+
+}  // namespace tessera

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+#include <thread>
+
+#include <tessera/runtime/events/records.hpp>
+
+namespace tessera {
+
+/// A thread of normal priority beside the finalizer's. It runs that thread's pauses, which at low
+/// priority would keep the whole program stopped, and between them it calls `watch`.
+class Deputy {
+ public:
+  Deputy(Duration interval, std::function<void()> watch)
+      : thread_{[this, interval, watch = std::move(watch)](const std::stop_token& stop) {
+          while (!stop.stop_requested()) {
+            serve(stop, interval);
+            watch();
+          }
+        }} {}
+
+  /// Returns when `job` has run. For one caller at a time.
+  void run(const std::function<void()>& job) {
+    std::unique_lock lock{mutex_};
+    job_ = &job;
+    changed_.notify_all();
+    changed_.wait(lock, [&] { return job_ == nullptr; });
+  }
+
+ private:
+  void serve(const std::stop_token& stop, Duration interval) {
+    std::unique_lock lock{mutex_};
+    if (!changed_.wait_for(lock, stop, interval, [&] { return job_ != nullptr; })) return;
+    (*job_)();
+    job_ = nullptr;
+    changed_.notify_all();
+  }
+
+  std::mutex mutex_;
+  std::condition_variable_any changed_;
+  const std::function<void()>* job_ = nullptr;
+  std::jthread thread_;
+};
+
+}  // namespace tessera

@@ -1,0 +1,176 @@
+#include <fmt/core.h>
+
+#include <tessera/runtime/finalizers/finalization.hpp>
+#include <tessera/runtime/objects/identity.hpp>
+
+namespace tessera {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Past this backlog, a thread that makes a finalizable object waits, but only for so long.
+constexpr std::size_t kLongestBacklog = 4096;
+constexpr Duration kLongestDelay = 5ms;
+
+// Finalizers can make finalizable objects without end, so waiting for them must have one.
+constexpr int kMostRetries = 16;
+
+static_assert(sizeof(DueFinalizer) == sizeof(Registration<Role::finalizer>));
+
+bool is_finalizer_thread(Mutator& m) { return static_cast<bool>(m.state().deputy); }
+
+}  // namespace
+
+Finalization::Finalization(World& world, References& references)
+    : world_{world}, handles_{references.handles()} {
+  world.add_part(*this);
+  world.add_part<FinalizationHooks>(*this);
+  references.add_owner(*this, {Role::finalizer, Role::cleanup, Role::watcher});
+}
+
+template <Role Kind>
+std::size_t Finalization::enrol(Mutator& m, Ptr<Object> object) {
+  const Local rooted{m, object};
+  std::call_once(started_, [&] { start_threads(); });
+  throttle(m);
+  const Local registration{m, m.make<Registration<Kind>>(rooted)};
+  const std::size_t handle = handles_.add(m, registration);
+  registration->handle = handle;
+  registered_.fetch_add(1, std::memory_order_relaxed);
+  return handle;
+}
+
+Ref Finalization::add(Mutator& m, Ref object) {
+  const Local rooted{m, Ptr<Object>::from_ref(object)};
+  enrol<Role::finalizer>(m, rooted);
+  return rooted.ref();
+}
+
+void Finalization::add_cleanup(Mutator& m, Ptr<Object> object,
+                               std::function<void(Mutator&)> action) {
+  if (!object) throw std::invalid_argument{"a cleanup action needs an object"};
+  const std::size_t handle = enrol<Role::cleanup>(m, object);
+  const std::scoped_lock lock{actions_mutex_};
+  actions_.emplace(handle, std::move(action));
+}
+
+void Finalization::start_threads() {
+  type_of<DueFinalizer>();
+  if (is_stopping_.load()) return;
+  const Duration interval = std::clamp<Duration>(world_.options().finalizer_timeout / 4, 1ms, 1s);
+  deputy_.emplace(interval, [this] { report_if_stuck(); });
+  thread_ = std::thread{[this] { run_thread(); }};
+}
+
+void Finalization::deliver(Address reference, Reach target) {
+  const Role role = load_header(reference).layout().role;
+  if (role == Role::cleanup)
+    return queue_.push(pointer_to<Registration<Role::cleanup>>(reference)->handle);
+
+  if (role == Role::finalizer) {
+    publish_header(reference, Header{type_of<DueFinalizer>()});
+    const DueFinalizer& due = *pointer_to<DueFinalizer>(reference);
+    if (world_.options().trace_finalization) {
+      const Address object = target_of(due.object.ref());
+      world_.events().report(FinalizerRecord{FinalizerEvent::recoverable,
+                                             describe(load_header(object).type())->name,
+                                             identity_hash(due.object)});
+    }
+    return queue_.push(due.handle);
+  }
+
+  Watcher& watcher = *pointer_to<Watcher>(reference);
+  if (target == Reach::none) {
+    handles_.remove(watcher.handle);
+  } else if (std::exchange(watcher.was_resurrected, true)) {
+    return;
+  }
+  world_.events().report(FinalizerRecord{
+      target == Reach::none ? FinalizerEvent::unreachable : FinalizerEvent::resurrected,
+      watcher.type.data(), watcher.identity});
+}
+
+// Waiting for a stuck finalizer would only delay the error that names it.
+void Finalization::throttle(Mutator& m) {
+  const auto is_short = [&] { return queue_.backlog() <= kLongestBacklog; };
+  if (is_short() || is_finalizer_thread(m) || stuck()) return;
+  const auto start = Clock::now();
+  await(m, is_short, start + kLongestDelay);
+  world_.events().report(
+      StallRecord{StallKind::finalizer_backlog, m.state().name(), start, Clock::now() - start});
+}
+
+Range Finalization::allocate(Mutator& m, const std::function<Range()>& allocate) {
+  for (int retries = 0;; ++retries) {
+    const std::uint64_t finished_before = queue_.finished();
+    try {
+      return allocate();
+    } catch (const OutOfMemory& error) {
+      const std::uint64_t queued = queue_.queued();
+      if (queued == finished_before || retries == kMostRetries || is_finalizer_thread(m)) throw;
+      const auto start = Clock::now();
+      const auto has_drained = [&] { return queue_.finished() >= queued; };
+      while (!await(m, has_drained, Clock::now() + 10ms)) {
+        if (is_stopping_.load()) throw;
+        const auto report = stuck();
+        if (!report) continue;
+        throw error.with(
+            fmt::format("; the F-Queue is stuck: the finalizer of {:?} has run for {:.3g} s, and "
+                        "{} more are waiting",
+                        report->type, in_seconds(report->duration), report->waiting));
+      }
+      world_.events().report(
+          StallRecord{StallKind::finalizer_backlog, m.state().name(), start, Clock::now() - start});
+    }
+  }
+}
+
+bool Finalization::await(Mutator& m, const std::function<bool()>& is_done,
+                         Clock::time_point deadline) {
+  return m.blocking([&] {
+    for (;;) {
+      const std::uint64_t seen = queue_.finished();
+      if (is_done()) return true;
+      if (is_stopping_.load() || Clock::now() >= deadline) return false;
+      queue_.departures().wait_until(seen, std::min(deadline, Clock::now() + 100ms));
+    }
+  });
+}
+
+bool Finalization::wait_until_empty(Mutator& m, Duration timeout) {
+  return !is_finalizer_thread(m) &&
+         await(m, [&] { return queue_.backlog() == 0; }, deadline_after(timeout));
+}
+
+FinalizerCounts Finalization::counts() const {
+  const std::uint64_t run = queue_.finished();
+  return {.queued = queue_.queued(),
+          .run = run,
+          .threw = threw_.load(),
+          .skipped = has_stopped_.load() ? registered_.load() - run : 0};
+}
+
+void Finalization::stop() {
+  if (is_stopping_.exchange(true)) return;
+  std::call_once(started_, [] {});
+  queue_.arrivals().raise();
+  if (thread_.joinable()) thread_.join();
+  deputy_.reset();
+  std::unique_lock lock{actions_mutex_};
+  const auto skipped_actions = std::exchange(actions_, {});  // they may hold roots
+  lock.unlock();
+  has_stopped_.store(true);
+  if (const std::uint64_t skipped = counts().skipped; skipped != 0) {
+    world_.events().report(FinalizerRecord{.event = FinalizerEvent::skipped, .waiting = skipped});
+  }
+}
+
+void register_cleanup(Mutator& m, Ptr<Object> object, std::function<void(Mutator&)> action) {
+  m.state().world.part<Finalization>().add_cleanup(m, object, std::move(action));
+}
+
+bool wait_for_finalizers(Mutator& m, Duration timeout) {
+  return m.state().world.part<Finalization>().wait_until_empty(m, timeout);
+}
+
+}  // namespace tessera

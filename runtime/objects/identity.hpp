@@ -1,0 +1,11 @@
+#pragma once
+
+#include <tessera/runtime/mutators/ptr.hpp>
+
+namespace tessera {
+
+/// The same for an object's whole life, wherever it moves, and different for each object of a heap.
+/// Zero for null. It does not collect.
+std::uint64_t identity_hash(Ptr<Object> object);
+
+}  // namespace tessera

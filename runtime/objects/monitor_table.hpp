@@ -1,0 +1,49 @@
+#pragma once
+
+#include <condition_variable>
+#include <list>
+#include <unordered_map>
+
+#include <tessera/runtime/mutators/world.hpp>
+#include <tessera/runtime/objects/monitor.hpp>
+
+namespace tessera {
+
+/// The monitors that are in use, by the identity hash of their objects.
+///
+/// A shard's mutex is never held across a safepoint, and never wanted by a pause, so a running
+/// thread may take it.
+class MonitorTable {
+ public:
+  explicit MonitorTable(World& world) { world.add_part(*this); }
+
+  /// Returns the object's identity hash, by which the others know it.
+  std::uint64_t enter(Mutator& m, Ptr<Object> object);
+  void exit(std::uint64_t identity);
+  bool wait(Mutator& m, std::uint64_t identity, Duration timeout);
+  void notify(std::uint64_t identity, bool all);
+
+ private:
+  struct Monitor {
+    Global<Object> object;
+    std::uint64_t owner = 0;
+    std::size_t depth = 0;
+    std::size_t users = 0;  // the owner, and those that wait to enter or to be notified
+    std::list<bool*> sleepers;
+    std::condition_variable freed;
+    std::condition_variable notified;
+  };
+
+  struct alignas(kCacheLine) Shard {
+    std::mutex mutex;
+    std::unordered_map<std::uint64_t, Monitor> monitors;
+  };
+
+  Shard& shard_of(std::uint64_t identity) { return shards_[identity % shards_.size()]; }
+  static Monitor& held(Shard& shard, std::uint64_t identity);
+  static void acquire(std::unique_lock<std::mutex>& lock, Monitor& monitor, std::size_t depth);
+
+  std::array<Shard, 64> shards_;
+};
+
+}  // namespace tessera

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <mutex>
+
+#include <tessera/runtime/mutators/roots.hpp>
+
+namespace tessera {
+
+/// A growing array of references that lies in the heap, under one root. The write barrier tracks it
+/// like any object, so however long it gets, no pause has to scan it. Its entries never move to
+/// another index, and any attached thread may use them while it grows.
+class SegmentedArray {
+ public:
+  std::size_t capacity() const { return capacity_.load(std::memory_order_acquire); }
+
+  /// May collect, so the caller must hold no lock.
+  void reserve(Mutator& m, std::size_t size);
+
+  Field<Object>& operator[](std::size_t index) const {
+    return spine_[index / kSegment][index % kSegment];
+  }
+
+  /// The same, for a collector's thread, which has no Mutator.
+  Ref load(std::size_t index) const;
+
+ private:
+  static constexpr std::size_t kSegment = 256;
+  using Segment = ReferenceArray<Object>;
+
+  std::mutex mutex_;
+  Global<ReferenceArray<Segment>> spine_;
+  std::atomic<std::size_t> capacity_ = 0;  // its release publishes the members above
+};
+
+}  // namespace tessera

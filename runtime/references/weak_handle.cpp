@@ -1,0 +1,23 @@
+#include <tessera/runtime/references/references.hpp>
+#include <tessera/runtime/references/weak_handle.hpp>
+
+namespace tessera::detail {
+
+using Link = InternalReference<Role::phantom>;
+
+WeakHandleBase::WeakHandleBase(Mutator& m, Ptr<Object> target) {
+  HandleTable& table = m.state().world.part<References>().handles();
+  table_ = {&table, Release{table.add(m, m.make<Link>(target))}};
+  table.native_holders().fetch_add(1, std::memory_order_relaxed);
+}
+
+Ref WeakHandleBase::read() const {
+  return table_ ? (*table_)[table_.get_deleter().handle].cast<Link>()->get().ref() : Ref::null;
+}
+
+void WeakHandleBase::Release::operator()(HandleTable* table) const {
+  table->remove_later(handle);
+  table->native_holders().fetch_sub(1, std::memory_order_relaxed);
+}
+
+}  // namespace tessera::detail
