@@ -17,6 +17,9 @@ if(NOT TESSERA_SANITIZE)
   target_link_libraries(tessera_experiments PUBLIC ${JEMALLOC_LIBRARY})
 endif()
 
+add_executable(life_cycle_pauses benchmarks/life_cycle_pauses.cpp)
+target_link_libraries(life_cycle_pauses PRIVATE tessera_experiments)
+
 add_executable(tessera_command main.cpp)
 set_target_properties(tessera_command PROPERTIES OUTPUT_NAME tessera)
 target_link_libraries(tessera_command PRIVATE tessera_experiments CLI11::CLI11)

@@ -46,9 +46,9 @@ Json run_json(const RunResult& result) {
           {"final_collection_ms", result.final_collection_ms},
           {"live_bytes", result.live_bytes},
           {"finalizers", {{"queued", result.finalizers.queued}, {"run", result.finalizers.run}}},
-{"classes", {{"loaded", result.classes.loaded}, {"unloaded", result.classes.unloaded}}},
-{"figures", result.figures},
-{"native_bytes", result.native_bytes ? Json(*result.native_bytes) : Json{}},
+          {"classes", {{"loaded", result.classes.loaded}, {"unloaded", result.classes.unloaded}}},
+          {"figures", result.figures},
+          {"native_bytes", result.native_bytes ? Json(*result.native_bytes) : Json{}},
           {"options", options},
           {"machine", machine_json()},
           {"version", TESSERA_VERSION}};

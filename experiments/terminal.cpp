@@ -43,12 +43,13 @@ std::string result_table(std::span<const RunResult> results) {
       counted(plan.threads, "thread"), counted(plan.shards, "shard"),
       counted(plan.heap.gc_workers, "GC worker"), in_milliseconds(plan.heap.pause_goal), plan.seed);
 
-  text += fmt::format("{:10}{:>8}{:>8}{:>10}{:>11}{:>11}{:>11}{:>11}\n", "", "wall", "cpu", "paused",
-                      "pause p99", "pause max", "stall max", "step max");
+  text += fmt::format("{:10}{:>8}{:>8}{:>10}{:>11}{:>11}{:>11}{:>11}\n", "", "wall", "cpu",
+                      "paused", "pause p99", "pause max", "stall max", "step max");
   for (const RunResult& r : results) {
-    text += fmt::format("{:10}{:6.2f} s{:6.2f} s{:8.2f} s{:8.2f} ms{:8.2f} ms{:8.2f} ms{:8.2f} ms\n",
-                        r.plan.workload->name, r.wall_s, r.cpu_s, r.pauses.total / 1e3,
-                        r.pauses.p99, r.pauses.max, r.stalls.max, r.steps.max);
+    text +=
+        fmt::format("{:10}{:6.2f} s{:6.2f} s{:8.2f} s{:8.2f} ms{:8.2f} ms{:8.2f} ms{:8.2f} ms\n",
+                    r.plan.workload->name, r.wall_s, r.cpu_s, r.pauses.total / 1e3, r.pauses.p99,
+                    r.pauses.max, r.stalls.max, r.steps.max);
   }
 
   constexpr std::string_view kRow = "{:10}{:>10}{:>9}{:>11}{:>7}{:>7}{:>6}{:>7}  {}\n";
@@ -65,9 +66,14 @@ std::string result_table(std::span<const RunResult> results) {
   std::string notes;
   for (const RunResult& r : results) {
     const auto name = r.plan.workload->name;
-    if (r.finalizers.queued != 0) notes += fmt::format("{:10}{} finalizers queued, {} run\n", name, r.finalizers.queued, r.finalizers.run);
-    if (r.classes.loaded != 0) notes += fmt::format("{:10}{} classes loaded, {} unloaded\n", name, r.classes.loaded, r.classes.unloaded);
-    for (const auto& [figure, value] : r.figures) notes += fmt::format("{:10}{} {:.3f}\n", name, figure, value);
+    if (r.finalizers.queued != 0)
+      notes += fmt::format("{:10}{} finalizers queued, {} run\n", name, r.finalizers.queued,
+                           r.finalizers.run);
+    if (r.classes.loaded != 0)
+      notes += fmt::format("{:10}{} classes loaded, {} unloaded\n", name, r.classes.loaded,
+                           r.classes.unloaded);
+    for (const auto& [figure, value] : r.figures)
+      notes += fmt::format("{:10}{} {:.3f}\n", name, figure, value);
   }
   return notes.empty() ? text : text + '\n' + notes;
 }

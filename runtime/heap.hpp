@@ -5,17 +5,17 @@
 #include <memory>
 
 #include <tessera/regions/errors.hpp>
+#include <tessera/runtime/classes/classes.hpp>
 #include <tessera/runtime/collectors/toolkit/test_controls.hpp>
 #include <tessera/runtime/collectors/toolkit/worker_pool.hpp>
 #include <tessera/runtime/events/recorder.hpp>
-#include <tessera/runtime/classes/classes.hpp>
 #include <tessera/runtime/finalizers/finalizers.hpp>
 #include <tessera/runtime/inspection/inspection.hpp>
 #include <tessera/runtime/mutators/roots.hpp>
 #include <tessera/runtime/objects/identity.hpp>
 #include <tessera/runtime/objects/monitor.hpp>
-#include <tessera/runtime/references/weak_handle.hpp>
 #include <tessera/runtime/options/heap_options.hpp>
+#include <tessera/runtime/references/weak_handle.hpp>
 
 namespace tessera {
 

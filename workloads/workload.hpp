@@ -75,7 +75,8 @@ struct WorkloadKind {
   bool has_java_twin = true;
 };
 
-extern const WorkloadKind kTrees, kCache, kSplay, kGraph, kExchange, kTrie, kBuffers, kRefs, kPlugins, kSoftcache;
+extern const WorkloadKind kTrees, kCache, kSplay, kGraph, kExchange, kTrie, kBuffers, kRefs,
+    kPlugins, kSoftcache;
 
 std::span<const WorkloadKind* const> workload_kinds();
 

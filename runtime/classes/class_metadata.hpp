@@ -7,6 +7,7 @@ namespace tessera {
 /// The native side of a class. Only `array_type` changes once it is defined.
 struct ClassMetadata {
   ClassDefinition definition;
+  std::size_t handle = 0;  // of its anchor
   std::uint64_t loader_id = 0;
   std::string loader_name;
 

@@ -19,7 +19,7 @@ struct Member {
 Member find_member(Ptr<Class> type, std::vector<std::string> ClassDefinition::* list,
                    std::string_view name, std::string_view what) {
   for (Ptr owner = type; owner; owner = owner->superclass) {
-    const ClassMetadata& metadata = own_area().metadata(owner);
+    const ClassMetadata& metadata = *owner->metadata;
     const std::vector<std::string>& names = metadata.definition.*list;
     const auto found = std::ranges::find(names, name);
     if (found != names.end())
@@ -52,7 +52,7 @@ Ptr<Class> find_class(Ptr<Loader> loader, std::string_view name) {
 
 Ptr<Instance> new_instance(Mutator& m, Ptr<Class> type) {
   const Local rooted{m, type};
-  return Ptr<Instance>::from_ref(m.make_of_type(rooted->instance_type));
+  return Ptr<Instance>::from_ref(m.make_of_type(rooted->metadata->instance_type));
 }
 
 Ptr<ReferenceArray<Instance>> new_instance_array(Mutator& m, Ptr<Class> element,
@@ -99,7 +99,7 @@ Ptr<Object> resolve_constant(Mutator& m, Ptr<Class> type, std::size_t index) {
   }
   if (const Ptr resolved = rooted->constants[index]) return resolved;
 
-  const auto& [kind, text] = own_area().metadata(rooted).definition.constants[index];
+  const auto& [kind, text] = rooted->metadata->definition.constants[index];
   const Ptr value = kind == ClassDefinition::Constant::Kind::string
                         ? Ptr<Object>{intern(m, text)}
                         : Ptr<Object>{find_class(rooted->loader, text)};

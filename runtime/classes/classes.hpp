@@ -22,6 +22,7 @@ std::string to_string(Ptr<String> string);
 Ptr<String> intern(Mutator& m, std::string_view text);
 
 struct Class;
+struct ClassMetadata;
 
 /// The members of these two are the runtime's to write.
 struct Loader {
@@ -43,8 +44,7 @@ struct Class {
   Field<ReferenceArray<Object>> statics;
   Field<Array<std::uint64_t>> static_numbers;
   Field<ReferenceArray<Object>> constants;  // null until resolved
-  std::uint64_t handle;
-  TypeId instance_type;
+  ClassMetadata* metadata;
 
   using Traced =
       Fields<&Class::loader, &Class::superclass, &Class::older_class, &Class::name, &Class::symbols,

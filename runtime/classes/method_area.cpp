@@ -5,12 +5,18 @@
 namespace tessera {
 namespace {
 
-using Anchor = Registration<Role::class_anchor>;
+struct Anchor : InternalReference<Role::class_anchor> {
+  using Base = InternalReference<Role::class_anchor>;
+  using Base::Base;
+
+  const ClassMetadata* metadata = nullptr;  // null if the definition failed
+};
 
 constexpr std::uint64_t kBootstrapId = 0;
 
 // Marking starts at this much metadata, or at 1.5 times what the last trace left if that is more.
-constexpr std::size_t kLeastMetadata = 4_MiB;
+constexpr std::size_t kLeastMetadata = 8_MiB;
+constexpr std::size_t kFarPast = 3;
 
 void release_types(const ClassMetadata& metadata) {
   release_type(metadata.instance_type);
@@ -26,9 +32,8 @@ MethodArea::MethodArea(World& world, References& references)
 }
 
 void MethodArea::unload_all() {
-  for (const auto& [handle, metadata] : by_handle_) release_types(*metadata);
-  by_name_.clear();
-  by_handle_.clear();
+  for (const auto& [key, metadata] : classes_) release_types(*metadata);
+  classes_.clear();
 }
 
 Ptr<Loader> MethodArea::bootstrap_loader(Mutator& m) {
@@ -54,7 +59,7 @@ Ptr<Loader> MethodArea::new_loader(Mutator& m, std::string_view name, Ptr<Loader
 Ptr<Class> MethodArea::define(Mutator& m, Ptr<Loader> loader, const ClassDefinition& definition,
                               Ptr<Class> superclass) {
   if (!loader) throw std::invalid_argument{"a class needs a loader"};
-  const ClassMetadata* const inherited = superclass ? &metadata(superclass) : nullptr;
+  const ClassMetadata* const inherited = superclass ? superclass->metadata : nullptr;
   auto own = std::make_unique<ClassMetadata>(definition, inherited);
   own->loader_id = loader->id;
   own->loader_name = to_string(loader->name);
@@ -64,26 +69,24 @@ Ptr<Class> MethodArea::define(Mutator& m, Ptr<Loader> loader, const ClassDefinit
   collect_if_grown(m);
   const Local anchor{m, m.make<Anchor>(type)};
   const std::size_t handle = references_.handles().add(m, anchor);
-  type->handle = anchor->handle = handle;
+  own->handle = handle;
   try {
     const std::scoped_lock lock{mutex_};
     const std::pair<std::uint64_t, std::string_view> key{own->loader_id, own->definition.name};
-    if (by_name_.contains(key)) {
+    if (classes_.contains(key)) {
       throw std::invalid_argument{
           fmt::format("loader {:?} already has a class {:?}", record.loader, record.name)};
     }
-    type->instance_type = own->instance_type =
-        register_for(own->describe_instances(inherited), handle, own->loader_id);
+    own->instance_type = register_for(own->describe_instances(inherited), *own);
+    anchor->metadata = type->metadata = own.get();
     type->older_class = type->loader->newest_class;
     type->loader->newest_class = type;
     if (!is_permanent(own->loader_id))
       references_.unloadable_classes().fetch_add(1, std::memory_order_relaxed);
     ++counts_.loaded;
     counts_.metadata_bytes += own->bytes;
-    by_name_.emplace(key, handle);
-    by_handle_.emplace(handle, std::move(own));
+    classes_.emplace(key, std::move(own));
   } catch (...) {
-    anchor->clear();  // or a trace that has found it would deliver a handle that is in use again
     references_.handles().remove(handle);
     throw;
   }
@@ -109,23 +112,23 @@ Ptr<Class> MethodArea::new_class_object(Mutator& m, Ptr<Loader> loader,
   return type;
 }
 
-// A thread that gets far past the point where marking was asked for waits for a whole cycle.
+// A thread that gets far past the point where marking was asked for waits for it.
 void MethodArea::collect_if_grown(Mutator& m) {
   if (references_.unloadable_classes().load(std::memory_order_relaxed) == 0) return;
+  const auto is_far_past = [&] {
+    const std::scoped_lock lock{mutex_};
+    return counts_.metadata_bytes >= kFarPast * collect_at_;
+  };
   std::unique_lock lock{mutex_};
   if (counts_.metadata_bytes < collect_at_) return;
-  const bool is_far_past = counts_.metadata_bytes >= 2 * collect_at_;
-  if (std::exchange(has_asked_for_marking_, true) && !is_far_past) return;
+  const bool has_asked = std::exchange(has_asked_for_marking_, true);
   lock.unlock();
+  if (!has_asked) m.collect(Collection::start_marking);
+  if (!is_far_past()) return;
 
   const auto start = Clock::now();
-  m.collect(is_far_past ? Collection::finish_cycle : Collection::start_marking);
-  if (!is_far_past) return;
-  lock.lock();
-  has_asked_for_marking_ = false;
-  const bool is_still_far = counts_.metadata_bytes >= 2 * collect_at_;
-  lock.unlock();
-  if (is_still_far) m.collect(Collection::concurrent);
+  m.collect(Collection::finish_cycle);
+  if (is_far_past()) m.collect(Collection::concurrent);
   world_.events().report(
       StallRecord{StallKind::waiting_for_memory, m.state().name(), start, Clock::now() - start});
 }
@@ -134,42 +137,35 @@ bool MethodArea::is_permanent(std::uint64_t loader_id) const {
   return loader_id == kBootstrapId || world_.options().keep_classes;
 }
 
-TypeId MethodArea::register_for(TypeDescription type, std::size_t handle,
-                                std::uint64_t loader_id) const {
-  type.class_handle = handle;
-  if (!is_permanent(loader_id)) type.layout.role = Role::instance;
+TypeId MethodArea::register_for(TypeDescription type, const ClassMetadata& owner) const {
+  type.class_handle = owner.handle;
+  if (!is_permanent(owner.loader_id)) type.layout.role = Role::instance;
   return register_type(std::move(type));
 }
 
 Ptr<Class> MethodArea::find(Ptr<Loader> loader, std::string_view name) {
+  if (!loader->newest_class) return nullptr;
   const std::scoped_lock lock{mutex_};
-  const auto found = by_name_.find({loader->id, name});
-  return found != by_name_.end() ? class_at(found->second) : nullptr;
+  const auto found = classes_.find({loader->id, name});
+  return found != classes_.end() ? class_at(found->second->handle) : nullptr;
 }
 
 Ptr<Class> MethodArea::class_at(std::size_t handle) const {
   return references_.handles()[handle].cast<Anchor>()->get().cast<Class>();
 }
 
-const ClassMetadata& MethodArea::metadata(Ptr<Class> type) {
-  const std::scoped_lock lock{mutex_};
-  return *by_handle_.at(type->handle);
-}
-
 TypeId MethodArea::array_type(Ptr<Class> element) {
   const std::scoped_lock lock{mutex_};
-  ClassMetadata& own = *by_handle_.at(element->handle);
-  if (own.array_type == TypeId::none) {
-    own.array_type = register_for(own.describe_arrays(), element->handle, own.loader_id);
-  }
+  ClassMetadata& own = *element->metadata;
+  if (own.array_type == TypeId::none) own.array_type = register_for(own.describe_arrays(), own);
   return own.array_type;
 }
 
 std::vector<Ptr<Class>> MethodArea::permanent_classes() {
   const std::scoped_lock lock{mutex_};
   std::vector<Ptr<Class>> classes;
-  for (const auto& [handle, own] : by_handle_) {
-    if (is_permanent(own->loader_id)) classes.push_back(class_at(handle));
+  for (const auto& [key, own] : classes_) {
+    if (is_permanent(own->loader_id)) classes.push_back(class_at(own->handle));
   }
   return classes;
 }
@@ -181,7 +177,7 @@ ClassCounts MethodArea::counts() {
 
 void MethodArea::deliver(Address anchor, Reach /*target*/) {
   const std::scoped_lock lock{mutex_};
-  dead_.push_back(pointer_to<Anchor>(anchor)->handle);
+  if (const ClassMetadata* own = pointer_to<Anchor>(anchor)->metadata) dead_.push_back(own);
 }
 
 void MethodArea::tidy(const std::function<void()>& poll) {
@@ -194,16 +190,15 @@ void MethodArea::tidy(const std::function<void()>& poll) {
 bool MethodArea::unload_one() {
   std::unique_lock lock{mutex_};
   if (dead_.empty()) return false;
-  const std::size_t handle = dead_.back();
+  const auto entry = classes_.extract({dead_.back()->loader_id, dead_.back()->definition.name});
+  const ClassMetadata* const own = entry.mapped().get();
   dead_.pop_back();
-  const std::unique_ptr<ClassMetadata> own = std::move(by_handle_.extract(handle).mapped());
-  by_name_.erase({own->loader_id, own->definition.name});
   ++counts_.unloaded;
   counts_.metadata_bytes -= own->bytes;
   lock.unlock();
 
   release_types(*own);
-  references_.handles().remove(handle);
+  references_.handles().remove(own->handle);
   references_.unloadable_classes().fetch_sub(1, std::memory_order_relaxed);
   if (world_.options().trace_class_unloading) {
     world_.events().report(ClassRecord{false, own->definition.name, own->loader_name});

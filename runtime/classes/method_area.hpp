@@ -29,8 +29,6 @@ class MethodArea final : public ReferenceOwner {
   Ptr<Class> find(Ptr<Loader> loader, std::string_view name);
   Ptr<Class> class_at(std::size_t handle) const;
 
-  /// Valid for as long as the class is alive.
-  const ClassMetadata& metadata(Ptr<Class> type);
   TypeId array_type(Ptr<Class> element);
 
   /// For a pause: the classes that can never be unloaded, whose statics and constants are roots.
@@ -45,7 +43,7 @@ class MethodArea final : public ReferenceOwner {
                               Ptr<Class> superclass);
   void collect_if_grown(Mutator& m);
   bool is_permanent(std::uint64_t loader_id) const;
-  TypeId register_for(TypeDescription type, std::size_t handle, std::uint64_t loader_id) const;
+  TypeId register_for(TypeDescription type, const ClassMetadata& owner) const;
   bool unload_one();
 
   World& world_;
@@ -54,10 +52,9 @@ class MethodArea final : public ReferenceOwner {
   std::mutex mutex_;
   Global<Loader> bootstrap_;
   std::uint64_t last_loader_id_ = 0;
-  std::map<std::size_t, std::unique_ptr<ClassMetadata>>
-      by_handle_;  // trees: no pause waits for a rehash
-  std::map<std::pair<std::uint64_t, std::string_view>, std::size_t> by_name_;
-  std::vector<std::size_t> dead_;
+  // By loader and name. A tree, because a rehash would keep its thread long from a safepoint.
+  std::map<std::pair<std::uint64_t, std::string_view>, std::unique_ptr<ClassMetadata>> classes_;
+  std::vector<const ClassMetadata*> dead_;
   ClassCounts counts_;
   std::size_t collect_at_;
   bool has_asked_for_marking_ = false;

@@ -132,11 +132,11 @@ std::string HeapSearch::field_name(const Visit& visit) const {
   return fmt::format("element {}", index_in(holder, slot));
 }
 
-std::string HeapSearch::member_name(Ptr<Class> owner, Address array, Address slot) const {
+std::string HeapSearch::member_name(Ptr<Class> owner, Address array, Address slot) {
   const std::size_t index = index_in(array, slot);
   if (owner->constants.ref() == ref_to(array)) return fmt::format("constant {}", index);
   if (owner->statics.ref() != ref_to(array)) return fmt::format("element {}", index);
-  return "static " + classes_.metadata(owner).definition.static_references[index];
+  return "static " + owner->metadata->definition.static_references[index];
 }
 
 }  // namespace tessera

@@ -39,7 +39,7 @@ class HeapSearch {
   void expand(std::size_t index);
   bool is_seen(Address object) const { return seen_[(object - heap_.begin) / kAlignment]; }
   std::string field_name(const Visit& visit) const;
-  std::string member_name(Ptr<Class> owner, Address array, Address slot) const;
+  static std::string member_name(Ptr<Class> owner, Address array, Address slot);
 
   World& world_;
   MethodArea& classes_;

@@ -10,7 +10,7 @@ struct MutatorState;
 /// What a program can ask for. A collector that has no such collection does a full one.
 enum class Collection : std::uint8_t {
   young,          // one young pause, or a mixed one if old regions are waiting
-  start_marking,  // a young pause that starts a marking cycle, unless one is under way
+  start_marking,  // a young pause that starts a marking cycle, or has one follow the one under way
   finish_cycle,   // the rest of the cycle that is under way, if any, with its mixed pauses
   concurrent,     // a whole cycle that begins after the request, with its mixed pauses
   full,

@@ -68,6 +68,15 @@ class Global : public Handle<Global<T>, T> {
 
   /// Like one that was moved from, it reads as null and belongs to no heap.
   Global() = default;
+  Global(Global&&) noexcept = default;
+  Global& operator=(Global&&) noexcept = default;
+  ~Global() = default;
+
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it stores the value, like any other
+  Global& operator=(const Global& other) {
+    *this = other.get();
+    return *this;
+  }
 
   Global& operator=(Ptr<T> value) {
     if (!cell_) fail("this Global belongs to no heap; make it with Global{mutator, value}");

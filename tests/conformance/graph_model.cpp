@@ -18,7 +18,7 @@ using Objects = ReferenceArray<Object>;
 }  // namespace
 
 GraphModel::GraphModel(Mutator& m) : m_{m} {
-  for (std::size_t i = 0; i < kRoots; ++i) roots_.push_back({Global<Object>{m}});
+  for (std::size_t i = 0; i <= kRoots; ++i) roots_.push_back({Global<Object>{m}});
 }
 
 void GraphModel::new_record(std::size_t root) {
@@ -92,7 +92,31 @@ void GraphModel::copy(std::size_t to, std::size_t from, std::size_t index) {
   std::copy_n(source.slots.data(), count, target.slots.data() + index);
 }
 
+void GraphModel::hash(std::size_t root) {
+  if (root_at(root).twin != 0)
+    twins_[root_at(root).twin].hash = identity_hash(root_at(root).managed);
+}
+
+void GraphModel::pin(std::size_t root) {
+  pin_.emplace(m_, Ptr<std::byte>::from_ref(root_at(root).managed.ref()));
+  roots_.back().managed = root_at(root).managed;
+  roots_.back().twin = root_at(root).twin;
+}
+
+void GraphModel::watch_weakly(std::size_t root) {
+  weak_.emplace_back(Global{m_, m_.make<Weak<Object>>(root_at(root).managed)}, root_at(root).twin);
+}
+
+bool GraphModel::dead_are_cleared() const {
+  const std::vector<bool> is_alive = reachable();
+  return std::ranges::all_of(
+      weak_, [&](const auto& weak) { return is_alive[weak.second] || !weak.first->get(); });
+}
+
 bool GraphModel::matches() const {
+  if (roots_.back().managed &&
+      address_of(pin_->address()) != target_of(roots_.back().managed.ref()))
+    return false;
   std::unordered_map<Id, Ref> object_of{{0, Ref::null}};
   std::unordered_set<Ref> seen{Ref::null};
   std::vector<Id> pending;
@@ -112,29 +136,39 @@ bool GraphModel::matches() const {
     for (std::size_t i = 0; same && i < slots.size(); ++i)
       same = pair_up(slots[i], field(holder, i));
   }
-  return same;
+  return same && std::ranges::all_of(weak_, [&](const auto& weak) {
+           const auto found = object_of.find(weak.second);
+           return found == object_of.end() ||
+                  weak.first->refers_to(Ptr<Object>::from_ref(found->second));
+         });
 }
 
-std::size_t GraphModel::reachable_bytes() const {
+std::vector<bool> GraphModel::reachable() const {
   std::vector<bool> seen(twins_.size());
   std::vector<Id> pending;
-  pending.reserve(kRoots);
+  pending.reserve(roots_.size());
   for (const Root& root : roots_) pending.push_back(root.twin);
-  std::size_t bytes = 0;
   while (!pending.empty()) {
     const Id id = pending.back();
     pending.pop_back();
     if (seen[id]) continue;
     seen[id] = true;
-    bytes += twins_[id].bytes;
     pending.insert(pending.end(), twins_[id].slots.begin(), twins_[id].slots.end());
   }
+  return seen;
+}
+
+std::size_t GraphModel::reachable_bytes() const {
+  const std::vector<bool> is_alive = reachable();
+  std::size_t bytes = weak_.size() * record_size(sizeof(Weak<Object>));
+  for (Id id = 0; id < twins_.size(); ++id) bytes += is_alive[id] ? twins_[id].bytes : 0;
   return bytes;
 }
 
 void GraphModel::set_root(std::size_t root, Ptr<Object> object, Twin twin) {
   root_at(root).managed = object;
   root_at(root).twin = twins_.size();
+  twin.hash = 0;
   twins_.push_back(std::move(twin));
 }
 
@@ -145,6 +179,7 @@ Field<Object>& GraphModel::field(Ptr<Object> holder, std::size_t index) {
 
 bool GraphModel::has_contents(Ptr<Object> object, const Twin& twin) {
   if (size_of(target_of(object.ref())) != twin.bytes) return false;
+  if (twin.hash != 0 && identity_hash(object) != twin.hash) return false;
   if (twin.kind == Kind::record)
     return object.is<Record>() && object.cast<Record>()->stamp == twin.stamp;
   if (twin.kind == Kind::array)

@@ -8,7 +8,7 @@ namespace tessera::test {
 /// valid, so that any sequence of calls is a program.
 class GraphModel {
  public:
-  static constexpr std::size_t kRoots = 8;
+  static constexpr std::size_t kRoots = 8;  // and one more, which follows the pin
 
   explicit GraphModel(Mutator& m);
 
@@ -22,6 +22,14 @@ class GraphModel {
   void exchange(std::size_t holder, std::size_t index, std::size_t root);
   void fill(std::size_t array, std::size_t index, std::size_t value);
   void copy(std::size_t to, std::size_t from, std::size_t index);
+
+  /// These three must hold for as long as the model reaches the object.
+  void hash(std::size_t root);
+  void pin(std::size_t root);
+  void watch_weakly(std::size_t root);
+
+  /// After a full collection: every weak reference to an unreachable object is cleared.
+  bool dead_are_cleared() const;
 
   /// Whether the two graphs have the same shape and contents.
   bool matches() const;
@@ -37,6 +45,7 @@ class GraphModel {
     std::uint64_t stamp = 0;
     std::size_t bytes = 0;
     std::vector<Id> slots;
+    std::uint64_t hash = 0;
   };
 
   struct Root {
@@ -44,6 +53,7 @@ class GraphModel {
     Id twin = 0;
   };
 
+  std::vector<bool> reachable() const;
   Root& root_at(std::size_t number) { return roots_[number % kRoots]; }
   void set_root(std::size_t root, Ptr<Object> object, Twin twin);
   static Field<Object>& field(Ptr<Object> holder, std::size_t index);
@@ -52,6 +62,8 @@ class GraphModel {
   Mutator& m_;
   std::vector<Root> roots_;
   std::vector<Twin> twins_{1};
+  std::vector<std::pair<Global<Weak<Object>>, Id>> weak_;
+  std::optional<Pin<std::byte>> pin_;
 };
 
 }  // namespace tessera::test

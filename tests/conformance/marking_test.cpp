@@ -56,8 +56,8 @@ TEST_P(Concurrent, StoresAtEveryPointOfACycleAreFollowed) {
 
 TEST_P(Concurrent, AFullCollectionTakesOverAtAnyPoint) {
   TestHeap t{GetParam(), 16_MiB};
-  for (const CyclePoint point :
-       {CyclePoint::before_marking, CyclePoint::before_remark, CyclePoint::before_rebuild}) {
+  for (const CyclePoint point : {CyclePoint::before_marking, CyclePoint::before_remark,
+                                 CyclePoint::before_clearing, CyclePoint::before_rebuild}) {
     const Local nodes{t.m, sparse_old_nodes(t, 20'000)};
     t.start_cycle_held_at(point);
     nodes[0] = nullptr;

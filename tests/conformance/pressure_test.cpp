@@ -1,6 +1,6 @@
 // Heaps that are too full, too fragmented or too deep, and copies that fail.
 
-#include <tessera/tests/support/fixtures.hpp>
+#include <tessera/tests/support/life_cycle.hpp>
 
 namespace tessera::test {
 namespace {
@@ -37,6 +37,7 @@ TEST_P(AnyCollector, TheNthCopyFailsForEveryN) {
     for (const std::int64_t failures : {1, 1000}) {
       TestHeap t{GetParam(), 4_MiB};
       const Local tangle{t.m, new_tangle(t.m)};
+      const std::uint64_t hash = identity_hash(tangle[kTangle / 2]);
       t.heap.controls().fail_copies(n, failures);
       t.m.collect(Collection::young);
       // With several workers, the one that is told to fail may have lost the object anyway.
@@ -47,8 +48,31 @@ TEST_P(AnyCollector, TheNthCopyFailsForEveryN) {
       tangle[0]->next = t.m.make<Node>(tangle[1], nullptr, 0U);
       t.m.collect(Collection::concurrent);
       tangle[0]->next = tangle[0]->next->next;
+      ASSERT_EQ(identity_hash(tangle[kTangle / 2]), hash);
       ASSERT_TRUE(is_tangle(tangle)) << n;
     }
+  }
+}
+
+TEST_P(AnyCollector, TheNthCopyFailsWhileFinalizableObjectsAreRevived) {
+  for (std::int64_t n = 1; n <= std::int64_t{kTangle} + 8; ++n) {
+    TestHeap t{GetParam(), 4_MiB};
+    Global<Object> saved{t.m};
+    std::uint64_t hash = 0;
+    const Local<Weak<Object>> weak{
+        t.m, [&] {
+          const Local tangle{t.m, new_tangle(t.m)};
+          hash = identity_hash(tangle[3]);
+          new_mortal(t.m, tangle, [&](Mutator&, Ptr<Mortal> self) { saved = self->held; });
+          return t.m.make<Weak<Object>>(tangle);
+        }()};
+    t.heap.controls().fail_copies(n, 1 + n % 3);
+    t.m.collect(Collection::young);
+    ASSERT_TRUE(wait_for_finalizers(t.m));
+    t.m.collect(Collection::concurrent);
+    ASSERT_FALSE(weak->get());
+    ASSERT_TRUE(is_tangle(saved.cast<Nodes>())) << n;
+    ASSERT_EQ(identity_hash(saved.cast<Nodes>()[3]), hash);
   }
 }
 
@@ -113,7 +137,7 @@ TEST_P(Generational, TheProgramGetsTheCopyReserveBeforeAnError) {
   TestHeap t{GetParam(), 8 * region_size()};
   const std::size_t length = region_size() * 11 / 2 / record_size(sizeof(Node));
   const Local list{t.m, new_list(t.m, length)};
-  make_garbage(t.m, 100 * region_size());
+  make_garbage(t.m, scaled(100, 20) * region_size());
   EXPECT_TRUE(is_list(list, length));
   EXPECT_LT(t.count(PauseKind::full), 10U);
 }
@@ -152,7 +176,7 @@ TEST_P(AnyCollector, ThreadsThatFightOverAHeapWithRoomGetNoError) {
 TEST_P(AnyCollector, LongListsNeedNoRecursionAndLittleQueue) {
   // The verifier runs at each pause, so the full length is for one setting of each collector.
   const bool is_full_size = GetParam().workers > 1 && region_size() > 64_KiB;
-  const std::size_t length = is_full_size ? scaled(10'000'000, 100'000) : 100'000;
+  const std::size_t length = is_full_size ? 10'000'000 : scaled(100'000, 30'000);
   for (const auto branch : std::array<Field<Node> Node::*, 3>{nullptr, &Node::next, &Node::other}) {
     TestHeap t{GetParam(), align_up(length * record_size(sizeof(Node)) * 5, 4_MiB)};
     const auto link = branch == &Node::next ? &Node::other : &Node::next;

@@ -28,6 +28,7 @@ class Interpreter {
     t_.finish_cycle();
     RC_ASSERT(model_.matches());
     RC_ASSERT(t_.live_bytes() == model_.reachable_bytes());
+    RC_ASSERT(model_.dead_are_cleared());
     RC_ASSERT(model_.matches());
   }
 
@@ -39,7 +40,13 @@ class Interpreter {
   }
 
   void mutate(unsigned action, std::size_t a, std::size_t b, std::size_t c) {
-    switch (action % 16) {
+    switch (action % 19) {
+      case 16:
+        return model_.hash(a);
+      case 17:
+        return model_.pin(a);
+      case 18:
+        return model_.watch_weakly(a);
       case 0:
         return model_.new_array(a, bytes_for(b) / sizeof(Ref));
       case 1:
@@ -91,7 +98,7 @@ class Interpreter {
   void advance_cycle() {
     if (!setting_.collector->marks_concurrently) return t_.m.collect(Collection::concurrent);
     if (t_.count(PauseKind::full) != full_pauses_) stage_ = 0;  // one of them abandoned the cycle
-    switch (stage_++ % 4) {
+    switch (stage_++ % 5) {
       case 0:
         t_.finish_cycle();
         t_.start_cycle_held_at(CyclePoint::before_marking);
@@ -100,6 +107,8 @@ class Interpreter {
       case 1:
         return t_.advance_cycle_to(CyclePoint::before_remark);
       case 2:
+        return t_.advance_cycle_to(CyclePoint::before_clearing);
+      case 3:
         return t_.advance_cycle_to(CyclePoint::before_rebuild);
       default:
         return t_.heap.controls().release();

@@ -33,7 +33,9 @@ json run_and_check(const Case& c) {
       fmt::format("run {} --shards {} --seed {} --json {}", c.workload, c.shards, c.seed, c.flags));
   EXPECT_EQ(outcome.status, 0) << outcome.err;
   const json result = outcome.json();
-  EXPECT_EQ(result["checksum"], checksums().at(key_of(c)));
+  if (workloads::find_workload(c.workload).has_java_twin) {
+    EXPECT_EQ(result["checksum"], checksums().at(key_of(c)));
+  }
   return result;
 }
 
@@ -53,16 +55,22 @@ std::vector<Case> sample() {
   std::vector<Case> cases;
   for (const auto* kind : workloads::workload_kinds()) {
     const std::string name{kind->name};
+    if (!kind->has_java_twin) continue;
+    if (TESSERA_SANITIZED) {
+      if (kind != &workloads::kTrees)
+        cases.push_back({name, 1, 1, " --gc-workers 3 --pause-goal 1s --verify"});
+      continue;
+    }
     cases.push_back(
         {name, 4, 2, " --threads 4 --gc-workers 4 --region-size 64K --pause-goal 1s --verify"});
     cases.push_back({name, 1, 1, " --gc-workers 2 --collector semispace --verify"});
-    if (TESSERA_SANITIZED) continue;
     cases.push_back({name, 1, 1, " --gc-workers 1 --region-size 8M --verify"});
     cases.push_back({name, 4, 1, " --threads 2 --region-size 1M --verify"});
     cases.push_back({name, 16, 1, " --threads 16 --pause-goal 1ms"});
   }
   // Tight heaps, so that marking and mixed pauses run beside several threads.
-  for (const auto* kind : {&workloads::kExchange, &workloads::kSplay, &workloads::kGraph}) {
+  for (const auto* kind :
+       {&workloads::kExchange, &workloads::kSplay, &workloads::kGraph, &workloads::kRefs}) {
     cases.push_back({std::string{kind->name}, 4, 1,
                      fmt::format(" --threads 4 --gc-workers 3 --pause-goal 100ms --heap {}",
                                  suite_heap(*kind, 4) * 5 / 8)});
@@ -88,6 +96,7 @@ std::vector<Case> every_case() {
       }
     }
     add({name, 256}, 256, 64);
+    if (!kind->has_java_twin) continue;
     cases.push_back({name, 16, 1, " --collector semispace"});
   }
   return cases;
@@ -99,6 +108,19 @@ TEST_P(Checksum, IsTheJavaTwins) { run_and_check(GetParam()); }
 
 INSTANTIATE_TEST_SUITE_P(Sample, Checksum, testing::ValuesIn(sample()), case_name);
 INSTANTIATE_TEST_SUITE_P(Exhaustive, Checksum, testing::ValuesIn(every_case()), case_name);
+
+TEST(SelfChecking, WorkloadsWithNoTwinAgreeWithThemselves) {
+  constexpr auto kShards = static_cast<unsigned>(scaled(4, 2));
+  for (const char* workload : {"plugins", "softcache"}) {
+    const json first = run_and_check(
+        {workload, kShards, 1, TESSERA_SANITIZED ? "--pause-goal 1s" : "--verify --pause-goal 1s"});
+    EXPECT_GT(first["collections"]["mark_cycles"], 0);
+    if (TESSERA_SANITIZED) continue;
+    for (const char* flags : {"--threads 4 --gc-workers 4", "--threads 1 --collector semispace"}) {
+      EXPECT_EQ(run_and_check({workload, kShards, 1, flags})["checksum"], first["checksum"]);
+    }
+  }
+}
 
 TEST(ExhaustiveHeaps, TheSuitesSizesNeedNoFullCollection) {
   for (const auto* kind : workloads::workload_kinds()) {

@@ -57,6 +57,9 @@ TEST(Command, BadUsageGetsOneLineAndStatusTwo) {
       {"run trees --region-size 100K", "power of two"},
       {"run trees --threads 5 --shards 4", "more than the 4 shards"},
       {"run trees --threads 0", "--threads"},
+      {"run trees -XX:+UseZGC", "no counterpart"},
+      {"run trees -XX:MaxTenuringThreshold=16", "15 at most"},
+      {"run trees -Xmx64m -Xmn64m", "does not fit"},
       {"run trees --seed -1", "--seed"},
       {"run trees --pause-goal 10", "with a unit"},
       {"run all --collector 'z\ngc'", "choose from regional"},
@@ -91,6 +94,7 @@ TEST(Command, FlagsOverrideTheEnvironment) {
   EXPECT_EQ(options["gc_workers"], 3);
 }
 
+#if !TESSERA_SANITIZED  // the other tests run the same workloads there
 TEST(Command, RunAllGivesEachWorkloadItsOwnResultAndLog) {
   const ScratchFolder folder;
   const Outcome outcome = tessera("run all --shards 1 --json --events " + folder.file("gc.jsonl"));
@@ -101,6 +105,21 @@ TEST(Command, RunAllGivesEachWorkloadItsOwnResultAndLog) {
     EXPECT_GT(
         read_events(folder.file("gc." + run["workload"].get<std::string>() + ".jsonl")).size(), 1U);
   }
+}
+
+#endif
+
+TEST(Command, TakesHotSpotsSpellingsAndReportsTheLifeCycle) {
+  const Outcome outcome =
+      tessera("run refs --shards 1 --json -Xmx24m -Xmn4m -verbose:gc -XX:MaxGCPauseMillis=50");
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  const json result = outcome.json();
+  EXPECT_EQ(result["options"]["young_size_bytes"], 4_MiB);
+  EXPECT_EQ(result["options"]["pause_goal_ms"], 50);
+  EXPECT_GT(result["finalizers"]["queued"], 0);
+  EXPECT_EQ(result["finalizers"]["run"], result["finalizers"]["queued"]);
+  EXPECT_EQ(result["classes"], json({{"loaded", 0}, {"unloaded", 0}}));
+  EXPECT_THAT(outcome.err, testing::ContainsRegex(R"(\[gc\] pause 1: young \(allocation\))"));
 }
 
 TEST(Distribution, UsesTheNearestRank) {

@@ -3,6 +3,20 @@
 #include <tessera/tests/support/fixtures.hpp>
 
 namespace tessera::test {
+namespace {
+
+HeapOptions with_setting(HeapOptions options, const Setting& setting, std::size_t size) {
+  options.size = size;
+  options.region_size = setting.region_size;
+  options.collector = setting.collector->name;
+  options.gc_workers = setting.workers;
+  options.all_workers = true;
+  options.pause_goal = std::chrono::seconds{10};  // so that the machine's speed decides little
+  options.verify = true;
+  return options;
+}
+
+}  // namespace
 
 INSTANTIATE_TEST_SUITE_P(Conformance, AnyCollector, testing::ValuesIn(settings()), setting_name);
 INSTANTIATE_TEST_SUITE_P(Conformance, Generational,
@@ -54,8 +68,11 @@ std::vector<Setting> settings(bool CollectorKind::* property) {
   for (const CollectorKind& kind : collector_kinds()) {
     if (property != nullptr && !(kind.*property)) continue;
     for (const unsigned workers : {1U, 4U}) {
-      for (const std::size_t region_size : {64_KiB, 256_KiB})
-        all.push_back({&kind, workers, region_size});
+      for (const std::size_t region_size : {64_KiB, 256_KiB}) {
+        // Under a sanitizer, the larger regions would only make the same tests longer.
+        if (!TESSERA_SANITIZED || region_size == 64_KiB)
+          all.push_back({&kind, workers, region_size});
+      }
     }
   }
   return all;
@@ -66,15 +83,8 @@ std::string setting_name(const testing::TestParamInfo<Setting>& info) {
                      info.param.region_size / 1_KiB);
 }
 
-TestHeap::TestHeap(const Setting& setting, std::size_t size)
-    : heap{{.size = size,
-            .region_size = setting.region_size,
-            .collector = std::string{setting.collector->name},
-            .gc_workers = setting.workers,
-            .all_workers = true,
-            // So that the machine's speed decides as little as it can.
-            .pause_goal = std::chrono::seconds{10},
-            .verify = true}} {}
+TestHeap::TestHeap(const Setting& setting, std::size_t size, HeapOptions others)
+    : heap{with_setting(std::move(others), setting, size)} {}
 
 std::size_t TestHeap::count(PauseKind kind) const {
   return static_cast<std::size_t>(std::ranges::count(recorder.pauses(), kind, &PauseRecord::kind));
@@ -99,6 +109,12 @@ void TestHeap::advance_cycle_to(CyclePoint point) {
 void TestHeap::finish_cycle() {
   heap.controls().release();
   m.collect(Collection::finish_cycle);
+}
+
+void TestHeap::run_cycle_on_everything() {
+  heap.controls().force_promotion_in_place(true);
+  m.collect(Collection::concurrent);
+  heap.controls().force_promotion_in_place(false);
 }
 
 ScratchFolder::ScratchFolder() {

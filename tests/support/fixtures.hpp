@@ -53,7 +53,7 @@ std::string setting_name(const testing::TestParamInfo<Setting>& info);
 /// A verified heap with the test's own thread attached.
 class TestHeap {
  public:
-  TestHeap(const Setting& setting, std::size_t size);
+  TestHeap(const Setting& setting, std::size_t size, HeapOptions others = {});
 
   std::size_t count(PauseKind kind) const;
   PauseRecord last_pause() const { return recorder.pauses().back(); }
@@ -67,6 +67,9 @@ class TestHeap {
 
   /// Lets the cycle end and runs its mixed pauses, without starting another.
   void finish_cycle();
+
+  /// Every object is made old first, untraced, so that the cycle and not its first pause decides.
+  void run_cycle_on_everything();
 
   Heap heap;
   Recorder recorder{heap.events()};

@@ -52,7 +52,8 @@ MarkingCycle::Help MarkingCycle::help(MutatorState& self) {
       continue;
     }
     const auto deadline = Clock::now() + toolkit_.options.pause_goal / 20;
-    const bool ran_out = work(now, lane, [&] { return self.is_asked() || Clock::now() > deadline; },
+    const bool ran_out = work(
+        now, lane, [&] { return self.is_asked() || Clock::now() > deadline; },
         WorkPool::WhenIdle::leave);
     is_taken.store(false, std::memory_order_release);
     return ran_out ? Help::ran_out : Help::interrupted;

@@ -43,8 +43,9 @@ Pacing::Measurement Pacing::measure_young() const {
 
 Pacing::NextPause Pacing::size_pause(bool compacting, bool must_trace) {
   const double eden = real(generations_.eden().used_bytes());
-  NextPause next{(plan_.promotes_in_place && !must_trace) || toolkit_.controls.forces_promotion_in_place(),
-                 {0, plan_.tenuring_age, static_cast<std::size_t>(plan_.survivor_bytes)}};
+  NextPause next{
+      (plan_.promotes_in_place && !must_trace) || toolkit_.controls.forces_promotion_in_place(),
+      {0, plan_.tenuring_age, static_cast<std::size_t>(plan_.survivor_bytes)}};
   double seconds = young_.predict(costs_, eden, real(toolkit_.world.logs().slots.length()),
                                   next.promotes_in_place);
   double free = real(toolkit_.regions.count(RegionKind::free) * toolkit_.geometry.region_size());
@@ -142,9 +143,9 @@ void Pacing::plan_eden(bool compacting) {
                .room = real(room()),
                .region_size = real(region_size),
                .shares_pause = compacting,
- .young_bytes = real(toolkit_.options.young_size),
- .survivor_ratio = toolkit_.options.survivor_ratio,
- .max_tenuring_age = toolkit_.options.max_tenuring_age});
+               .young_bytes = real(toolkit_.options.young_size),
+               .survivor_ratio = toolkit_.options.survivor_ratio,
+               .max_tenuring_age = toolkit_.options.max_tenuring_age});
   pretenure_limit_ = generations_.old().used_bytes() + room() / 4 + 1;
   // However little room there is, one region of it is for the program.
   const std::size_t room_regions = room() / region_size;

@@ -48,7 +48,7 @@ class Regional final : public Collector {
     if (collection == Collection::finish_cycle) return run_to_end_of(self, cycle_.count());
     Coordinator{toolkit_.world, self}.pause(Cause::requested, [&](Pause& pause) {
       if (collection == Collection::full) return pause_full(pause, Softs::by_policy);
-      pause_young(pause, collection == Collection::start_marking ? Marking::now : Marking::if_due);
+      pause_young(pause, collection == Collection::start_marking ? Marking::soon : Marking::if_due);
     });
   }
 
@@ -58,11 +58,12 @@ class Regional final : public Collector {
 
  private:
   enum class Softs : std::uint8_t { by_policy, clear_all };
-  enum class Marking : std::uint8_t { not_now, if_due, now };
+  enum class Marking : std::uint8_t { not_now, if_due, soon, now };
 
   void pause_young(Pause& pause, Marking marking) {
     const bool compacting = cycle_.phase() == CyclePhase::compacting;
-    const Pacing::NextPause plan = pacing_.size_pause(compacting, pause.record().cause == Cause::requested);
+    const Pacing::NextPause plan =
+        pacing_.size_pause(compacting, pause.record().cause == Cause::requested);
     toolkit_.references.tick();
     const Team team = toolkit_.team(pause, plan.work);
     pause.record().kind = plan.evacuation.batches > 0 ? PauseKind::mixed : PauseKind::young;
@@ -71,7 +72,8 @@ class Regional final : public Collector {
     if (plan.promotes_in_place) measured.in_place = promote_in_place(toolkit_, generations_, team);
     measured.totals = evacuate(toolkit_, generations_, team, plan.evacuation);
     free_dead_humongous(toolkit_, generations_, marker_, pause, [&](RegionIndex region) {
-      const bool is_tracing = cycle_.phase() == CyclePhase::marking || cycle_.phase() == CyclePhase::clearing;
+      const bool is_tracing =
+          cycle_.phase() == CyclePhase::marking || cycle_.phase() == CyclePhase::clearing;
       return is_tracing ? marker_.may_read(region) : !generations_.waiting_batches().empty();
     });
     pacing_.learn(pause.record(), plan, measured);
@@ -80,9 +82,9 @@ class Regional final : public Collector {
       cycle_.finish();
       after_reclaiming();
     }
-    if (marking == Marking::now || (marking == Marking::if_due && pacing_.should_start_marking())) {
-      start_marking(team);
-    }
+    if (marking == Marking::soon) is_marking_wanted_ = true;
+    const bool is_due = is_marking_wanted_ || pacing_.should_start_marking();
+    if (marking == Marking::now || (marking != Marking::not_now && is_due)) start_marking(team);
     end_pause();
   }
 
@@ -94,16 +96,20 @@ class Regional final : public Collector {
       for (const Word slot : buffer->entries()) LogBits::rearm(slot_at(unpack(slot)));
     }
     pacing_.forget_survivors();
+    is_marking_wanted_ = false;
     cycle_.start(team);
   }
 
   void pause_full(Pause& pause, Softs softs) {
     const Team team = toolkit_.team(pause);
     pause.record().kind = PauseKind::full;
+    is_marking_wanted_ = false;
     cycle_.abandon(team);
     generations_.before_compaction();
     toolkit_.references.tick();
-    marker_.mark_whole_heap(team, softs == Softs::clear_all ? SoftPolicy::kKeepNone : toolkit_.references.soft_policy().cutoff());
+    marker_.mark_whole_heap(team, softs == Softs::clear_all
+                                      ? SoftPolicy::kKeepNone
+                                      : toolkit_.references.soft_policy().cutoff());
     live_bytes_ = compact(toolkit_, team, marker_, [&](Address slot, Address humongous) {
       generations_.remembered().referrers(humongous).add(slot);
     });
@@ -118,7 +124,8 @@ class Regional final : public Collector {
 
   void after_reclaiming() {
     pacing_.after_reclaiming();
-    toolkit_.references.soft_policy().after_trace(static_cast<double>(pacing_.room()), marker_.discovery().oldest_soft_kept());
+    toolkit_.references.soft_policy().after_trace(static_cast<double>(pacing_.room()),
+                                                  marker_.discovery().oldest_soft_kept());
     exhaustion_.after_collection(toolkit_.regions.count(RegionKind::free),
                                  toolkit_.geometry.count());
   }
@@ -132,7 +139,8 @@ class Regional final : public Collector {
     SpaceLimits limits = pacing_.eden_limits();
     limits.keep_free = std::min(limits.keep_free, keep_free.value_or(limits.keep_free));
     // Buffers that threads hold unused at a pause are wasted, so together they stay a small part.
-    const std::size_t share = limits.bytes / (8 * toolkit_.world.mutator_count().load(std::memory_order_relaxed));
+    const std::size_t share =
+        limits.bytes / (8 * toolkit_.world.mutator_count().load(std::memory_order_relaxed));
     request.wanted = std::min(request.wanted, align_up(std::max(share, 1_KiB), kAlignment));
     Range memory;
     if (toolkit_.geometry.is_humongous(request.needed)) {
@@ -185,7 +193,8 @@ class Regional final : public Collector {
         pause_full(pause, softs);
         if (!exhaustion_.is_hopeless()) memory = try_allocate(request, 0);
         // A second pass also frees the pool entries that the first has unlinked.
-        const bool may_free_more = toolkit_.references.soft_policy().kept_any() || pause.record().references_cleared != 0;
+        const bool may_free_more =
+            toolkit_.references.soft_policy().kept_any() || pause.record().references_cleared != 0;
         if (!memory.empty() || !may_free_more) return;
       }
     });
@@ -220,6 +229,7 @@ class Regional final : public Collector {
   Pacing pacing_{toolkit_, generations_};
   Exhaustion exhaustion_;
   std::size_t live_bytes_ = 0;
+  bool is_marking_wanted_ = false;
   std::atomic<bool> has_allocated_ = false;  // since the last young or full pause
   MarkingCycle cycle_{toolkit_, generations_, marker_, pacing_};  // last: its thread uses the rest
 };

@@ -114,9 +114,9 @@ TEST(YoungSizing, TriesALargerEdenWhenPromotedRegionsDieWhole) {
 TEST(Tenuring, AgesObjectsOnlyWhileManyDieOfIt) {
   Tenuring tenuring;
   EXPECT_EQ(tenuring.tenuring_age(), 15U);
-  tenuring.after_pause({100}, {100});
-  tenuring.after_pause({100, 20}, {100, 20});
-  tenuring.after_pause({100, 20, 19}, {100, 20, 19});
+  tenuring.after_pause({1e6}, {1e6});
+  tenuring.after_pause({1e6, 2e5}, {1e6, 2e5});
+  tenuring.after_pause({1e6, 2e5, 1.9e5}, {1e6, 2e5, 1.9e5});
   EXPECT_EQ(tenuring.tenuring_age(), 1U);
   for (int pause = 0; pause < 30; ++pause) tenuring.after_pause({100}, {});
   EXPECT_EQ(tenuring.tenuring_age(), 15U) << "an age that is not measured gets another try";

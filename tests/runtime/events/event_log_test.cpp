@@ -39,6 +39,8 @@ TEST(EventLog, TheManualNamesEveryKey) {
     m.collect(Collection::concurrent);
     m.collect();
     heap.events().report(StallRecord{});
+    heap.events().report(ClassRecord{});
+    heap.events().report(FinalizerRecord{});
   }
   const std::string manual = read_file(TESSERA_SOURCE_DIR "/docs/events.md");
   std::set<std::string> kinds;
@@ -46,7 +48,8 @@ TEST(EventLog, TheManualNamesEveryKey) {
     kinds.insert(event["event"]);
     for (const auto& item : event.items()) EXPECT_THAT(manual, HasSubstr('`' + item.key() + '`'));
   }
-  EXPECT_THAT(kinds, testing::IsSupersetOf({"heap", "mark_cycle", "pause", "stall"}));
+  EXPECT_THAT(
+      kinds, testing::IsSupersetOf({"class", "finalizer", "heap", "mark_cycle", "pause", "stall"}));
 }
 
 TEST(EventLog, ASecondHeapDoesNotOverwriteTheFirstOnesLog) {

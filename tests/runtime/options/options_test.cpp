@@ -76,6 +76,27 @@ TEST(HeapOptions, TheEnvironmentOverridesTheCode) {
   EXPECT_FALSE(resolve({.read_environment = false}).verify);
 }
 
+TEST(HeapOptions, HotSpotsSpellingsAreAliases) {
+  const Environment environment{
+      "-Xmx1g -Xmn100M -Xnoclassgc -verbose:gc -XX:SurvivorRatio=6 -XX:MaxTenuringThreshold=0 "
+      "-XX:PretenureSizeThreshold=3145728 -XX:G1HeapRegionSize=4m -XX:MaxGCPauseMillis=200 "
+      "-XX:ParallelGCThreads=3 -XX:SoftRefLRUPolicyMSPerMB=0 -XX:+TraceClassLoading "
+      "-XX:+TraceClassUnloading -XX:-TraceClassUnloading"};
+  const HeapOptions options = resolve({});
+  EXPECT_EQ(options.size, 1_GiB);
+  EXPECT_EQ(options.young_size, 100_MiB);
+  EXPECT_EQ(options.survivor_ratio, 6U);
+  EXPECT_EQ(options.max_tenuring_age, 0U);
+  EXPECT_EQ(options.pretenure_size, 3_MiB);
+  EXPECT_EQ(options.region_size, 4_MiB);
+  EXPECT_EQ(options.pause_goal, 200ms);
+  EXPECT_EQ(options.gc_workers, 3U);
+  EXPECT_EQ(options.soft_ms_per_mib, 0U);
+  EXPECT_TRUE(options.keep_classes && options.verbose_gc && options.trace_class_loading);
+  EXPECT_FALSE(options.trace_class_unloading);
+  EXPECT_EQ(translate_alias("-verbose:class"), "--verbose-class");
+}
+
 TEST(HeapOptions, AMistakeInTheEnvironmentIsNamed) {
   const Environment environment{"--haep 1G"};
   EXPECT_THAT(refusal({}), testing::AllOf(HasSubstr("TESSERA_OPTIONS"), HasSubstr("--haep")));

@@ -5,14 +5,15 @@ namespace {
 
 constexpr double kWorthAgeing = 0.7;
 
-// An age that holds nothing is not measured. Its estimate fades, until it is tried again.
+// An age that holds next to nothing is not measured. Its estimate fades, until it is tried again.
 constexpr double kFading = 0.97;
+constexpr double kLeastSample = 32 * 1024;
 
 }  // namespace
 
 void Tenuring::after_pause(const BytesByAge& survived, const BytesByAge& aged) {
   for (std::size_t age = 1; age < held_.size(); ++age) {
-    is_measured_[age] = held_[age] > 0;
+    is_measured_[age] = held_[age] >= kLeastSample;
     survival_[age] = is_measured_[age] ? survived[age] / held_[age] : survival_[age] * kFading;
     held_[age] = aged[age - 1];
   }

@@ -92,8 +92,11 @@ YoungPlan YoungSizing::plan(const CostModel& costs, const YoungSituation& situat
   plan.logged_slots = situation.seconds / std::max(costs.per_slot.cautious(), 1e-9);
   plan.eden_bytes = std::max(std::min({by_time, by_room, growth_limit_}), kSmallestEden);
   const bool is_fixed = situation.young_bytes > 0;
-  const double ratio = situation.survivor_ratio != 0 ? situation.survivor_ratio : kUsualSurvivorRatio;
-  if (is_fixed) plan.eden_bytes = std::max(std::min(situation.young_bytes * ratio / (ratio + 2), by_room), kSmallestFixedEden);
+  const double ratio =
+      situation.survivor_ratio != 0 ? situation.survivor_ratio : kUsualSurvivorRatio;
+  if (is_fixed)
+    plan.eden_bytes = std::max(std::min(situation.young_bytes * ratio / (ratio + 2), by_room),
+                               kSmallestFixedEden);
   plan.copy_reserve = (survivors + expected_copies(plan.eden_bytes)) * kReserveMargin;
   plan.survivor_bytes =
       std::min(situation.room / 3,

@@ -1,0 +1,67 @@
+#include <tessera/runtime/mutators/world.hpp>
+#include <tessera/tests/support/life_cycle.hpp>
+
+namespace tessera::test {
+namespace {
+
+RegionKind place_of(TestHeap& t, Ptr<Object> object) {
+  return static_cast<World&>(t.heap).regions().of(target_of(object.ref())).kind;
+}
+
+TEST_P(Generational, Rule29NewObjectsStartInEdenWhoseSizeCanBeFixed) {
+  TestHeap t{GetParam(), 64_MiB, {.young_size = 16_MiB, .survivor_ratio = 6}};
+  EXPECT_EQ(place_of(t, new_node(t.m, 1)), RegionKind::eden);
+  make_garbage(t.m, 30_MiB);
+  ASSERT_EQ(t.count(PauseKind::young), 2U);
+  const std::size_t eden = t.last_pause().regions_before[RegionKind::eden] * region_size();
+  EXPECT_GE(eden, 12_MiB);
+  EXPECT_LE(eden, 12_MiB + 512_KiB) << "the ends of regions and buffers go unused";
+}
+
+TEST_P(Generational, Rule30PromotionComesAtTheSetAge) {
+  for (const unsigned age : {0U, 3U}) {
+    TestHeap t{GetParam(), 8_MiB, {.max_tenuring_age = age}};
+    const Local node{t.m, new_node(t.m, 1)};
+    for (unsigned pause = 0; pause <= age; ++pause) {
+      EXPECT_NE(place_of(t, node), RegionKind::old);
+      t.m.collect(Collection::young);
+    }
+    EXPECT_EQ(place_of(t, node), RegionKind::old);
+  }
+}
+
+TEST_P(Generational, Rule30WhatOverflowsTheSurvivorSpaceIsPromotedAtOnce) {
+  TestHeap t{GetParam(), 64_MiB, {.young_size = 10_MiB}};
+  const std::size_t length = 3_MiB / record_size(sizeof(Node));
+  const Local list{t.m, new_list(t.m, length)};
+  t.m.collect(Collection::young);
+  EXPECT_NEAR(static_cast<double>(t.last_pause().promoted_bytes), 2_MiB, 256_KiB);
+  EXPECT_TRUE(is_list(list, length));
+}
+
+TEST_P(Generational, Rule30LargeObjectsStartOld) {
+  TestHeap t{GetParam(), 8_MiB, {.pretenure_size = 1_KiB}};
+  EXPECT_EQ(place_of(t, t.m.make_array<std::uint8_t>(900)), RegionKind::eden);
+  EXPECT_EQ(place_of(t, t.m.make_array<std::uint8_t>(region_size())), RegionKind::humongous);
+  Local<Nodes> nodes{t.m, t.m.make_array<Field<Node>>(300)};
+  for (std::size_t round = 0; round < scaled(20'000, 8000); ++round) {  // more than the heap holds
+    nodes = t.m.clone(nodes);
+    ASSERT_EQ(place_of(t, nodes), RegionKind::old);
+    if (round >= 300) {
+      ASSERT_EQ(nodes[round % 300]->value, round - 300);
+    }
+    nodes[round % 300] = new_node(t.m, round);
+  }
+}
+
+TEST_P(Rule, Rule31AProgramCanAskForACollection) {
+  collect();
+  const PauseRecord first = t.recorder.pauses().at(0);
+  EXPECT_EQ(first.cause, Cause::requested);
+  EXPECT_EQ(first.kind,
+            GetParam().collection == Collection::full ? PauseKind::full : PauseKind::young);
+  EXPECT_EQ(first.starts_marking, GetParam().collection == Collection::concurrent);
+}
+
+}  // namespace
+}  // namespace tessera::test
