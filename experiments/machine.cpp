@@ -9,6 +9,9 @@
 
 #if TESSERA_JEMALLOC
 #include <jemalloc/jemalloc.h>
+
+// Otherwise whichever thread calls free gives pages back to the kernel, even in a pause.
+const char* malloc_conf = "background_thread:true";
 #endif
 
 namespace tessera::experiments {

@@ -180,10 +180,18 @@ void MethodArea::deliver(Address anchor, Reach /*target*/) {
   if (const ClassMetadata* own = pointer_to<Anchor>(anchor)->metadata) dead_.push_back(own);
 }
 
+void MethodArea::before_marking() {
+  const std::scoped_lock lock{mutex_};
+  traced_bytes_ = counts_.metadata_bytes;
+}
+
+// Classes that were defined during marking are left out. They may all be dead, and counting them
+// would raise the limit with every cycle.
 void MethodArea::tidy(const std::function<void()>& poll) {
   while (unload_one()) poll();
   const std::scoped_lock lock{mutex_};
-  collect_at_ = std::max(kLeastMetadata, counts_.metadata_bytes * 3 / 2);
+  collect_at_ = std::max(kLeastMetadata,
+                         std::exchange(traced_bytes_, {}).value_or(counts_.metadata_bytes) * 3 / 2);
   has_asked_for_marking_ = false;
 }
 
@@ -195,6 +203,7 @@ bool MethodArea::unload_one() {
   dead_.pop_back();
   ++counts_.unloaded;
   counts_.metadata_bytes -= own->bytes;
+  if (traced_bytes_) *traced_bytes_ -= std::min(*traced_bytes_, own->bytes);
   lock.unlock();
 
   release_types(*own);

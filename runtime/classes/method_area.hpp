@@ -36,6 +36,7 @@ class MethodArea final : public ReferenceOwner {
   ClassCounts counts();
 
   void deliver(Address anchor, Reach target) override;
+  void before_marking() override;
   void tidy(const std::function<void()>& poll) override;
 
  private:
@@ -57,6 +58,7 @@ class MethodArea final : public ReferenceOwner {
   std::vector<const ClassMetadata*> dead_;
   ClassCounts counts_;
   std::size_t collect_at_;
+  std::optional<std::size_t> traced_bytes_;  // what marking began with, less what it has unloaded
   bool has_asked_for_marking_ = false;
 };
 

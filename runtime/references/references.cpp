@@ -12,6 +12,12 @@ void References::tick() {
       static_cast<std::uint64_t>((Clock::now() - origin_) / std::chrono::microseconds{1}));
 }
 
+void References::set_marking(const Liveness* trace) {
+  marking_ = trace;
+  if (trace == nullptr) return;
+  for (ReferenceOwner* owner : owners_) owner->before_marking();
+}
+
 void References::add_owner(ReferenceOwner& owner, std::initializer_list<Role> roles) {
   owners_.push_back(&owner);
   for (const Role role : roles) owner_by_role_.at(static_cast<std::size_t>(role)) = &owner;

@@ -27,12 +27,15 @@ struct Registration : InternalReference<Kind> {
   std::uint64_t handle = 0;
 };
 
-/// Takes over when the collector is done with one of the runtime's own references. Both calls come
+/// Takes over when the collector is done with one of the runtime's own references. The calls come
 /// from a thread that may use Fields and must not collect, and that may be in a pause.
 class ReferenceOwner {
  public:
   virtual ~ReferenceOwner() = default;
   virtual void deliver(Address /*reference*/, Reach /*target*/) {}
+
+  /// In a pause: marking starts, and will count whatever is made from now on as alive.
+  virtual void before_marking() {}
 
   /// A trace of the whole heap is over, and nothing will read its dead objects any more. `poll`
   /// must be called often, with no lock held.
@@ -53,7 +56,7 @@ class References {
 
   /// The trace that is running beside the mutators, if any. It changes only in pauses.
   const Liveness* marking() const { return marking_; }
-  void set_marking(const Liveness* trace) { marking_ = trace; }
+  void set_marking(const Liveness* trace);
 
   /// The finished trace whose references are being cleared beside the mutators, if any. Ending that
   /// is a release, which publishes the cleared slots.

@@ -187,7 +187,7 @@ void MarkingCycle::reclaim_unmarked(Pause& pause, Run& cycle) {
     cycle.record.marked_bytes += live;
     if (toolkit_.regions[region].kind != RegionKind::old) continue;
     if (live != 0) {
-      occupied.push_back({region, live});
+      occupied.push_back({region, live, marker_.repeats(region)});
     } else {
       generations_.release(region);
       ++record.old_regions_freed;

@@ -126,7 +126,8 @@ std::vector<policy::Batch> Pacing::choose_batches(std::vector<policy::OldRegion>
                            .freed_bytes = real(freed_regions) * region_size,
                            .seconds_per_byte = per_byte * parallelism_,
                            .batch_bytes = std::min(budget() * kBatchShare / per_byte,
-                                                   real(full_reserve_) * region_size / 2)});
+                                                   real(full_reserve_) * region_size / 2),
+                           .bytes_per_repeat = costs_.per_slot.mean() / per_byte});
 }
 
 void Pacing::after_marking(std::size_t traced_bytes, Duration unaided) {

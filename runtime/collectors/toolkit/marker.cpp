@@ -10,14 +10,15 @@ Marker::Marker(Toolkit& toolkit, std::size_t lanes, BufferQueue& overwritten)
       overwritten_{overwritten},
       work_{lanes},
       scope_{toolkit.geometry},
-      live_bytes_{toolkit.geometry} {}
+      counts_{toolkit.geometry} {}
 
 void Marker::begin(const Team& team, const RootSet& roots, std::uint64_t soft_cutoff) {
   discovery_.begin({.soft_cutoff = soft_cutoff, .unloads_classes = !toolkit_.options.keep_classes});
   traced_bytes_.store(0, std::memory_order_relaxed);
   for (RegionIndex index = 0; index < toolkit_.geometry.count(); ++index) {
     const Region& region = toolkit_.regions[index];
-    live_bytes_[index].store(0, std::memory_order_relaxed);
+    counts_[index].live_bytes.store(0, std::memory_order_relaxed);
+    counts_[index].repeats.store(0, std::memory_order_relaxed);
     if (!toolkit_.regions.starts_objects(index)) {
       scope_[index] = Scope::outside;
     } else if (region.kind == RegionKind::humongous &&
@@ -66,7 +67,7 @@ bool Marker::adopt_some_revived() {
     const Address object = unpack(packed);
     toolkit_.revived.unmark(object);
     if (covers(object) && toolkit_.marks.mark(object)) {
-      live_bytes_.of(object).fetch_add(size_of(object), std::memory_order_relaxed);
+      counts_.of(object).live_bytes.fetch_add(size_of(object), std::memory_order_relaxed);
     }
   }
   return true;

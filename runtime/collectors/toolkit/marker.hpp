@@ -52,7 +52,12 @@ class Marker final : public Liveness {
   bool covers_region(RegionIndex region) const { return scope_[region] != Scope::outside; }
   bool may_read(RegionIndex region) const { return scope_[region] == Scope::traced; }
   std::size_t live_bytes(RegionIndex region) const {
-    return live_bytes_[region].load(std::memory_order_relaxed);
+    return counts_[region].live_bytes.load(std::memory_order_relaxed);
+  }
+
+  /// The references into a region beyond the first to each object.
+  std::size_t repeats(RegionIndex region) const {
+    return counts_[region].repeats.load(std::memory_order_relaxed);
   }
 
   /// The progress so far, leaving out humongous data, which takes no time.
@@ -60,6 +65,11 @@ class Marker final : public Liveness {
 
  private:
   class Worker;
+
+  struct Counts {
+    std::atomic<std::size_t> live_bytes = 0;
+    std::atomic<std::size_t> repeats = 0;
+  };
 
   enum class Scope : std::uint8_t {
     outside,
@@ -73,7 +83,7 @@ class Marker final : public Liveness {
   Discovery discovery_;
   BufferQueue revived_;
   PerRegion<Scope> scope_;  // changes only in pauses
-  PerRegion<std::atomic<std::size_t>> live_bytes_;
+  PerRegion<Counts> counts_;
   std::atomic<std::size_t> traced_bytes_ = 0;
 };
 

@@ -30,7 +30,11 @@ class Marker::Worker {
     if (!is_object(ref)) return;
     const Address object = target_of(ref);
     const Scope scope = scope_.of(object);
-    if (scope == Scope::outside || !marks_.mark(object)) return;
+    if (scope == Scope::outside) return;
+    if (!marks_.mark(object)) {
+      ++tally_for(object).repeats;
+      return;
+    }
     if (scope == Scope::traced) [[likely]] {
       lane_.push({static_cast<Word>(ref), 0});
     } else {
@@ -102,7 +106,7 @@ class Marker::Worker {
     const Layout& layout = header.layout();
     if (layout.role != Role::plain) [[unlikely]] {
       if (layout.role != Role::instance) return scan_reference(object, header, tracer);
-      tracer.visit(class_of(header.type()));
+      tracer.visit(unseen_class_of(header.type(), T::kStrength));
     }
     const auto visit = [&](Address slot) { tracer.visit_slot(slot); };
     if (layout.shape != Shape::reference_array)
@@ -121,11 +125,12 @@ class Marker::Worker {
     });
   }
 
-  [[gnu::noinline]] Ref class_of(TypeId type) {
-    auto& [known_type, known_class] = classes_[static_cast<std::size_t>(type) % classes_.size()];
-    if (std::exchange(known_type, type) != type)
-      known_class = marker_.toolkit_.references.class_of(type);
-    return known_class;
+  /// Null if this worker has just marked it.
+  [[gnu::noinline]] Ref unseen_class_of(TypeId type, Reach strength) {
+    TypeId& recent = recent_types_[static_cast<std::size_t>(type) % recent_types_.size()];
+    if (recent == type) return Ref::null;
+    if (strength == Reach::strong) recent = type;
+    return marker_.toolkit_.references.class_of(type);
   }
 
   [[gnu::noinline]] void on_reached(Address object) {
@@ -147,7 +152,9 @@ class Marker::Worker {
   bool take_overwritten() {
     const auto buffer = marker_.overwritten_.pop();
     if (!buffer) return false;
-    for (const Word ref : buffer->entries()) mark(Ref{ref});
+    for (const Word ref : buffer->entries()) {
+      if (marker_.reach(unpack(ref)) != Reach::strong) mark(Ref{ref});  // a repeat here is no slot
+    }
     return true;
   }
 
@@ -157,26 +164,30 @@ class Marker::Worker {
            finder_.revive_finalizable([&](Address object) { revive(ref_to(object)); });
   }
 
-  /// Live bytes gather in a small cache, to spare an atomic addition for each object.
+  /// Counts gather in a small cache, to spare an atomic addition for each object.
   struct Tally {
     RegionIndex region = 0;
     std::size_t bytes = 0;
+    std::size_t repeats = 0;
   };
 
-  void count_live(Address object, std::size_t size) {
+  Tally& tally_for(Address object) {
     const RegionIndex region = geometry_.index_of(object);
     Tally& tally = tallies_[region % tallies_.size()];
     if (tally.region != region) [[unlikely]] {
       flush(tally);
       tally.region = region;
     }
-    tally.bytes += size;
+    return tally;
   }
 
+  void count_live(Address object, std::size_t size) { tally_for(object).bytes += size; }
+
   void flush(Tally& tally) {
-    if (tally.bytes == 0) return;
-    marker_.live_bytes_[tally.region].fetch_add(std::exchange(tally.bytes, 0),
-                                                std::memory_order_relaxed);
+    if (tally.bytes + tally.repeats == 0) return;
+    Counts& counts = marker_.counts_[tally.region];
+    counts.live_bytes.fetch_add(std::exchange(tally.bytes, 0), std::memory_order_relaxed);
+    counts.repeats.fetch_add(std::exchange(tally.repeats, 0), std::memory_order_relaxed);
   }
 
   void report_progress() {
@@ -191,7 +202,7 @@ class Marker::Worker {
   RegionGeometry geometry_;
   Discovery::Finder finder_{marker_.discovery_};
   BufferWriter revived_{marker_.revived_};
-  std::array<std::pair<TypeId, Ref>, 64> classes_{};
+  std::array<TypeId, 64> recent_types_{};
   std::size_t traced_bytes_ = 0;
   std::size_t reported_bytes_ = 0;
   std::array<Tally, 1024> tallies_{};

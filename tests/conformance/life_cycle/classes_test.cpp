@@ -211,36 +211,37 @@ TEST_P(Rule, NothingReadsTheDeadInstancesOfAnUnloadedClass) {
 
 #if !TESSERA_SANITIZED  // these read jemalloc's count
 
-/// Runs `step` many times, and compares the most native memory in the second half with the first.
-void expect_level_native_memory(std::size_t steps,
+/// The limit is far below what keeping anything for each step would take.
+void expect_native_memory_under(std::size_t limit, std::size_t steps,
                                 const std::function<void(Mutator&, std::size_t)>& step) {
   Heap heap{{.size = 32_MiB}};
   Mutator m{heap};
-  std::array<std::size_t, 2> peaks{};
+  std::array<std::size_t, 4> peaks{};
   for (std::size_t i = 0; i < steps; ++i) {
     step(m, i);
-    if (i % (steps / 200) != 0) continue;
-    std::size_t& peak = peaks.at(i * 2 / steps);
+    if (i % (steps / 400) != 0) continue;
+    std::size_t& peak = peaks.at(i * peaks.size() / steps);
     peak = std::max(peak, experiments::native_bytes().value());
   }
-  fmt::print("native memory peaked at {} and then at {}\n", format_size(peaks[0]),
-             format_size(peaks[1]));
-  EXPECT_LT(peaks[1], peaks[0] * 3 / 2 + 4_MiB);
-  EXPECT_LT(peaks[1], 128_MiB);
+  for (const std::size_t peak : peaks) {
+    fmt::print("peak of native memory in a quarter of the run: {}\n", format_size(peak));
+    EXPECT_LT(peak, limit);
+  }
 }
 
 TEST(NativeMemory, LevelsOffOverMoreClassesThanThereAreTypes) {
-  expect_level_native_memory(1'200'000,
+  // `define_class` waits at 24 MiB by its own estimate.
+  expect_native_memory_under(56_MiB, 1'200'000,
                              [](Mutator& m, std::size_t) { new_instance(m, define_plugin(m)); });
 }
 
 TEST(NativeMemory, LevelsOffOverThrowawayConstants) {
-  expect_level_native_memory(20'000'000,
+  expect_native_memory_under(16_MiB, 20'000'000,
                              [](Mutator& m, std::size_t i) { intern(m, std::to_string(i)); });
 }
 
 TEST(NativeMemory, LevelsOffOverThrowawayWeakHandles) {
-  expect_level_native_memory(20'000'000,
+  expect_native_memory_under(16_MiB, 20'000'000,
                              [](Mutator& m, std::size_t i) { WeakHandle{m, new_node(m, i)}; });
 }
 

@@ -158,6 +158,15 @@ std::size_t regions_chosen(double cycle_seconds) {
   return 99 - expected;
 }
 
+TEST(OldSelection, LeavesARegionWithAVeryPopularObject) {
+  const auto batches =
+      choose_old_regions({{0, 10, 1'000'000}, {1, 10, 1500}, {2, 20, 1500}},
+                         {.region_size = 1000, .batch_bytes = 2000, .bytes_per_repeat = 1});
+  ASSERT_EQ(batches.size(), 2U);
+  EXPECT_THAT(batches[0].regions, testing::ElementsAre(1));
+  EXPECT_THAT(batches[1].regions, testing::ElementsAre(2));
+}
+
 TEST(OldSelection, CompactsMoreWhenMarkingIsDearButNeverFullRegions) {
   EXPECT_GE(regions_chosen(0), 25U);
   EXPECT_LT(regions_chosen(0), regions_chosen(50'000));

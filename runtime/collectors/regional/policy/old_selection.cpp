@@ -8,6 +8,7 @@ namespace {
 
 constexpr double kNeverAbove = 0.9;
 constexpr double kAlwaysBelow = 0.25;
+constexpr double kMostBatchesOfRepeats = 2;
 
 }  // namespace
 
@@ -17,9 +18,14 @@ std::vector<Batch> choose_old_regions(std::vector<OldRegion> regions,
                     [](const OldRegion& r) { return std::pair{r.live_bytes, r.index}; });
   double freed = situation.freed_bytes;
   double seconds = situation.cycle_seconds;
+  double batch_bytes = 0;
   std::vector<Batch> batches;
   for (const OldRegion& region : regions) {
     const auto live = static_cast<double>(region.live_bytes);
+    const double repeats = static_cast<double>(region.repeats) * situation.bytes_per_repeat;
+    // A slot takes four bytes, so with fewer than this they may all lie in the region itself.
+    const bool is_popular = region.repeats > region.live_bytes / 4;
+    if (is_popular && repeats > situation.batch_bytes * kMostBatchesOfRepeats) continue;
     const double gain = situation.region_size - live;
     const double cost = live * situation.seconds_per_byte;
     const double share = live / situation.region_size;
@@ -27,10 +33,11 @@ std::vector<Batch> choose_old_regions(std::vector<OldRegion> regions,
     freed += gain;
     seconds += cost;
 
-    if (batches.empty() ||
-        static_cast<double>(batches.back().live_bytes) + live > situation.batch_bytes) {
+    if (batches.empty() || batch_bytes + live + repeats > situation.batch_bytes) {
       batches.emplace_back();
+      batch_bytes = 0;
     }
+    batch_bytes += live + repeats;
     batches.back().regions.push_back(region.index);
     batches.back().live_bytes += region.live_bytes;
   }

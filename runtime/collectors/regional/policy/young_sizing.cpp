@@ -9,6 +9,8 @@ namespace {
 constexpr double kSmallestEden = 128 * 1024;
 constexpr double kSmallestFixedEden = 4 * 1024;
 constexpr double kUsualSurvivorRatio = 8;
+constexpr double kScatteredSlot =
+    15e-9;  // neighbouring slots cost less, but the next may be far apart
 constexpr double kDense = 0.8;
 constexpr unsigned kLongestInPlaceRun = 16;
 constexpr unsigned kMostOverruns = 6;
@@ -89,7 +91,7 @@ YoungPlan YoungSizing::plan(const CostModel& costs, const YoungSituation& situat
 
   YoungPlan plan;
   plan.tenuring_age = std::min(tenuring_.tenuring_age(), situation.max_tenuring_age);
-  plan.logged_slots = situation.seconds / std::max(costs.per_slot.cautious(), 1e-9);
+  plan.logged_slots = situation.seconds / std::max(costs.per_slot.cautious(), kScatteredSlot);
   plan.eden_bytes = std::max(std::min({by_time, by_room, growth_limit_}), kSmallestEden);
   const bool is_fixed = situation.young_bytes > 0;
   const double ratio =
