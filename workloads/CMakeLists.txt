@@ -3,3 +3,4 @@ add_library(tessera_workloads STATIC ${sources})
 target_link_libraries(tessera_workloads PUBLIC tessera PRIVATE fmt::fmt)
 target_precompile_headers(tessera_workloads PRIVATE workload.hpp)
 target_compile_options(tessera_workloads PRIVATE $<$<NOT:${TESSERA_SANITIZED}>:-O3>)
+set_target_properties(tessera_workloads PROPERTIES UNITY_BUILD OFF) # the twins reuse names

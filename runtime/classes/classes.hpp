@@ -2,8 +2,8 @@
 
 // The method area: interned strings, and loaders and classes that are made at run time. They are
 // all managed objects, so ordinary tracing decides their fate. docs/life-cycle.md gives the rules.
-// Every function that takes the Mutator may collect. A bad name or definition throws
-// std::invalid_argument.
+// Every function that takes the Mutator may collect, so no text that it is given may lie in the
+// heap. A bad name or definition throws std::invalid_argument.
 
 #include <string>
 #include <string_view>
@@ -18,7 +18,7 @@ using String = Array<char>;
 Ptr<String> new_string(Mutator& m, std::string_view text);
 std::string to_string(Ptr<String> string);
 
-/// The one String with this text, which must not be changed. `text` must not lie in the heap.
+/// The one String with this text, which must not be changed.
 Ptr<String> intern(Mutator& m, std::string_view text);
 
 struct Class;
@@ -69,7 +69,10 @@ struct ClassDefinition {
   std::vector<std::string> static_references{};
   std::vector<std::string> static_numbers{};
   std::vector<Constant> constants{};
-  std::function<void(Mutator&, Ptr<Instance>)> finalizer{};  // if empty, the superclass's
+
+  /// If empty, the superclass's. The collector destroys it when it unloads the class, perhaps in a
+  /// pause, so the destructors of what it captures must not wait for anything.
+  std::function<void(Mutator&, Ptr<Instance>)> finalizer{};
 };
 
 /// Where an instance keeps a field. It holds for subclasses too.

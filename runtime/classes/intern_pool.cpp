@@ -110,6 +110,7 @@ void InternPool::Table::sweep(std::size_t bucket) {
 }
 
 Ptr<String> new_string(Mutator& m, std::string_view text) {
+  checks::outside_heap(text.data());
   const Ptr string = m.make_array<char>(text.size());
   text.copy(string->data(), text.size());
   return string;

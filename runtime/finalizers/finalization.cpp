@@ -17,7 +17,7 @@ constexpr int kMostRetries = 16;
 
 static_assert(sizeof(DueFinalizer) == sizeof(Registration<Role::finalizer>));
 
-bool is_finalizer_thread(Mutator& m) { return static_cast<bool>(m.state().deputy); }
+thread_local const Finalization* on_finalizer_thread = nullptr;
 
 }  // namespace
 
@@ -51,7 +51,7 @@ void Finalization::add_cleanup(Mutator& m, Ptr<Object> object,
   if (!object) throw std::invalid_argument{"a cleanup action needs an object"};
   const std::size_t handle = enrol<Role::cleanup>(m, object);
   const std::scoped_lock lock{actions_mutex_};
-  actions_.emplace(handle, std::move(action));
+  if (!has_stopped_.load()) actions_.emplace(handle, std::move(action));
 }
 
 void Finalization::start_threads() {
@@ -59,13 +59,16 @@ void Finalization::start_threads() {
   if (is_stopping_.load()) return;
   const Duration interval = std::clamp<Duration>(world_.options().finalizer_timeout / 4, 1ms, 1s);
   deputy_.emplace(interval, [this] { report_if_stuck(); });
-  thread_ = std::thread{[this] { run_thread(); }};
+  thread_ = std::thread{[this] {
+    on_finalizer_thread = this;
+    run_thread();
+  }};
 }
 
 void Finalization::deliver(Address reference, Reach target) {
   const Role role = load_header(reference).layout().role;
   if (role == Role::cleanup)
-    return queue_.push(pointer_to<Registration<Role::cleanup>>(reference)->handle);
+    return make_due(pointer_to<Registration<Role::cleanup>>(reference)->handle);
 
   if (role == Role::finalizer) {
     publish_header(reference, Header{type_of<DueFinalizer>()});
@@ -76,24 +79,29 @@ void Finalization::deliver(Address reference, Reach target) {
                                              describe(load_header(object).type())->name,
                                              identity_hash(due.object)});
     }
-    return queue_.push(due.handle);
+    return make_due(due.handle);
   }
 
   Watcher& watcher = *pointer_to<Watcher>(reference);
   if (target == Reach::none) {
     handles_.remove(watcher.handle);
-  } else if (std::exchange(watcher.was_resurrected, true)) {
-    return;
+  } else if (queue_.backlog() != 0 || marking_began_with_backlog_ ||
+             std::exchange(watcher.was_resurrected, true)) {
+    return;  // an object that waits in the queue may be all that holds it
   }
   world_.events().report(FinalizerRecord{
       target == Reach::none ? FinalizerEvent::unreachable : FinalizerEvent::resurrected,
       watcher.type.data(), watcher.identity});
 }
 
+void Finalization::make_due(std::size_t handle) {
+  has_stopped_.load() ? handles_.remove(handle) : queue_.push(handle);
+}
+
 // Waiting for a stuck finalizer would only delay the error that names it.
 void Finalization::throttle(Mutator& m) {
   const auto is_short = [&] { return queue_.backlog() <= kLongestBacklog; };
-  if (is_short() || is_finalizer_thread(m) || stuck()) return;
+  if (is_short() || on_finalizer_thread == this || stuck()) return;
   const auto start = Clock::now();
   await(m, is_short, start + kLongestDelay);
   world_.events().report(
@@ -107,7 +115,10 @@ Range Finalization::allocate(Mutator& m, const std::function<Range()>& allocate)
       return allocate();
     } catch (const OutOfMemory& error) {
       const std::uint64_t queued = queue_.queued();
-      if (queued == finished_before || retries == kMostRetries || is_finalizer_thread(m)) throw;
+      // Once finalization has stopped, the next collection frees what this one would have queued.
+      if (has_stopped_.load() && retries == 0) continue;
+      if (queued == finished_before || retries == kMostRetries || on_finalizer_thread == this)
+        throw;
       const auto start = Clock::now();
       const auto has_drained = [&] { return queue_.finished() >= queued; };
       while (!await(m, has_drained, Clock::now() + 10ms)) {
@@ -138,7 +149,7 @@ bool Finalization::await(Mutator& m, const std::function<bool()>& is_done,
 }
 
 bool Finalization::wait_until_empty(Mutator& m, Duration timeout) {
-  return !is_finalizer_thread(m) &&
+  return on_finalizer_thread != this &&
          await(m, [&] { return queue_.backlog() == 0; }, deadline_after(timeout));
 }
 
@@ -151,15 +162,19 @@ FinalizerCounts Finalization::counts() const {
 }
 
 void Finalization::stop() {
-  if (is_stopping_.exchange(true)) return;
-  std::call_once(started_, [] {});
+  is_stopping_.store(true);
   queue_.arrivals().raise();
+  if (on_finalizer_thread == this) return;
+  const std::scoped_lock stop_lock{stop_mutex_};
+  if (has_stopped_.load()) return;
+  std::call_once(started_, [] {});
   if (thread_.joinable()) thread_.join();
   deputy_.reset();
+  has_stopped_.store(true);
+  while (const auto handle = queue_.pop()) handles_.remove_later(*handle);
   std::unique_lock lock{actions_mutex_};
   const auto skipped_actions = std::exchange(actions_, {});  // they may hold roots
   lock.unlock();
-  has_stopped_.store(true);
   if (const std::uint64_t skipped = counts().skipped; skipped != 0) {
     world_.events().report(FinalizerRecord{.event = FinalizerEvent::skipped, .waiting = skipped});
   }

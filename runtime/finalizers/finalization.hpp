@@ -7,7 +7,7 @@
 // of the table and runs the finalizer. Second mark: the object is now like any other, so the next
 // trace frees it unless the finalizer made it reachable, and nothing can finalize it again.
 
-#include <unordered_map>
+#include <map>
 
 #include <tessera/runtime/finalizers/deputy.hpp>
 #include <tessera/runtime/finalizers/f_queue.hpp>
@@ -27,6 +27,8 @@ class Finalization final : public FinalizationHooks, public ReferenceOwner {
   void add_cleanup(Mutator& m, Ptr<Object> object, std::function<void(Mutator&)> action);
   Range allocate(Mutator& m, const std::function<Range()>& allocate) override;
   void deliver(Address reference, Reach target) override;
+  void before_marking() override { marking_began_with_backlog_ = queue_.backlog() != 0; }
+  void tidy(const std::function<void()>& /*poll*/) override { marking_began_with_backlog_ = false; }
 
   bool wait_until_empty(Mutator& m, Duration timeout);
   FinalizerCounts counts() const;
@@ -44,6 +46,7 @@ class Finalization final : public FinalizationHooks, public ReferenceOwner {
   template <Role Kind>
   std::size_t enrol(Mutator& m, Ptr<Object> object);
   void start_threads();
+  void make_due(std::size_t handle);
   void throttle(Mutator& m);
   bool await(Mutator& m, const std::function<bool()>& is_done, Clock::time_point deadline);
 
@@ -62,9 +65,11 @@ class Finalization final : public FinalizationHooks, public ReferenceOwner {
   std::atomic<std::uint64_t> threw_ = 0;
   std::atomic<bool> is_stopping_ = false;
   std::atomic<bool> has_stopped_ = false;
+  std::mutex stop_mutex_;
+  bool marking_began_with_backlog_ = false;
 
   std::mutex actions_mutex_;
-  std::unordered_map<std::size_t, std::function<void(Mutator&)>> actions_;
+  std::map<std::size_t, std::function<void(Mutator&)>> actions_;
 
   std::mutex running_mutex_;
   Running running_;

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <tessera/runtime/finalizers/finalization.hpp>
 #include <tessera/runtime/inspection/heap_search.hpp>
 
 namespace tessera {
@@ -66,7 +67,9 @@ void HeapSearch::add_class_roots() {
 
 void HeapSearch::add(const Visit& visit) {
   const Address object = unpack(visit.object);
-  if (is_seen(object)) return;
+  // While references are being cleared, some still point to what marking has found dead.
+  const Liveness* const trace = world_.part<References>().clearing();
+  if (is_seen(object) || (trace != nullptr && trace->reach(object) == Reach::none)) return;
   seen_[(object - heap_.begin) / kAlignment] = true;
   visits_.push_back(visit);
   visits_.back().strength = strength_;
@@ -75,7 +78,8 @@ void HeapSearch::add(const Visit& visit) {
 void HeapSearch::expand(std::size_t index) {
   const Address object = unpack(visits_[index].object);
   const Header header = header_at(object);
-  const Role role = header.layout().role;
+  const Role role =
+      header.type() == type_of<DueFinalizer>() ? Role::finalizer : header.layout().role;
   const bool keeps_classes = world_.options().keep_classes;
   for_each_slot(object, header, [&](Address slot) {
     if (!is_object(slot_at(slot))) return;

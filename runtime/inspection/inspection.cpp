@@ -52,7 +52,9 @@ std::vector<HistogramRow> live_histogram(Mutator& m) {
   std::vector<HistogramRow> rows;
   rows.reserve(by_type.size());
   for (auto& [type, row] : by_type) rows.push_back(std::move(row));
-  std::ranges::stable_sort(rows, std::greater{}, &HistogramRow::bytes);
+  std::ranges::sort(rows, [](const HistogramRow& a, const HistogramRow& b) {
+    return std::tie(b.bytes, a.type) < std::tie(a.bytes, b.type);
+  });
   return rows;
 }
 

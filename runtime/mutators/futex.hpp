@@ -4,6 +4,7 @@
 // cost a whole time slice.
 
 #include <atomic>
+#include <chrono>
 #include <climits>
 #include <cstdint>
 
@@ -16,6 +17,13 @@ namespace tessera {
 /// Sleeps unless `word` has changed from `seen`. It may also return for no reason.
 inline void futex_wait(std::atomic<std::uint32_t>& word, std::uint32_t seen) {
   syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, seen, nullptr, nullptr, 0);
+}
+
+inline void futex_wait(std::atomic<std::uint32_t>& word, std::uint32_t seen,
+                       std::chrono::nanoseconds timeout) {
+  const timespec limit{.tv_sec = timeout.count() / std::nano::den,
+                       .tv_nsec = timeout.count() % std::nano::den};
+  syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, seen, &limit, nullptr, 0);
 }
 
 inline void futex_wake_all(std::atomic<std::uint32_t>& word) {

@@ -223,6 +223,9 @@ class Mutator {
 
   template <class E>
   Address try_clone_array(Array<E>& source) {
+    // An array of a class's instances has a type of its own.
+    const TypeId plain_type = detail::known_type<Array<E>>.load(std::memory_order_relaxed);
+    if (kIsField<E> && load_header(address_of(&source)).type() != plain_type) return 0;
     const std::size_t length = source.size();
     const Address copy = try_new_array<E>(length);
     if (copy == 0) return 0;

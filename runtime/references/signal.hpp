@@ -1,9 +1,7 @@
 #pragma once
 
-#include <condition_variable>
-#include <mutex>
-
 #include <tessera/runtime/events/records.hpp>
+#include <tessera/runtime/mutators/futex.hpp>
 
 namespace tessera {
 
@@ -12,35 +10,36 @@ inline Clock::time_point deadline_after(Duration timeout) {
   return Clock::now() + std::min<Duration>(timeout, std::chrono::years{100});
 }
 
-/// Lets threads sleep until something has happened since they last looked. Raising it takes no lock
-/// unless one sleeps.
+/// Lets threads sleep until something has happened since they last looked. Raising it never waits.
 class Signal {
  public:
   std::uint64_t count() const { return count_.load(); }
 
-  // Sequential consistency: a waiter either is counted here or sees the new count.
+  // Sequential consistency: a waiter either is seen here or sees the new count.
   void raise() {
     count_.fetch_add(1);
-    if (waiters_.load() == 0) return;
-    const std::scoped_lock lock{mutex_};
-    raised_.notify_all();
+    if (!has_waiters_.load() || !has_waiters_.exchange(false)) return;
+    wakings_.fetch_add(1);
+    futex_wake_all(wakings_);
   }
 
   /// False if the deadline came first.
   bool wait_until(std::uint64_t seen,
                   Clock::time_point deadline = deadline_after(Duration::max())) {
-    std::unique_lock lock{mutex_};
-    waiters_.fetch_add(1);
-    const bool was_raised = raised_.wait_until(lock, deadline, [&] { return count() != seen; });
-    waiters_.fetch_sub(1);
-    return was_raised;
+    for (;;) {
+      const std::uint32_t wakings = wakings_.load();
+      has_waiters_.store(true);
+      if (count() != seen) return true;
+      const Duration left = deadline - Clock::now();
+      if (left <= Duration::zero()) return false;
+      futex_wait(wakings_, wakings, left);
+    }
   }
 
  private:
   std::atomic<std::uint64_t> count_ = 0;
-  std::atomic<unsigned> waiters_ = 0;
-  std::mutex mutex_;
-  std::condition_variable raised_;
+  std::atomic<bool> has_waiters_ = false;
+  std::atomic<std::uint32_t> wakings_ = 0;
 };
 
 }  // namespace tessera

@@ -8,14 +8,15 @@ constexpr double kScarce = 1.0 / 3;
 }
 
 void SoftPolicy::tick(std::uint64_t now) {
-  clock_.store(std::max(now, clock() + 1), std::memory_order_relaxed);
+  latest_use_ = clock();
+  clock_.store(std::max(now, latest_use_ + 1), std::memory_order_relaxed);
 }
 
 std::uint64_t SoftPolicy::cutoff() const {
-  const auto now = static_cast<double>(clock());
+  const auto now = static_cast<double>(latest_use_);
   double idleness = free_bytes_ / (1 << 20) * ms_per_free_mib_ * 1000;
   if (kept_any() && free_bytes_ < heap_bytes_ * kScarce) {
-    idleness = std::min(idleness, (now - static_cast<double>(oldest_kept_)) / 2);
+    idleness = std::min(idleness, std::max(now - static_cast<double>(oldest_kept_), 0.0) / 2);
   }
   return static_cast<std::uint64_t>(std::max(now - idleness, 0.0));
 }

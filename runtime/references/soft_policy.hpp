@@ -33,6 +33,7 @@ class SoftPolicy {
   unsigned ms_per_free_mib_;
   double free_bytes_;
   std::uint64_t oldest_kept_ = kKeepNone;
+  std::uint64_t latest_use_ = 1;  // the stamp of one that was used just before this collection
   std::atomic<std::uint64_t> clock_ = 1;
 };
 

@@ -69,24 +69,27 @@ class Marker::Worker {
       if (traced_bytes_ - reported_bytes_ > 256_KiB) report_progress();
       return stop();
     };
-    // References come after all other work, so that few objects are traced twice or waited for.
-    for (bool has_more = true; has_more;) {
-      while (take_overwritten()) {
-        if (!work.drain(lane_, *this, check) || check()) return false;
-      }
-      if (!work.finish(lane_, *this, check, when_idle)) return false;
-      has_more = false;
-      while (when_idle == WorkPool::WhenIdle::wait_for_others && take_references()) {
-        has_more = true;
-        if (!work.drain(lane_, *this, check) || check()) return false;
+    // Until their targets are marked, mutators keep handing over the same references.
+    const auto must_break = [&] { return check() || marker_.overwritten_.length() > kLongBacklog; };
+    while (!check()) {
+      for (std::size_t taken = 0; taken <= kLongBacklog && take_overwritten();)
+        taken += LogBuffer::kCapacity;
+      if (!work.finish(lane_, *this, must_break, when_idle) || marker_.overwritten_.length() != 0)
+        continue;
+      // References come after all other work, so that few objects are traced twice or waited for.
+      if (when_idle == WorkPool::WhenIdle::leave || !take_references()) return true;
+      while (work.drain(lane_, *this, must_break) && !must_break() && take_references()) {
       }
     }
-    return true;
+    lane_.shelve_all();
+    return false;
   }
 
   std::size_t traced_bytes() const { return traced_bytes_; }
 
  private:
+  static constexpr std::size_t kLongBacklog = 16 * LogBuffer::kCapacity;
+
   /// Follows slots with one strength.
   template <Reach Strength>
   struct Tracer {

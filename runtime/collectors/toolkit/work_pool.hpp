@@ -61,12 +61,12 @@ class WorkPool {
     void shelve(std::size_t first, std::size_t last);
     bool take_packet_from(Lane& other);
 
+    std::array<Task, 2048> stack_;
     Task* top_ = stack_.data();
     std::size_t steals_ = 0;
     std::size_t most_packets_ = 0;
     Duration idle_{};
     std::size_t next_victim_ = 0;
-    std::array<Task, 2048> stack_;
 
     alignas(kCacheLine) std::mutex mutex_;
     std::deque<std::vector<Task>> shelf_;

@@ -39,6 +39,7 @@ TEST_P(Rule, Rule26EachOfManyThingsKeepsAClass) {
       [&](const Local<Class>& type) { return new_instance_array(m, type, 100'000); },
       [&](const Local<Class>& type) { return new_instance(m, subclass(type)); },
       [&](const Local<Class>& type) { return m.clone(new_instance(m, type)); },
+      [&](const Local<Class>& type) { return m.clone(new_instance_array(m, type, 4)); },
   };
   for (const Keeper& keeper : keepers) {
     Global<Object> kept{m};

@@ -118,6 +118,15 @@ TEST_P(Concurrent, WhileClearingOnlyTheWeakestReferencesYieldWhatAFinalizerHolds
   }
 }
 
+TEST_P(Concurrent, WhileClearingInspectionSkipsWhatIsDoomed) {
+  TestHeap t{GetParam(), 8_MiB, {.soft_ms_per_mib = 0}};
+  const Local soft{t.m, t.m.make<Soft<Instance>>(new_instance(t.m, define_plugin(t.m)))};
+  t.m.collect(Collection::young);
+  t.start_cycle_held_at(CyclePoint::before_clearing);
+  ASSERT_TRUE(soft->refers_to(nullptr));
+  EXPECT_EQ(std::ranges::count(live_histogram(t.m), "Plugin", &HistogramRow::type), 0);
+}
+
 TEST_P(AnyCollector, ThreadsFillASoftCacheDuringMarkingWithPinsHeld) {
   TestHeap t{GetParam(), 48 * region_size()};
   const std::size_t page_size = region_size() / 8;

@@ -197,6 +197,9 @@ TEST_P(AnyCollector, AHeapEndsPromptlyThoughEachFinalizerMakesAnother) {
   EXPECT_EQ(t.heap.finalizers().skipped, 2U);
   EXPECT_EQ(t.recorder.finalizers().back().waiting, 2U);
 
+  for (int i = 0; i < 100; ++i)
+    t.m.make<Heavy>(t.m.make_array<std::uint8_t>(200_KiB));  // still freed
+
   t.m.blocking([] {
     TestHeap destroyed{GetParam(), 8_MiB};
     destroyed.m.make<Phoenix>();

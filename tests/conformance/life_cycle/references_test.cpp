@@ -79,6 +79,7 @@ TEST(SoftPolicy, Rule11TheLeastRecentlyUsedGoFirst) {
   constexpr std::uint64_t kSecond = 1'000'000;
   SoftPolicy policy{100 * kMiB, 1000};
   policy.tick(500 * kSecond);
+  policy.tick(900 * kSecond);  // a reference in constant use since then still says 500
   policy.after_trace(60 * kMiB, 1);
   EXPECT_EQ(policy.cutoff(), 440 * kSecond) << "a second for each free MiB";
   policy.after_trace(20 * kMiB, 490 * kSecond);

@@ -60,7 +60,9 @@ TEST_F(MisuseDeathTest, AFieldMissingFromTraced) {
   EXPECT_DEATH(m.make<Forgetful>(), "Field at offset [48] of .*Forgetful");
 }
 
-TEST_F(MisuseDeathTest, AFieldOutsideTheHeap) { EXPECT_DEATH(Node{}, "outside a managed object"); }
+TEST_F(MisuseDeathTest, AFieldOutsideTheHeap) {
+  EXPECT_DEATH(std::make_unique<Node>(), "outside a managed object");
+}
 
 TEST_F(MisuseDeathTest, ALocalOnTheWrongThread) {
   const Local node{m, new_node(m, 1)};
