@@ -11,7 +11,6 @@
 #include <tessera/runtime/objects/monitor_table.hpp>
 
 namespace tessera {
-namespace {
 
 /// The parts that hold roots of their own.
 struct LifeCycle {
@@ -22,8 +21,6 @@ struct LifeCycle {
   MethodArea classes{world, references};
   Finalization finalization{world, references};
 };
-
-}  // namespace
 
 struct Heap::Parts {
   Parts(const HeapOptions& options, const CollectorKind& kind) : world{options} {

@@ -3,6 +3,7 @@
 namespace tessera {
 
 GlobalTable::Cell& GlobalTable::acquire(RootKind kind) {
+  reclaim();
   const std::scoped_lock lock{mutex_};
   if (free_.empty()) free_.push_back(&cells_.emplace_back());
   Cell& cell = *free_.back();
@@ -13,14 +14,27 @@ GlobalTable::Cell& GlobalTable::acquire(RootKind kind) {
   return cell;
 }
 
+// The release pairs with the acquire in `reclaim`, and publishes the link.
 void GlobalTable::release(Cell& cell) {
+  cell.next_released = released_.load(std::memory_order_relaxed);
+  while (!released_.compare_exchange_weak(cell.next_released, &cell, std::memory_order_release,
+                                          std::memory_order_relaxed)) {
+  }
+}
+
+void GlobalTable::reclaim() {
+  if (released_.load(std::memory_order_relaxed) == nullptr) return;
   const std::scoped_lock lock{mutex_};
-  cell.ref = Ref::null;
-  if (cell.kind == RootKind::pin) pins_.erase(&cell);
-  free_.push_back(&cell);
+  for (Cell* cell = released_.exchange(nullptr, std::memory_order_acquire); cell != nullptr;
+       cell = cell->next_released) {
+    cell->ref = Ref::null;
+    if (cell->kind == RootKind::pin) pins_.erase(cell);
+    free_.push_back(cell);
+  }
 }
 
 std::size_t GlobalTable::in_use() {
+  reclaim();
   const std::scoped_lock lock{mutex_};
   return cells_.size() - free_.size();
 }

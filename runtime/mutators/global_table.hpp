@@ -25,8 +25,7 @@ inline constexpr std::array<std::string_view, 8> kRootKindNames{
     "local",   "static field", "constant", "native handle",
     "runtime", "held monitor", "callback", "pin"};
 
-/// The slots behind a heap's Global roots. A pause holds the mutex throughout, so a thread that is
-/// not attached can still release a slot. So can the pause itself, when it unloads a class.
+/// The slots behind a heap's Global roots.
 class GlobalTable {
  public:
   struct Cell {
@@ -34,6 +33,7 @@ class GlobalTable {
     std::atomic<bool> is_recent = false;
     RootKind kind = RootKind::handle;
     GlobalTable* table = nullptr;
+    Cell* next_released = nullptr;
 
     void store(Ref value) {
       store_ref(ref, value);
@@ -42,11 +42,15 @@ class GlobalTable {
   };
 
   Cell& acquire(RootKind kind);
+
+  /// Only notes the cell, so any thread may call it at any time, even during a pause.
   void release(Cell& cell);
+
+  /// Frees the cells that have been released. Each pause does this first.
+  void reclaim();
   std::size_t in_use();
 
   /// The rest is for pauses.
-  std::recursive_mutex& mutex() { return mutex_; }
   std::deque<Cell>& all() { return cells_; }
   const std::unordered_set<Cell*>& pins() const { return pins_; }
 
@@ -65,7 +69,8 @@ class GlobalTable {
  private:
   void make_recent(Cell& cell);
 
-  std::recursive_mutex mutex_;
+  std::atomic<Cell*> released_ = nullptr;
+  std::mutex mutex_;  // among running mutators
   std::deque<Cell> cells_;
   std::vector<Cell*> free_;
   std::vector<Cell*> recent_;

@@ -29,15 +29,13 @@ void Coordinator::run_pause(Cause cause, const std::function<void(Pause&)>& work
   };
 
   stop_world(pause);
-  {
-    const std::scoped_lock lock{world_.globals_.mutex()};
-    record.regions_before = world_.regions_.counts();
-    verify();
-    work(pause);
-    pause.flush_log();
-    verify();
-    record.regions_after = world_.regions_.counts();
-  }
+  world_.globals_.reclaim();
+  record.regions_before = world_.regions_.counts();
+  verify();
+  work(pause);
+  pause.flush_log();
+  verify();
+  record.regions_after = world_.regions_.counts();
   // Timed before the wake-up call, in which a woken thread may take this thread's core.
   record.duration = Clock::now() - record.start;
   world_.safepoints_.resume_all();

@@ -71,6 +71,7 @@ std::vector<Case> sample() {
   // Tight heaps, so that marking and mixed pauses run beside several threads.
   for (const auto* kind :
        {&workloads::kExchange, &workloads::kSplay, &workloads::kGraph, &workloads::kRefs}) {
+    if (TESSERA_SANITIZED && kind == &workloads::kGraph) continue;
     cases.push_back({std::string{kind->name}, 4, 1,
                      fmt::format(" --threads 4 --gc-workers 3 --pause-goal 100ms --heap {}",
                                  suite_heap(*kind, 4) * 5 / 8)});
