@@ -114,7 +114,8 @@ TEST(SelfChecking, WorkloadsWithNoTwinAgreeWithThemselves) {
   constexpr auto kShards = static_cast<unsigned>(scaled(4, 2));
   for (const char* workload : {"plugins", "softcache"}) {
     const json first = run_and_check(
-        {workload, kShards, 1, TESSERA_SANITIZED ? "--pause-goal 1s" : "--verify --pause-goal 1s"});
+        {workload, kShards, 1,
+         fmt::format("--heap {}M --pause-goal 1s --verify={:d}", 4 * kShards, !TESSERA_SANITIZED)});
     EXPECT_GT(first["collections"]["mark_cycles"], 0);
     if (TESSERA_SANITIZED) continue;
     for (const char* flags : {"--threads 4 --gc-workers 4", "--threads 1 --collector semispace"}) {

@@ -28,17 +28,17 @@ TEST_P(Rule, Rule01LocalsOfEachThreadAreRoots) {
 }
 
 TEST_P(Rule, Rule02StaticFieldsOfLiveClassesAreRoots) {
-  const auto settings = [&] { return find_class(bootstrap_loader(m), "Settings"); };
-  define_class(m, bootstrap_loader(m), {.name = "Settings", .static_references = {"current"}});
+  const WeakHandle type{m, define_class(m, bootstrap_loader(m),
+                                        {.name = "Settings", .static_references = {"current"}})};
   expect_kept_only_until(
       [&] {
         const Local list{m, new_list(m, 3)};
-        static_reference(settings(), "current") = list;
+        static_reference(type.get(), "current") = list;
         return list.get();
       },
       [&] {
-        EXPECT_EQ(root_of(m, static_reference(settings(), "current")), RootKind::static_field);
-        static_reference(settings(), "current") = nullptr;
+        EXPECT_EQ(root_of(m, static_reference(type.get(), "current")), RootKind::static_field);
+        static_reference(type.get(), "current") = nullptr;
       });
 }
 
