@@ -57,6 +57,7 @@ Reservation::Reservation(std::size_t bytes) {
   range_ = {*first * kUnit, (*first + units) * kUnit};
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the constructor has made the address space already
 Reservation::~Reservation() {
   AddressSpace& space = address_space();
   const std::scoped_lock lock{space.mutex};
