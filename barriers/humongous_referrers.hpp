@@ -25,6 +25,8 @@ class HumongousReferrers {
   /// Too many old slots refer to it to keep track of. Only marking can free it.
   bool is_popular() const { return count_.load(std::memory_order_relaxed) > slots_.size(); }
 
+  void give_up() { count_.store(kSlots + 1, std::memory_order_relaxed); }
+
   bool contains(Address slot) const;
 
   /// Ends a pause: drops the slots that point elsewhere, and tells whether any referrer is left.
@@ -33,7 +35,9 @@ class HumongousReferrers {
   void clear();
 
  private:
-  std::array<Word, 14> slots_{};
+  static constexpr std::uint32_t kSlots = 14;
+
+  std::array<Word, kSlots> slots_{};
   std::atomic<std::uint32_t> count_ = 0;
   std::atomic<bool> reached_ = false;
 };

@@ -18,6 +18,16 @@ std::span<std::byte> LogBits::entries_for(Range heap) {
   return table->bytes().subspan(heap.begin / kBytesPerEntry, heap.size() / kBytesPerEntry);
 }
 
+void LogBits::disarm_exactly(Range range) {
+  const auto bits_below = [](Address slot) { return (1U << position(slot_at(slot))) - 1; };
+  const Address last = range.end - sizeof(Ref);
+  const unsigned before = entry(slot_at(range.begin)).load() & bits_below(range.begin);
+  const unsigned after = entry(slot_at(last)).load() & ~(2 * bits_below(last) + 1);
+  disarm(range);
+  *entry_pointer(pointer_to(range.begin)) |= static_cast<std::uint8_t>(before);
+  *entry_pointer(pointer_to(last)) |= static_cast<std::uint8_t>(after);
+}
+
 void LogBits::set(Range range, int value) {
   const std::size_t count = divide_up(range.end, kBytesPerEntry) - range.begin / kBytesPerEntry;
   std::memset(entry_pointer(pointer_to(range.begin)), value, count);

@@ -8,7 +8,7 @@ namespace tessera {
 /// One bit for each slot. A store to a slot whose bit is set ("armed") must be logged first.
 ///
 /// Mutators only clear bits. Bits are set in pauses, or in memory that no other thread can reach
-/// yet. That is why clearing needs no atomic read-modify-write: see StoreLog::log.
+/// yet. That is why clearing needs no atomic read-modify-write: see StoreLog::disarm.
 class LogBits {
  public:
   static constexpr std::size_t kBytesPerEntry = 8 * sizeof(Ref);
@@ -24,7 +24,7 @@ class LogBits {
     return reinterpret_cast<std::uintptr_t>(&slot) / sizeof(Ref) % 8;
   }
 
-  /// Pairs with the release in StoreLog::log: whoever disarmed the slot has read its old value.
+  /// Pairs with the release in StoreLog::disarm: whoever disarmed the slot has read its old value.
   static bool is_armed(const Ref& slot) {
     return (entry(slot).load(std::memory_order_acquire) >> position(slot) & 1) != 0;
   }
@@ -37,6 +37,9 @@ class LogBits {
   /// These two round outwards to whole entries.
   static void arm(Range range) { set(range, 0xff); }
   static void disarm(Range range) { set(range, 0); }
+
+  /// Leaves the neighbours as they are. No other thread may be using their entries.
+  static void disarm_exactly(Range range);
 
  private:
   static std::uint8_t* entry_pointer(const void* slot) {

@@ -29,13 +29,15 @@ class RememberedSets {
     }
     if (is_collected(source)) source = Rank::untracked;  // kept in place, and about to be old
     if (target_rank == Rank::young) {
-      lanes_[lane].young.add(pack(slot));
+      add_young(lane, slot);
     } else if (target_rank == Rank::humongous) {
       referrers(target).add(slot);
     } else if (target_rank < source) {
       lanes_[lane].batches[batch_of(target_rank)].add(pack(slot));
     }
   }
+
+  void add_young(std::size_t lane, Address slot) { lanes_[lane].young.add(pack(slot)); }
 
   void on_root(Address target, Rank target_rank) {
     if (target_rank == Rank::humongous) referrers(target).note_root_or_young_referrer();

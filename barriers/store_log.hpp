@@ -6,15 +6,22 @@
 
 namespace tessera {
 
+/// What the barrier does with the reference that the first store to a slot overwrites.
+enum class OldValues : std::uint8_t {
+  ignored,
+  logged,       // for marking, which does not mind repeats
+  logged_once,  // for reference counting, at the price of an atomic instruction
+};
+
 /// Where the logs of a heap's threads meet. The plain members change only in pauses.
 struct StoreLogs {
   /// Old slots that were written since the last young pause, or that point to its survivors.
   BufferQueue slots;
 
-  /// What those slots held before, while marking is in progress.
+  /// What those slots held before.
   BufferQueue overwritten;
 
-  bool marking = false;
+  OldValues old_values = OldValues::ignored;
   std::size_t slot_limit = std::numeric_limits<std::size_t>::max();
 
   bool is_long() const { return slots.length() > slot_limit; }
@@ -43,6 +50,8 @@ class StoreLog {
   }
 
  private:
+  bool disarm(Ref& slot);
+
   StoreLogs& shared_;
   std::atomic<Address>& alarm_;
   BufferWriter slots_;

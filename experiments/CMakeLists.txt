@@ -20,6 +20,12 @@ endif()
 add_executable(life_cycle_pauses benchmarks/life_cycle_pauses.cpp)
 target_link_libraries(life_cycle_pauses PRIVATE tessera_experiments)
 
-add_executable(tessera_command main.cpp)
+# With `main` in a library, a collector from outside the tree links into a complete command.
+add_library(tessera_main OBJECT main.cpp)
+add_library(Tessera::command ALIAS tessera_main)
+set_target_properties(tessera_main PROPERTIES EXPORT_NAME command)
+target_link_libraries(tessera_main PUBLIC tessera_experiments PRIVATE CLI11::CLI11)
+
+add_executable(tessera_command)
 set_target_properties(tessera_command PROPERTIES OUTPUT_NAME tessera)
-target_link_libraries(tessera_command PRIVATE tessera_experiments CLI11::CLI11)
+target_link_libraries(tessera_command PRIVATE tessera_main)

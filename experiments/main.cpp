@@ -34,7 +34,8 @@ int dispatch(int argc, char** argv) {
   app.set_version_flag("--version", fmt::format("tessera {} ({}-bit references{})", TESSERA_VERSION,
                                                 kReferenceBits, kChecked ? ", checked" : ""));
   app.require_subcommand(0, 1);
-  const CLI::App& list = *app.add_subcommand("list", "List the workloads and the collectors");
+  const CLI::App& list =
+      *app.add_subcommand("list", "List the workloads, the collectors and the policies");
   CLI::App& run = *app.add_subcommand("run", "Run a workload, or all of them, and report on it");
   std::string workload;
   bool as_json = false;

@@ -12,12 +12,18 @@ namespace tessera::experiments {
 namespace {
 
 std::size_t default_heap_size(const RunPlan& plan) {
+  HeapOptions roomy = plan.heap;
+  roomy.size = std::min(Reservation::total_size() - Reservation::kUnit,
+                        Machine::describe().memory_bytes / 4 * 3);
+  roomy.pretouch = false;
+  const Properties collector = Configuration{roomy}.properties;
+  if (!collector.reclaims) return roomy.size;
+
   const std::size_t at_64 = plan.workload->heap_at_64_shards;
   // A few shards stray further from their average size than many do.
   const std::size_t for_data =
       std::max(at_64 / 64 * plan.shards, at_64 / 16 + at_64 / 128 * plan.shards);
-  const double factor =
-      find_collector(plan.heap.collector).heap_factor * (kReferenceBits == 32 ? 1 : 1.5);
+  const double factor = collector.heap_factor * (kReferenceBits == 32 ? 1 : 1.5);
   const std::size_t for_threads = std::size_t{plan.threads} * 64_KiB;
   const std::size_t for_regions =
       24 * std::min(plan.heap.region_size, RegionGeometry::kMaxRegionSize);
@@ -32,6 +38,7 @@ void summarize_events(const Recorder& recorder, Clock::time_point end, RunResult
   std::vector<Duration> pauses;
   for (const PauseRecord& pause : recorder.pauses()) {
     if (pause.kind == PauseKind::full) result.live_bytes = pause.live_bytes;
+    for (const auto& [name, value] : pause.figures) result.collector_figures[name] = value;
     if (pause.start > end) continue;
     pauses.push_back(pause.duration);
     ++result.pauses_by_kind.at(static_cast<std::size_t>(pause.kind));
@@ -64,9 +71,8 @@ RunPlan complete(RunPlan plan) {
     throw ConfigurationError{fmt::format("{} threads are more than the {} shards; each needs one",
                                          plan.threads, plan.shards)};
   }
-  find_collector(plan.heap.collector);
   if (plan.heap.size == 0) plan.heap.size = default_heap_size(plan);
-  plan.heap = resolve(plan.heap);
+  plan.heap = Configuration{plan.heap}.options;
   return plan;
 }
 
@@ -94,8 +100,13 @@ RunResult run(const RunPlan& plan, const std::function<void(double)>& on_progres
   result.final_collection_ms = in_milliseconds(Clock::now() - final_start);
 
   wait_for_finalizers(m);
-  crew.check(m);
-  workload->check(heap);
+  const Properties collector = Configuration{plan.heap}.properties;
+  if (collector.traces) {  // these checks expect all garbage to be gone
+    crew.check(m);
+    workload->check(heap);
+  }
+  if (!collector.reclaims)
+    result.live_bytes = plan.heap.size - heap.regions()[RegionKind::free] * plan.heap.region_size;
   result.finalizers = heap.finalizers();
   result.classes = heap.classes();
   result.figures = workload->figures();

@@ -36,7 +36,8 @@ struct RunResult {
   std::optional<std::size_t> native_bytes;
   FinalizerCounts finalizers;
   ClassCounts classes;
-  std::map<std::string, double> figures;
+  Figures figures;
+  Figures collector_figures;  // each as the last pause that had it left it
   bool event_log_is_complete = true;
 
   std::size_t count(PauseKind kind) const {

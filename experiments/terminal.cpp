@@ -1,8 +1,9 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <tessera/experiments/known_checksums.hpp>
 #include <tessera/experiments/terminal.hpp>
+#include <tessera/runtime/collectors/policy/policies.hpp>
 #include <tessera/runtime/collectors/registry.hpp>
 
 namespace tessera::experiments {
@@ -16,6 +17,25 @@ std::string_view verdict(const RunResult& result) {
 
 std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string listed(const Figures& figures) {
+  std::vector<std::string> items;
+  for (const auto& [name, value] : figures) {
+    const bool is_size = name.ends_with("_bytes") && value >= 0;
+    items.push_back(is_size
+                        ? fmt::format("{} {}", name, format_size(static_cast<std::size_t>(value)))
+                        : fmt::format("{} {:g}", name, value));
+  }
+  return fmt::to_string(fmt::join(items, ", "));
+}
+
+template <class Kind>
+std::string catalogue_of(std::string_view heading) {
+  std::string text = fmt::format("\n{}:\n", heading);
+  for (const Kind& kind : Catalogue<Kind>::all())
+    text += fmt::format("  {:13} {}\n", kind.name, kind.summary);
+  return text;
 }
 
 }  // namespace
@@ -38,10 +58,13 @@ void ProgressBar::show(double share) const {
 
 std::string result_table(std::span<const RunResult> results) {
   const RunPlan& plan = results.front().plan;
-  std::string text = fmt::format(
-      "{}: {}, {}, {}, pause goal {:g} ms, seed {}\n\n", plan.heap.collector,
-      counted(plan.threads, "thread"), counted(plan.shards, "shard"),
-      counted(plan.heap.gc_workers, "GC worker"), in_milliseconds(plan.heap.pause_goal), plan.seed);
+  const std::string goal =
+      plan.heap.pause_goal == kNoPauseGoal
+          ? "no pause goal"
+          : fmt::format("pause goal {:g} ms", in_milliseconds(plan.heap.pause_goal));
+  std::string text = fmt::format("{}: {}, {}, {}, {}, seed {}\n\n", plan.heap.collector,
+                                 counted(plan.threads, "thread"), counted(plan.shards, "shard"),
+                                 counted(plan.heap.gc_workers, "GC worker"), goal, plan.seed);
 
   text += fmt::format("{:10}{:>8}{:>8}{:>10}{:>11}{:>11}{:>11}{:>11}\n", "", "wall", "cpu",
                       "paused", "pause p99", "pause max", "stall max", "step max");
@@ -66,14 +89,18 @@ std::string result_table(std::span<const RunResult> results) {
   std::string notes;
   for (const RunResult& r : results) {
     const auto name = r.plan.workload->name;
+    if (r.count(PauseKind::counting) != 0)
+      notes +=
+          fmt::format("{:10}{}\n", name, counted(r.count(PauseKind::counting), "counting pause"));
     if (r.finalizers.queued != 0)
       notes += fmt::format("{:10}{} finalizers queued, {} run\n", name, r.finalizers.queued,
                            r.finalizers.run);
     if (r.classes.loaded != 0)
       notes += fmt::format("{:10}{} classes loaded, {} unloaded\n", name, r.classes.loaded,
                            r.classes.unloaded);
-    for (const auto& [figure, value] : r.figures)
-      notes += fmt::format("{:10}{} {:.3f}\n", name, figure, value);
+    for (const Figures* figures : {&r.figures, &r.collector_figures}) {
+      if (!figures->empty()) notes += fmt::format("{:10}{}\n", name, listed(*figures));
+    }
   }
   return notes.empty() ? text : text + '\n' + notes;
 }
@@ -84,9 +111,11 @@ std::string catalogue() {
     text += fmt::format("  {:10}{:>8}  {}\n", kind->name, format_size(kind->heap_at_64_shards),
                         kind->stresses);
   }
-  text += "\nCollectors:\n";
-  for (const CollectorKind& kind : collector_kinds())
-    text += fmt::format("  {:11}{}\n", kind.name, kind.summary);
+  text += catalogue_of<CollectorKind>("Collectors");
+  policy::for_each_interface([&]<class Interface>() {
+    const std::string_view flag = Interface::kNoun.substr(0, Interface::kNoun.find(' '));
+    text += catalogue_of<policy::Kind<Interface>>(fmt::format("Policies for --{}", flag));
+  });
   return text;
 }
 

@@ -44,6 +44,14 @@ class MarkBitmap {
     std::atomic_ref{word(object)}.fetch_and(~bit(object), std::memory_order_relaxed);
   }
 
+  /// The nearest mark from `address` down to `floor`, or zero. Nobody may be marking.
+  Address marked_at_or_below(Address address, Address floor) const {
+    Address block = address - address % kBlockSize;
+    std::uint64_t marks = word(block) & (bit(address) * 2 - 1);
+    while (marks == 0 && block > floor) marks = word(block -= kBlockSize);
+    return marks == 0 ? 0 : block + (std::bit_width(marks) - 1) * kAlignment;
+  }
+
   /// These two take whole blocks that nobody else is using.
   void clear(Range blocks) const {
     std::memset(&word(blocks.begin), 0, blocks.size() / kBlockSize * sizeof(std::uint64_t));

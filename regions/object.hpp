@@ -14,11 +14,12 @@ namespace tessera {
 
 inline constexpr std::size_t kHeaderSize = sizeof(Word);
 
-/// From the low bit up: forwarded, kept, four bits of age, two spare, the type. The header of a
-/// forwarded object holds the reference to its copy instead.
+/// From the low bit up: forwarded, kept, six bits for an age or a reference count, the type. The
+/// header of a forwarded object holds the reference to its copy instead.
 class Header {
  public:
   static constexpr unsigned kMaxAge = 15;
+  static constexpr unsigned kMaxCount = 63;
 
   constexpr Header() = default;
   constexpr explicit Header(TypeId type) : bits_{static_cast<Word>(type) << kTypeShift} {}
@@ -28,6 +29,11 @@ class Header {
   const Layout& layout() const { return layout_of(type()); }
   unsigned age() const { return (bits_ & kAgeMask) >> kAgeShift; }
   Header older_by(unsigned pauses) const { return Header{bits_ + (pauses << kAgeShift)}; }
+
+  unsigned count() const { return (bits_ & kCountMask) >> kAgeShift; }
+  Header with_count(unsigned count) const {
+    return Header{(bits_ & ~kCountMask) | count << kAgeShift};
+  }
 
   /// Whether the evacuation under way has already copied the object or kept it in place.
   bool is_settled() const { return (bits_ & (kForwarded | kKept)) != 0; }
@@ -43,6 +49,7 @@ class Header {
   static constexpr Word kKept = 2;
   static constexpr unsigned kAgeShift = 2;
   static constexpr Word kAgeMask = Word{kMaxAge} << kAgeShift;
+  static constexpr Word kCountMask = Word{kMaxCount} << kAgeShift;
   static constexpr unsigned kTypeShift = 8;
 
   constexpr explicit Header(Word bits) : bits_{bits} {}
@@ -52,13 +59,15 @@ class Header {
 
 inline Header& header_at(Address object) { return *pointer_to<Header>(object - kHeaderSize); }
 
-/// Pairs with publish_header, for the zeroes of a large array, and with a forwarding exchange.
+/// Pairs with change_type, for the zeroes of a large array, and with a forwarding exchange.
 inline Header load_header(Address object) {
   return std::atomic_ref{header_at(object)}.load(std::memory_order_acquire);
 }
 
-inline void publish_header(Address object, Header header) {
-  std::atomic_ref{header_at(object)}.store(header, std::memory_order_release);
+/// Keeps the age or the count.
+inline void change_type(Address object, TypeId type) {
+  const Header changed = Header{type}.with_count(load_header(object).count());
+  std::atomic_ref{header_at(object)}.store(changed, std::memory_order_release);
 }
 
 inline Word& array_length(Address array) { return *pointer_to<Word>(array); }
@@ -110,6 +119,11 @@ template <class Visit>
 
 inline void zero_objects(Range range) {
   std::memset(pointer_to(range.begin - kHeaderSize), 0, range.size());
+}
+
+/// Overwrites freed objects, so that a stale reference to one shows at once.
+inline void scribble(Range range) {
+  std::memset(pointer_to(range.begin - kHeaderSize), 0xda, range.size());
 }
 
 /// Covers unused space with one dead object, so that a walk from object to object can cross it.

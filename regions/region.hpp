@@ -27,6 +27,8 @@ struct Region {
 
   /// The objects in use. Every region of a humongous object holds that object's whole range.
   Range objects;
+
+  bool is_young() const { return kind == RegionKind::eden || kind == RegionKind::survivor; }
 };
 
 /// How a heap's addresses divide into regions.

@@ -1,9 +1,7 @@
-#include <cstring>
-
 #include <fmt/core.h>
 
 #include <tessera/regions/errors.hpp>
-#include <tessera/regions/layout.hpp>
+#include <tessera/regions/object.hpp>
 #include <tessera/regions/region_table.hpp>
 
 namespace tessera {
@@ -47,7 +45,7 @@ void RegionTable::release(RegionIndex index) {
   if (!starts_objects(index))
     fail(fmt::format("region {} cannot be freed: it starts nothing", index));
   const Range objects = regions_[index].objects;
-  if (scribble_) std::memset(pointer_to(objects.begin - sizeof(Word)), 0xda, objects.size());
+  if (scribble_) scribble(objects);
   identities_.take(index);
   const std::size_t count = geometry_.regions_for(objects.size());
   for (std::size_t i = 0; i < count; ++i) assign(index + i, {});
@@ -85,6 +83,11 @@ RegionCounts RegionTable::counts() const {
   RegionCounts counts;
   for (std::size_t kind = 0; kind < counts_.size(); ++kind) counts.by_kind[kind] = counts_[kind];
   return counts;
+}
+
+std::size_t RegionTable::longest_free_run() const {
+  const std::scoped_lock lock{mutex_};
+  return free_.longest();
 }
 
 void RegionTable::assign(RegionIndex index, const Region& region) {

@@ -58,6 +58,7 @@ class RegionTable {
     return counts_[static_cast<std::size_t>(kind)].load(std::memory_order_relaxed);
   }
   RegionCounts counts() const;
+  std::size_t longest_free_run() const;
 
  private:
   void assign(RegionIndex index, const Region& region);

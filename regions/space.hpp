@@ -11,10 +11,11 @@ struct MemoryRequest {
   std::size_t needed = 0;  // the size of the object that is waiting
   std::size_t wanted = 0;  // the size of the buffer that its thread would like
   bool starts_old = false;
+  bool is_last_chance = false;  // the next step is an error, so no reserve is worth keeping
 };
 
 struct SpaceLimits {
-  std::size_t bytes = std::numeric_limits<std::size_t>::max();
+  std::size_t bytes = std::numeric_limits<std::size_t>::max();  // for a BumpSpace
   std::size_t keep_free = 0;  // regions that must stay free in the heap
 };
 
@@ -22,35 +23,21 @@ struct SpaceLimits {
 /// full, and never starts a collection.
 class Space {
  public:
-  /// `prepare` runs on each new region before any of it is handed out.
-  Space(RegionTable& table, RegionKind kind, std::function<void(RegionIndex)> prepare = {});
+  /// Runs on each new region before any of it is handed out.
+  using Prepare = std::function<void(RegionIndex)>;
 
-  /// Empty if the limits or the heap leave no room. The memory is not zeroed.
-  Range take(MemoryRequest request, SpaceLimits limits = {});
+  virtual ~Space() = default;
 
-  /// Takes back the unused end of a slice, leaving its region walkable.
-  void give_back(Range unused);
+  /// For an object that is not humongous. Empty if there is no room. The memory is not zeroed.
+  virtual Range take(MemoryRequest request, SpaceLimits limits) = 0;
 
-  /// Hands over every region taken so far, and starts afresh.
-  std::vector<RegionIndex> take_regions();
-
-  std::size_t used_bytes() const { return used_bytes_.load(std::memory_order_relaxed); }
-
-  /// Small enough that no humongous object fits in a buffer.
-  std::size_t largest_slice() const { return table_.geometry().region_size() / 4; }
-
- private:
-  std::size_t room_in(std::optional<RegionIndex> region) const;
-
-  RegionTable& table_;
-  RegionKind kind_;
-  std::function<void(RegionIndex)> prepare_;
-
-  std::mutex mutex_;
-  std::vector<RegionIndex> regions_;
-  // The second region is open so that a large object does not waste the end of the first.
-  std::array<std::optional<RegionIndex>, 2> open_;
-  std::atomic<std::size_t> used_bytes_ = 0;
+  /// Takes back the unused end of a slice.
+  virtual void give_back(Range unused) = 0;
 };
+
+/// Small enough that no humongous object fits in a buffer.
+inline std::size_t largest_slice(const RegionGeometry& geometry) {
+  return geometry.region_size() / 4;
+}
 
 }  // namespace tessera

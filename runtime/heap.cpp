@@ -23,11 +23,11 @@ struct LifeCycle {
 };
 
 struct Heap::Parts {
-  Parts(const HeapOptions& options, const CollectorKind& kind) : world{options} {
+  explicit Parts(const Configuration& chosen) : world{chosen.options} {
     world.events().add(console);
     // Opened late, so that a heap which cannot be made leaves an earlier log alone.
-    if (!options.events.empty()) world.events().add(log.emplace(options));
-    collector = kind.make(toolkit);
+    if (!chosen.options.events.empty()) world.events().add(log.emplace(chosen.options));
+    collector = chosen.collector->make(toolkit);
     world.set_collector(*collector);
   }
 
@@ -39,10 +39,7 @@ struct Heap::Parts {
   std::unique_ptr<Collector> collector;
 };
 
-Heap::Heap(const HeapOptions& options) {
-  const HeapOptions resolved = resolve(options);
-  parts_ = std::make_unique<Parts>(resolved, find_collector(resolved.collector));
-}
+Heap::Heap(const HeapOptions& options) : parts_{std::make_unique<Parts>(Configuration{options})} {}
 
 Heap::~Heap() {
   const auto require_none = [](std::size_t count, std::string_view what) {

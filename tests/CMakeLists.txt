@@ -2,22 +2,45 @@ find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
+add_compile_options(-O1)
+
+# The conformance suite, with its `main`, is a library for collectors from outside the tree too.
+file(GLOB_RECURSE suite_sources CONFIGURE_DEPENDS support/*.cpp conformance/*.cpp)
+add_library(tessera_conformance OBJECT ${suite_sources})
+target_link_libraries(tessera_conformance PUBLIC tessera_experiments GTest::gmock rapidcheck)
+target_compile_definitions(tessera_conformance PUBLIC TESSERA_SANITIZED=${TESSERA_SANITIZED})
+target_precompile_headers(tessera_conformance PRIVATE support/fixtures.hpp)
+add_library(Tessera::conformance ALIAS tessera_conformance)
+set_target_properties(tessera_conformance PROPERTIES EXPORT_NAME conformance)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(REMOVE_ITEM sources ${suite_sources})
 add_executable(tessera_tests ${sources})
-target_link_libraries(tessera_tests PRIVATE tessera_experiments GTest::gmock rapidcheck)
-target_precompile_headers(tessera_tests PRIVATE support/fixtures.hpp)
-target_compile_options(tessera_tests PRIVATE -O1)
+target_link_libraries(tessera_tests PRIVATE tessera_conformance)
+target_precompile_headers(tessera_tests REUSE_FROM tessera_conformance)
 target_compile_definitions(
-  tessera_tests
-  PRIVATE TESSERA_SOURCE_DIR="${PROJECT_SOURCE_DIR}" TESSERA_COMMAND="$<TARGET_FILE:tessera_command>"
-          TESSERA_SANITIZED=${TESSERA_SANITIZED})
+  tessera_tests PRIVATE TESSERA_SOURCE_DIR="${PROJECT_SOURCE_DIR}" TESSERA_BINARY_DIR="${PROJECT_BINARY_DIR}"
+                        TESSERA_COMMAND="$<TARGET_FILE:tessera_command>")
+set_target_properties(tessera_tests tessera_conformance PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
 add_dependencies(tessera_tests tessera_command)
 
 set(environment "TSAN_OPTIONS=halt_on_error=1 suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/tsan.supp")
-gtest_discover_tests(tessera_tests TEST_FILTER "-Exhaustive*" NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
-                     DISCOVERY_TIMEOUT 60 PROPERTIES ENVIRONMENT ${environment})
-gtest_discover_tests(tessera_tests TEST_FILTER "Exhaustive*" NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
-                     DISCOVERY_TIMEOUT 60 PROPERTIES LABELS exhaustive)
+gtest_discover_tests(tessera_tests TEST_FILTER "-Exhaustive*:Conformance/*:Sample/*" NO_PRETTY_VALUES
+                     DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES ENVIRONMENT ${environment})
+
+# A process for each of these tests would take longer to start than the test does to run.
+function(add_shards suite count)
+  math(EXPR last "${count} - 1")
+  foreach(shard RANGE ${last})
+    add_test(NAME ${suite}.shard${shard} COMMAND tessera_tests --gtest_filter=${suite}* --gtest_brief=1)
+    set_tests_properties(
+      ${suite}.shard${shard} PROPERTIES LABELS "${ARGN}"
+      ENVIRONMENT "${environment};GTEST_TOTAL_SHARDS=${count};GTEST_SHARD_INDEX=${shard}")
+  endforeach()
+endfunction()
+add_shards(Conformance 23)
+add_shards(Sample 7)
+add_shards(Exhaustive 47 exhaustive)
 
 # Each example of the manual ends with a comment that says what it prints.
 file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/examples/*.cpp)
@@ -30,3 +53,8 @@ foreach(example ${examples})
                    ${CMAKE_CURRENT_SOURCE_DIR}/support/check_example.cmake)
   set_tests_properties(Examples.${name} PROPERTIES ENVIRONMENT ${environment})
 endforeach()
+
+# A test builds the tutorial outside the tree. This target lets clang-tidy and editors read it.
+file(GLOB tutorial CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/tutorial/*.cpp)
+add_library(tutorial OBJECT EXCLUDE_FROM_ALL ${tutorial})
+target_link_libraries(tutorial PRIVATE tessera)

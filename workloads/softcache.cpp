@@ -84,7 +84,7 @@ class Softcache final : public Workload {
     return std::make_unique<Reader>(m, tally_, rng);
   }
 
-  std::map<std::string, double> figures() const override {
+  Figures figures() const override {
     return {{"hit_rate", static_cast<double>(tally_.hits) / static_cast<double>(tally_.requests)}};
   }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -48,7 +47,7 @@ class Workload {
   virtual void check(const Heap& /*heap*/) {}
 
   /// Any results of its own, by name.
-  virtual std::map<std::string, double> figures() const { return {}; }
+  virtual Figures figures() const { return {}; }
 };
 
 /// A workload whose shards share nothing.

@@ -1,35 +1,29 @@
-#include <fmt/format.h>
-
+#include <tessera/runtime/collectors/generational/generational.hpp>
+#include <tessera/runtime/collectors/mark_compact/mark_compact.hpp>
+#include <tessera/runtime/collectors/mark_sweep/mark_sweep.hpp>
+#include <tessera/runtime/collectors/none/none.hpp>
+#include <tessera/runtime/collectors/policy/policies.hpp>
+#include <tessera/runtime/collectors/refcount/refcount.hpp>
 #include <tessera/runtime/collectors/regional/regional.hpp>
 #include <tessera/runtime/collectors/registry.hpp>
 #include <tessera/runtime/collectors/semispace/semispace.hpp>
 
 namespace tessera {
 
-std::span<const CollectorKind> collector_kinds() {
-  static constexpr std::array kKinds{
-      CollectorKind{
-          .name = "regional",
-          .summary = "parallel young pauses, concurrent marking and mixed pauses, to a pause goal",
-          .make = make_regional,
-          .is_generational = true,
-          .marks_concurrently = true},
-      CollectorKind{.name = "semispace",
-                    .summary = "copies everything alive from one half of the heap to the other",
-                    .make = make_semispace,
-                    .heap_factor = 2},
-  };
-  return kKinds;
+std::deque<CollectorKind> CollectorKind::built_in() {
+  return {regional_kind(),     semispace_kind(), mark_sweep_kind(), mark_compact_kind(),
+          generational_kind(), refcount_kind(),  none_kind()};
 }
 
-const CollectorKind& find_collector(std::string_view name) {
-  std::vector<std::string_view> names;
-  for (const CollectorKind& kind : collector_kinds()) {
-    if (kind.name == name) return kind;
-    names.push_back(kind.name);
-  }
-  throw ConfigurationError{
-      fmt::format("there is no collector {:?}; choose from {}", name, fmt::join(names, ", "))};
+Configuration::Configuration(const HeapOptions& given)
+    : options{resolve(given)},
+      collector{&Catalogue<CollectorKind>::find(options.collector)},
+      properties{collector->configure(options)} {
+  policy::for_each_interface([&]<class Interface>() {
+    using Policies = Catalogue<policy::Kind<Interface>>;
+    std::string& name = options.*Interface::kOption;
+    name = (name.empty() ? Policies::all().front() : Policies::find(name)).name;
+  });
 }
 
 }  // namespace tessera

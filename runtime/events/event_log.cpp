@@ -88,7 +88,8 @@ void EventLog::on_pause(const PauseRecord& pause) {
             {"references_cleared", pause.references_cleared},
             {"starts_marking", pause.starts_marking},
             {"regions_before", regions_json(pause.regions_before)},
-            {"regions_after", regions_json(pause.regions_after)}};
+            {"regions_after", regions_json(pause.regions_after)},
+            {"figures", figures_json(pause.figures)}};
   if (pause.kind == PauseKind::full) json["live_bytes"] = pause.live_bytes;
   append(to_text(json));
 }

@@ -4,29 +4,41 @@
 
 #include <nlohmann/json.hpp>
 
-#include <tessera/runtime/options/heap_options.hpp>
+#include <tessera/runtime/events/figures.hpp>
 #include <tessera/runtime/options/option_table.hpp>
 
 namespace tessera {
 
 using Json = nlohmann::ordered_json;
 
-inline Json options_json(const HeapOptions& options) {
+inline Json options_json(HeapOptions options) {
   Json json;
   for (const OptionRow& row : option_table()) {
-    Json& value = json[std::string{row.key}];
+    Json& value = json[row.key()];
     std::visit(
-        [&]<class T>(T HeapOptions::* member) {
+        [&]<class T>(const OptionRow::Member<T>& value_in) {
           if constexpr (std::is_same_v<T, std::chrono::nanoseconds>) {
-            value = std::chrono::duration<double, std::milli>{options.*member}.count();
+            value = std::chrono::duration<double, std::milli>{value_in(options)}.count();
+          } else if constexpr (std::is_same_v<T, std::optional<unsigned>>) {
+            if (value_in(options)) value = *value_in(options);
           } else {
-            value = options.*member;
+            value = value_in(options);
           }
         },
         row.member);
   }
   json["reference_bits"] = kReferenceBits;
   json["checked"] = kChecked;
+  return json;
+}
+
+/// Whole numbers are written as such.
+inline Json figures_json(const Figures& figures) {
+  Json json = Json::object();
+  for (const auto& [name, value] : figures) {
+    const bool is_whole = std::abs(value) < 0x1p53 && value == std::floor(value);
+    json[name] = is_whole ? Json(static_cast<std::int64_t>(value)) : Json(value);
+  }
   return json;
 }
 

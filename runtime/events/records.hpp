@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <tessera/regions/region.hpp>
+#include <tessera/runtime/events/figures.hpp>
 
 namespace tessera {
 
@@ -17,9 +18,9 @@ using Duration = std::chrono::nanoseconds;
 inline double in_seconds(Duration time) { return std::chrono::duration<double>{time}.count(); }
 inline double in_milliseconds(Duration time) { return in_seconds(time) * 1e3; }
 
-enum class PauseKind : std::uint8_t { young, mixed, remark, cleanup, full, inspection };
-inline constexpr std::array<std::string_view, 6> kPauseKindNames{"young",   "mixed", "remark",
-                                                                 "cleanup", "full",  "inspection"};
+enum class PauseKind : std::uint8_t { young, mixed, remark, cleanup, counting, full, inspection };
+inline constexpr std::array<std::string_view, 7> kPauseKindNames{
+    "young", "mixed", "remark", "cleanup", "counting", "full", "inspection"};
 
 enum class Cause : std::uint8_t { allocation, humongous_allocation, long_log, requested, marking };
 inline constexpr std::array<std::string_view, 5> kCauseNames{"allocation", "humongous_allocation",
@@ -63,6 +64,7 @@ struct PauseRecord {
   bool starts_marking = false;
   RegionCounts regions_before;
   RegionCounts regions_after;
+  Figures figures;
 };
 
 enum class StallKind : std::uint8_t { marking_assist, waiting_for_memory, finalizer_backlog };

@@ -71,7 +71,7 @@ void Finalization::deliver(Address reference, Reach target) {
     return make_due(pointer_to<Registration<Role::cleanup>>(reference)->handle);
 
   if (role == Role::finalizer) {
-    publish_header(reference, Header{type_of<DueFinalizer>()});
+    change_type(reference, type_of<DueFinalizer>());
     const DueFinalizer& due = *pointer_to<DueFinalizer>(reference);
     if (world_.options().trace_finalization) {
       const Address object = target_of(due.object.ref());

@@ -87,7 +87,7 @@ Ref Mutator::new_large_array(TypeId type, std::size_t length) {
     std::memset(pointer_to(first), 0, bytes);
     if (has_slots) collector.on_new_slots({first, first + bytes});
   });
-  if (has_slots) publish_header(target_of(array), Header{type});
+  if (has_slots) change_type(target_of(array), type);
   return array;
 }
 

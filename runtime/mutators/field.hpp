@@ -16,7 +16,8 @@ class Field : public Handle<Field<T>, T> {
   Field() { checks::field_constructed(slot_); }
   Field(std::nullptr_t) : Field{} {}
 
-  /// Needs no barrier, because `make` constructs in young memory with no safepoint in between.
+  /// Needs no barrier, because no collector looks for changes in an object that is new since
+  /// the last pause.
   template <class U>
     requires HandleTo<Ptr<U>, T>
   Field(Ptr<U> value) : slot_{value.ref()} {

@@ -53,30 +53,70 @@ void check_sizes(const HeapOptions& options) {
   }
 }
 
+void resolve_workers(HeapOptions& options) {
+  const unsigned fixed = std::max(options.pause_workers, options.marking_threads);
+  if (options.gc_workers == 0)
+    options.gc_workers = std::max(std::min(available_cores(), kMaxWorkers), fixed);
+  if (options.gc_workers > kMaxWorkers) {
+    throw ConfigurationError{
+        fmt::format("there can be {} GC workers at most, not {}", kMaxWorkers, options.gc_workers)};
+  }
+  if (fixed > options.gc_workers) {
+    throw ConfigurationError{
+        fmt::format("--{} {} is more than --gc-workers {}",
+                    fixed == options.pause_workers ? "pause-workers" : "marking-threads", fixed,
+                    options.gc_workers)};
+  }
+}
+
+/// An option that fixes a value chooses the policy that holds it, and any other would ignore it.
+void choose_policy(std::string& policy, std::string_view policy_flag, bool is_fixed,
+                   std::string_view fixing_flag, std::string_view fixed_policy) {
+  if (!is_fixed) return;
+  if (policy.empty()) policy = fixed_policy;
+  if (policy == fixed_policy) return;
+  throw ConfigurationError{
+      fmt::format("--{} needs --{} {}, not {:?}", fixing_flag, policy_flag, fixed_policy, policy)};
+}
+
+void resolve_generations(HeapOptions& options) {
+  if (options.young_size >= options.size) {
+    throw ConfigurationError{fmt::format("a young generation of {} does not fit in a heap of {}",
+                                         format_size(options.young_size),
+                                         format_size(options.size))};
+  }
+  if (options.max_tenuring_age > Header::kMaxAge ||
+      options.tenuring_age > options.max_tenuring_age) {
+    throw ConfigurationError{
+        fmt::format("the tenuring age can be {} at most, not {}",
+                    std::min(options.max_tenuring_age, Header::kMaxAge),
+                    std::max(options.max_tenuring_age, options.tenuring_age.value_or(0)))};
+  }
+  if (options.marking_threshold > 100U)
+    throw ConfigurationError{"the marking threshold is a percentage of the heap, from 0 to 100"};
+  if (options.old_space != "compact" && options.old_space != "sweep") {
+    throw ConfigurationError{
+        fmt::format("--old-space is compact or sweep, not {:?}", options.old_space)};
+  }
+  choose_policy(options.young_sizing, "young-sizing", options.young_size != 0, "young-size",
+                "fixed");
+  choose_policy(options.tenuring, "tenuring", options.tenuring_age.has_value(), "tenuring-age",
+                "fixed");
+  choose_policy(options.marking_start, "marking-start", options.marking_threshold.has_value(),
+                "marking-threshold", "threshold");
+}
+
 }  // namespace
 
 HeapOptions resolve(HeapOptions options) {
   if (options.read_environment) apply_environment(options);
   options.read_environment = false;
   if (options.region_size == 0) options.region_size = default_region_size(options.size);
-  if (options.gc_workers == 0) options.gc_workers = std::min(available_cores(), kMaxWorkers);
-
   check_sizes(options);
-  if (options.gc_workers > kMaxWorkers) {
-    throw ConfigurationError{
-        fmt::format("there can be {} GC workers at most, not {}", kMaxWorkers, options.gc_workers)};
-  }
-  if (options.pause_goal < 100us || options.pause_goal > 1h) {
+  resolve_workers(options);
+  resolve_generations(options);
+  if (options.pause_goal < 100us || options.pause_goal > kNoPauseGoal) {
     throw ConfigurationError{"the pause goal must be between 100 us and one hour"};
-  }
-  if (options.young_size >= options.size) {
-    throw ConfigurationError{fmt::format("a young generation of {} does not fit in a heap of {}",
-                                         format_size(options.young_size),
-                                         format_size(options.size))};
-  }
-  if (options.max_tenuring_age > Header::kMaxAge) {
-    throw ConfigurationError{fmt::format("the tenuring age can be {} at most, not {}",
-                                         Header::kMaxAge, options.max_tenuring_age)};
   }
   if (options.finalizer_priority != "nice" && options.finalizer_priority != "idle") {
     throw ConfigurationError{fmt::format("the finalizer's priority is nice or idle, not {:?}",

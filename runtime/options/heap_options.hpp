@@ -1,19 +1,26 @@
 #pragma once
 
 #include <chrono>
+#include <map>
+#include <optional>
 #include <string>
+#include <variant>
 
 #include <tessera/regions/address.hpp>
 
 namespace tessera {
 
-/// How to make a heap. docs/options.md describes each member, and zero means "choose for me".
+/// So long that it shapes no pause.
+inline constexpr std::chrono::hours kNoPauseGoal{1};
+
+/// How to make a heap. docs/options.md describes each member, and zero or empty means "choose for
+/// me".
 struct HeapOptions {
   std::size_t size = 256_MiB;
   std::size_t region_size = 0;
   std::string collector = "regional";
   unsigned gc_workers = 0;
-  bool all_workers = false;
+  unsigned pause_workers = 0;
   std::chrono::nanoseconds pause_goal = std::chrono::milliseconds{10};
   bool pretouch = false;
   bool verify = false;
@@ -23,6 +30,20 @@ struct HeapOptions {
   unsigned survivor_ratio = 0;
   unsigned max_tenuring_age = 15;
   std::size_t pretenure_size = 0;
+  std::optional<unsigned> tenuring_age{};
+  std::optional<unsigned> marking_threshold{};
+  unsigned marking_threads = 0;
+  std::string young_sizing{};
+  std::string tenuring{};
+  std::string marking_start{};
+  std::string old_selection{};
+
+  bool generations = true;
+  bool concurrent_marking = true;
+  bool promotion_in_place = true;
+  std::string old_space = "compact";
+  bool backup_trace = true;
+
   unsigned soft_ms_per_mib = 1000;
   std::string finalizer_priority = "nice";
   std::chrono::nanoseconds finalizer_timeout = std::chrono::seconds{2};
@@ -33,15 +54,22 @@ struct HeapOptions {
   bool trace_class_unloading = false;
   bool trace_finalization = false;
 
+  /// The values of a program's own Options, by flag.
+  std::map<std::string,
+           std::variant<std::size_t, unsigned, bool, std::chrono::nanoseconds, std::string>>
+      added{};
+
   /// Whether TESSERA_OPTIONS overrides the values above.
   bool read_environment = true;
 };
 
-/// Applies TESSERA_OPTIONS, if it is set. Throws ConfigurationError.
+/// Apply flags as a shell would split them, and TESSERA_OPTIONS if it is set. Both throw
+/// ConfigurationError.
+void apply_flags(HeapOptions& options, const std::string& flags);
 void apply_environment(HeapOptions& options);
 
-/// The options that a heap would really use: overridden, completed and checked. Throws
-/// ConfigurationError.
+/// Overrides, completes and checks the options, as far as that needs no knowledge of the collector.
+/// Throws ConfigurationError.
 HeapOptions resolve(HeapOptions options);
 
 /// The cores that this process may run on.

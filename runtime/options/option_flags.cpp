@@ -10,12 +10,15 @@ namespace tessera {
 
 void add_heap_flags(CLI::App& parser, HeapOptions& options) {
   for (const OptionRow& row : option_table()) {
-    const std::string flag = "--" + std::string{row.flag};
+    const std::string flag = "--" + row.flag;
     std::string help{row.help};
     if (!row.alias.empty()) help += " [" + std::string{row.alias} + "]";
     if (row.value_name.empty()) {
-      parser.add_flag_function(
-          flag, [&](std::int64_t count) { row.set(options, count > 0 ? "1" : "0"); }, help);
+      parser
+          .add_flag_function(
+              flag + ",!--no-" + row.flag,
+              [&](std::int64_t count) { row.set(options, count > 0 ? "1" : "0"); }, help)
+          ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
     } else {
       parser
           .add_option_function<std::string>(
@@ -32,17 +35,24 @@ void parse_with_aliases(CLI::App& parser, std::vector<std::string> arguments) {
   parser.parse(arguments);
 }
 
-void apply_environment(HeapOptions& options) {
-  const char* const text = std::getenv("TESSERA_OPTIONS");  // NOLINT(concurrency-mt-unsafe)
-  if (text == nullptr) return;
+void apply_flags(HeapOptions& options, const std::string& flags) {
   CLI::App parser;
   parser.set_help_flag();
   add_heap_flags(parser, options);
+  std::vector<std::string> arguments = CLI::detail::split_up(flags);
+  std::erase(arguments, "");
   try {
-    std::vector<std::string> arguments = CLI::detail::split_up(text);
-    std::erase(arguments, "");
     parse_with_aliases(parser, std::move(arguments));
-  } catch (const std::runtime_error& error) {
+  } catch (const CLI::Error& error) {
+    throw ConfigurationError{error.what()};
+  }
+}
+
+void apply_environment(HeapOptions& options) {
+  const char* const text = std::getenv("TESSERA_OPTIONS");  // NOLINT(concurrency-mt-unsafe)
+  try {
+    if (text != nullptr) apply_flags(options, text);
+  } catch (const ConfigurationError& error) {
     throw ConfigurationError{std::string{"TESSERA_OPTIONS: "} + error.what()};
   }
 }

@@ -1,6 +1,7 @@
-#include <array>
+#include <algorithm>
 #include <limits>
 
+#include <boost/algorithm/string.hpp>
 #include <fmt/core.h>
 
 #include <tessera/regions/errors.hpp>
@@ -10,95 +11,158 @@
 namespace tessera {
 namespace {
 
-constexpr std::array kRows{
-    OptionRow{"collector", "collector", &HeapOptions::collector, "NAME",
-              "The collector: regional (default) or semispace"},
-    OptionRow{"heap", "heap_bytes", &HeapOptions::size, "SIZE",
-              "The bound on all managed memory, copy reserve included", "-Xmx"},
-    OptionRow{
-        "region-size", "region_size_bytes", &HeapOptions::region_size, "SIZE",
-        "A power of two from 64K to 64M (default: 1M, adjusted for very small or large heaps)",
-        "-XX:G1HeapRegionSize="},
-    OptionRow{"gc-workers", "gc_workers", &HeapOptions::gc_workers, "N",
-              "The most threads that work in a pause (default: one per core)",
-              "-XX:ParallelGCThreads="},
-    OptionRow{"all-workers", "all_workers", &HeapOptions::all_workers, "",
-              "Ask for every worker in every pause, however little there is to do"},
-    OptionRow{"pause-goal", "pause_goal_ms", &HeapOptions::pause_goal, "TIME",
-              "The length that pauses are sized to stay under (default: 10ms)",
-              "-XX:MaxGCPauseMillis="},
-    OptionRow{"pretouch", "pretouch", &HeapOptions::pretouch, "",
-              "Fault the whole heap in when it is made"},
-    OptionRow{"verify", "verify", &HeapOptions::verify, "",
-              "Check the heap, the marks and the remembered sets around each pause (slow)"},
-    OptionRow{"events", "events", &HeapOptions::events, "FILE",
-              "Write every pause, stall and marking cycle to FILE as JSON Lines"},
-    OptionRow{
-        "young-size", "young_size_bytes", &HeapOptions::young_size, "SIZE",
-        "Fix the size of Eden and two survivor spaces together (default: follow the pause goal)",
-        "-Xmn"},
-    OptionRow{
-        "survivor-ratio", "survivor_ratio", &HeapOptions::survivor_ratio, "N",
-        "Make Eden N times a survivor space (default: adaptive, or 8 with a fixed young size)",
-        "-XX:SurvivorRatio="},
-    OptionRow{"max-tenuring-age", "max_tenuring_age", &HeapOptions::max_tenuring_age, "N",
-              "Promote what has survived N pauses, at the latest: 0 to 15 (default: 15)",
-              "-XX:MaxTenuringThreshold=", true},
-    OptionRow{"pretenure-size", "pretenure_size_bytes", &HeapOptions::pretenure_size, "SIZE",
-              "Arrays of this size or more start old (default: 0, only humongous ones)",
-              "-XX:PretenureSizeThreshold=", true},
-    OptionRow{"soft-ms-per-mib", "soft_ms_per_mib", &HeapOptions::soft_ms_per_mib, "N",
-              "How many ms a soft reference may go unused, for each free MiB (default: 1000)",
-              "-XX:SoftRefLRUPolicyMSPerMB=", true},
-    OptionRow{"finalizer-priority", "finalizer_priority", &HeapOptions::finalizer_priority, "NAME",
-              "The finalizer thread runs at nice 19 (nice, the default) or as SCHED_IDLE (idle)"},
-    OptionRow{"finalizer-timeout", "finalizer_timeout_ms", &HeapOptions::finalizer_timeout, "TIME",
-              "Report a finalizer that runs for longer as stuck (default: 2s)"},
-    OptionRow{"keep-classes", "keep_classes", &HeapOptions::keep_classes, "",
-              "Never unload classes", "-Xnoclassgc"},
-    OptionRow{"verbose-gc", "verbose_gc", &HeapOptions::verbose_gc, "",
-              "Print a line on standard error for each pause", "-verbose:gc"},
-    OptionRow{"verbose-class", "verbose_class", &HeapOptions::verbose_class, "",
-              "Trace both the loading and the unloading of classes", "-verbose:class"},
-    OptionRow{"trace-class-loading", "trace_class_loading", &HeapOptions::trace_class_loading, "",
-              "Report each class that is defined", "-XX:+TraceClassLoading"},
-    OptionRow{"trace-class-unloading", "trace_class_unloading", &HeapOptions::trace_class_unloading,
-              "", "Report each class that is unloaded", "-XX:+TraceClassUnloading"},
-    OptionRow{"trace-finalization", "trace_finalization", &HeapOptions::trace_finalization, "",
-              "Report each change in the state of an object that has a finalizer"},
-};
-
-void parse(std::string_view text, std::size_t& size) { size = parse_size(text); }
-void parse(std::string_view text, std::chrono::nanoseconds& time) { time = parse_duration(text); }
-void parse(std::string_view text, std::string& string) { string = text; }
-void parse(std::string_view text, bool& flag) { flag = parse_count(text, 0, 1) != 0; }
-void parse(std::string_view text, unsigned& count) {
-  count = static_cast<unsigned>(parse_count(text, 1, std::numeric_limits<unsigned>::max()));
+std::deque<OptionRow> heap_rows() {
+  return {
+      {"collector", &HeapOptions::collector, "NAME",
+       "The collector, by a name from `tessera list` (default: regional)"},
+      {"heap", &HeapOptions::size, "SIZE", "The bound on all managed memory, copy reserve included",
+       "-Xmx"},
+      {"region-size", &HeapOptions::region_size, "SIZE",
+       "A power of two from 64K to 64M (default: 1M, adjusted for very small or large heaps)",
+       "-XX:G1HeapRegionSize="},
+      {"gc-workers", &HeapOptions::gc_workers, "N",
+       "The most threads that work in a pause (default: one per core)", "-XX:ParallelGCThreads="},
+      {"pause-workers", &HeapOptions::pause_workers, "N",
+       "Ask for N workers in every pause (default: as many as the work is worth)"},
+      {"pause-goal", &HeapOptions::pause_goal, "TIME",
+       "The length that pauses are sized to stay under, or off (default: 10ms)",
+       "-XX:MaxGCPauseMillis="},
+      {"pretouch", &HeapOptions::pretouch, "", "Fault the whole heap in when it is made"},
+      {"verify", &HeapOptions::verify, "",
+       "Check the heap, the marks and the remembered sets around each pause (slow)"},
+      {"events", &HeapOptions::events, "FILE",
+       "Write every pause, stall and marking cycle to FILE as JSON Lines"},
+  };
 }
+
+std::deque<OptionRow> collector_rows() {
+  return {
+      {"young-size", &HeapOptions::young_size, "SIZE",
+       "Fix the size of Eden and two survivor spaces together (default: by the policy)", "-Xmn"},
+      {"survivor-ratio", &HeapOptions::survivor_ratio, "N",
+       "Make Eden N times a survivor space (default: adaptive, or 8 with a fixed young size)",
+       "-XX:SurvivorRatio="},
+      {"max-tenuring-age", &HeapOptions::max_tenuring_age, "N",
+       "Promote what has survived N pauses, at the latest: 0 to 15 (default: 15)",
+       "-XX:MaxTenuringThreshold=", true},
+      {"pretenure-size", &HeapOptions::pretenure_size, "SIZE",
+       "Arrays of this size or more start old (default: 0, only humongous ones)",
+       "-XX:PretenureSizeThreshold=", true},
+      {"tenuring-age", &HeapOptions::tenuring_age, "N",
+       "Promote what has survived exactly N pauses (default: by the policy)"},
+      {"marking-threshold", &HeapOptions::marking_threshold, "PERCENT",
+       "Start marking when the old generation fills this much of the heap (default: by the policy)",
+       "-XX:InitiatingHeapOccupancyPercent="},
+      {"marking-threads", &HeapOptions::marking_threads, "N",
+       "Mark on N threads, with no help from mutators (default: one per four workers, with help)",
+       "-XX:ConcGCThreads="},
+      {"young-sizing", &HeapOptions::young_sizing, "NAME",
+       "The policy that sizes the young generation"},
+      {"tenuring", &HeapOptions::tenuring, "NAME", "The policy that chooses the age of promotion"},
+      {"marking-start", &HeapOptions::marking_start, "NAME",
+       "The policy that starts marking cycles"},
+      {"old-selection", &HeapOptions::old_selection, "NAME",
+       "The policy that chooses the old regions to compact"},
+      {"generations", &HeapOptions::generations, "",
+       "regional: collect new objects apart from old ones (default: on)"},
+      {"concurrent-marking", &HeapOptions::concurrent_marking, "",
+       "regional: mark beside the mutators, and not in a pause (default: on)"},
+      {"promotion-in-place", &HeapOptions::promotion_in_place, "",
+       "regional: make dense young regions old without copying (default: on)"},
+      {"old-space", &HeapOptions::old_space, "NAME",
+       "generational: compact (default) or sweep the old space"},
+      {"backup-trace", &HeapOptions::backup_trace, "",
+       "refcount: trace now and then, to free cycles (default: on)"},
+  };
+}
+
+std::deque<OptionRow> life_cycle_rows() {
+  return {
+      {"soft-ms-per-mib", &HeapOptions::soft_ms_per_mib, "N",
+       "How many ms a soft reference may go unused, for each free MiB (default: 1000)",
+       "-XX:SoftRefLRUPolicyMSPerMB=", true},
+      {"finalizer-priority", &HeapOptions::finalizer_priority, "NAME",
+       "The finalizer thread runs at nice 19 (nice, the default) or as SCHED_IDLE (idle)"},
+      {"finalizer-timeout", &HeapOptions::finalizer_timeout, "TIME",
+       "Report a finalizer that runs for longer as stuck (default: 2s)"},
+      {"keep-classes", &HeapOptions::keep_classes, "", "Never unload classes", "-Xnoclassgc"},
+      {"verbose-gc", &HeapOptions::verbose_gc, "", "Print a line on standard error for each pause",
+       "-verbose:gc"},
+      {"verbose-class", &HeapOptions::verbose_class, "",
+       "Trace both the loading and the unloading of classes", "-verbose:class"},
+      {"trace-class-loading", &HeapOptions::trace_class_loading, "",
+       "Report each class that is defined", "-XX:+TraceClassLoading"},
+      {"trace-class-unloading", &HeapOptions::trace_class_unloading, "",
+       "Report each class that is unloaded", "-XX:+TraceClassUnloading"},
+      {"trace-finalization", &HeapOptions::trace_finalization, "",
+       "Report each change in the state of an object that has a finalizer"},
+  };
+}
+
+std::deque<OptionRow>& rows() {
+  static std::deque<OptionRow> all = [] {
+    std::deque<OptionRow> built_in;
+    for (const auto& group : {heap_rows(), collector_rows(), life_cycle_rows()})
+      built_in.insert(built_in.end(), group.begin(), group.end());
+    return built_in;
+  }();
+  return all;
+}
+
+struct Parser {
+  const OptionRow& row;
+  std::string text;
+
+  void into(std::size_t& size) const {
+    size = row.may_be_zero && text == "0" ? 0 : parse_size(text);
+  }
+  void into(std::string& string) const { string = text; }
+  void into(bool& flag) const { flag = parse_count(text, 0, 1) != 0; }
+  void into(unsigned& number) const { number = count(row.may_be_zero ? 0 : 1); }
+  void into(std::optional<unsigned>& number) const { number = count(0); }
+  void into(std::chrono::nanoseconds& time) const {
+    const bool is_off = row.flag == "pause-goal" && boost::iequals(text, "off");
+    time = is_off ? kNoPauseGoal : parse_duration(text);
+  }
+
+  unsigned count(unsigned least) const {
+    return static_cast<unsigned>(
+        row.value_name == "PERCENT"
+            ? parse_count(boost::trim_right_copy_if(text, boost::is_any_of("%")), least, 100)
+            : parse_count(text, least, std::numeric_limits<unsigned>::max()));
+  }
+};
 
 }  // namespace
 
+std::string OptionRow::key() const {
+  const char* const unit = std::holds_alternative<Member<std::size_t>>(member) ? "_bytes"
+                           : std::holds_alternative<Member<std::chrono::nanoseconds>>(member)
+                               ? "_ms"
+                               : "";
+  return boost::replace_all_copy(flag, "-", "_") + unit;
+}
+
 void OptionRow::set(HeapOptions& options, std::string_view text) const {
+  const Parser parser{*this, std::string{text}};
   try {
-    std::visit(
-        [&](auto pointer) {
-          if (may_be_zero && text == "0") {
-            options.*pointer = {};
-          } else {
-            parse(text, options.*pointer);
-          }
-        },
-        member);
+    std::visit([&](const auto& value_in) { parser.into(value_in(options)); }, member);
   } catch (const ConfigurationError& error) {
     throw ConfigurationError{fmt::format("--{}: {}", flag, error.what())};
   }
 }
 
-std::span<const OptionRow> option_table() { return kRows; }
+const std::deque<OptionRow>& option_table() { return rows(); }
+
+void add_option(OptionRow row) {
+  if (std::ranges::count(rows(), row.flag, &OptionRow::flag) != 0)
+    fail(fmt::format("the option --{} is defined twice", row.flag));
+  rows().push_back(std::move(row));
+}
 
 std::string translate_alias(std::string_view argument) {
   constexpr std::string_view kOn = "-XX:+";
-  for (const OptionRow& row : kRows) {
+  for (const OptionRow& row : rows()) {
     if (row.alias.empty()) continue;
     if (row.value_name.empty()) {
       if (argument == row.alias) return fmt::format("--{}", row.flag);

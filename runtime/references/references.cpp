@@ -3,7 +3,8 @@
 namespace tessera {
 
 References::References(World& world)
-    : soft_policy_{static_cast<double>(world.options().size), world.options().soft_ms_per_mib} {
+    : logs_{world.logs()},
+      soft_policy_{static_cast<double>(world.options().size), world.options().soft_ms_per_mib} {
   world.add_part(*this);
 }
 
@@ -14,6 +15,7 @@ void References::tick() {
 
 void References::set_marking(const Liveness* trace) {
   marking_ = trace;
+  logs_.old_values = trace != nullptr ? OldValues::logged : OldValues::ignored;
   if (trace == nullptr) return;
   for (ReferenceOwner* owner : owners_) owner->before_marking();
 }

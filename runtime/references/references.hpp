@@ -54,7 +54,8 @@ class References {
   /// Each collection calls this first.
   void tick();
 
-  /// The trace that is running beside the mutators, if any. It changes only in pauses.
+  /// The trace that is running beside the mutators, if any. The write barrier feeds it. It changes
+  /// only in pauses.
   const Liveness* marking() const { return marking_; }
   void set_marking(const Liveness* trace);
 
@@ -76,6 +77,7 @@ class References {
   std::atomic<std::size_t>& unloadable_classes() { return unloadable_classes_; }
 
  private:
+  StoreLogs& logs_;
   HandleTable handles_;
   SoftPolicy soft_policy_;
   Clock::time_point origin_ = Clock::now();

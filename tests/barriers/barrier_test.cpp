@@ -49,7 +49,7 @@ TEST_F(Barrier, LogsAnArmedSlotOnceAndLeavesItsNeighbours) {
 TEST_F(Barrier, EveryKindOfStoreHandsTheOldValueToMarking) {
   for (std::size_t i = 0; i < 5; ++i) slot_at(slot(i)) = first;
   LogBits::arm(table.geometry().bounds(0));
-  logs.marking = true;
+  logs.old_values = OldValues::logged;
   Ref expected = first;
   access::store(slot_at(slot(0)), second);
   access::exchange(slot_at(slot(1)), second);
@@ -67,6 +67,17 @@ TEST_F(Barrier, ARangeLogsExactlyItsArmedSlots) {
   std::vector<Word> expected;
   for (std::size_t i = 5; i < 45; ++i) expected.push_back(pack(slot(i)));
   EXPECT_THAT(logged(), testing::UnorderedElementsAreArray(expected));
+}
+
+TEST_F(Barrier, DisarmingAHoleLeavesTheSlotsBesideIt) {
+  for (std::size_t from = 8; from < 17; ++from) {
+    for (std::size_t to = from + 1; to < 34; ++to) {
+      LogBits::arm(table.geometry().bounds(0));
+      LogBits::disarm_exactly({slot(from), slot(to)});
+      for (std::size_t i = 0; i < 48; ++i)
+        ASSERT_EQ(LogBits::is_armed(slot_at(slot(i))), i < from || i >= to);
+    }
+  }
 }
 
 TEST_F(Barrier, ALongLogRaisesTheAlarm) {

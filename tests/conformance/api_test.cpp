@@ -15,7 +15,7 @@ struct Wide {
 constexpr std::array kCollections{Collection::young, Collection::young, Collection::concurrent,
                                   Collection::full, Collection::young};
 
-TEST_P(AnyCollector, KeepsWhatIsReachableAndNothingElse) {
+TEST_P(Reclaiming, KeepsWhatIsReachableAndNothingElse) {
   TestHeap t{GetParam(), 8_MiB};
   const Local local{t.m, new_list(t.m, 1000)};
   Global global{t.m, new_list(t.m, 500)};
@@ -55,13 +55,13 @@ TEST_P(AnyCollector, TracesEveryShapeOfObject) {
   }
 }
 
-TEST_P(AnyCollector, MakeKeepsItsArgumentsAcrossCollections) {
+TEST_P(Reclaiming, MakeKeepsItsArgumentsAcrossCollections) {
   TestHeap t{GetParam(), 8_MiB};
-  for (int round = 0; round < 20; ++round) ASSERT_TRUE(is_list(new_list(t.m, 30'000), 30'000));
+  for (int round = 0; round < 30; ++round) ASSERT_TRUE(is_list(new_list(t.m, 30'000), 30'000));
   EXPECT_GT(t.recorder.pauses().size(), 1U);
 }
 
-TEST_P(AnyCollector, NewArraysAreZeroInReusedMemory) {
+TEST_P(Reclaiming, NewArraysAreZeroInReusedMemory) {
   TestHeap t{GetParam(), 8_MiB};
   const std::size_t half = region_size() / 2;
   for (int round = 0; round < 8; ++round) {
@@ -104,7 +104,7 @@ TEST_P(AnyCollector, BulkCopiesMayOverlapEitherWay) {
   EXPECT_THROW(t.m.fill(nodes, 2, ~std::size_t{0}, nullptr), std::out_of_range);
 }
 
-TEST_P(AnyCollector, ThreadsBuildOneStackWithCompareExchange) {
+TEST_P(Reclaiming, ThreadsBuildOneStackWithCompareExchange) {
   constexpr unsigned kThreads = 4;
   constexpr std::uint64_t kEach = 5000;
   TestHeap t{GetParam(), 8_MiB};
@@ -124,7 +124,7 @@ TEST_P(AnyCollector, ThreadsBuildOneStackWithCompareExchange) {
   EXPECT_GT(t.recorder.pauses().size(), 1U);
 }
 
-TEST_P(AnyCollector, BlockingLetsCollectionsGoAheadAndSurvivesAnException) {
+TEST_P(Reclaiming, BlockingLetsCollectionsGoAheadAndSurvivesAnException) {
   TestHeap t{GetParam(), 8_MiB};
   const Local list{t.m, new_list(t.m, 100)};
   on_threads(t.heap, t.m, 1, [](Mutator& m, unsigned) { m.collect(); });
@@ -134,7 +134,7 @@ TEST_P(AnyCollector, BlockingLetsCollectionsGoAheadAndSurvivesAnException) {
   EXPECT_TRUE(is_list(list, 100));
 }
 
-TEST_P(AnyCollector, AThreadThatIsNotAttachedMayDestroyGlobals) {
+TEST_P(Reclaiming, AThreadThatIsNotAttachedMayDestroyGlobals) {
   TestHeap t{GetParam(), 8_MiB};
   std::vector<Global<Node>> roots;
   roots.reserve(2000);
@@ -145,7 +145,7 @@ TEST_P(AnyCollector, AThreadThatIsNotAttachedMayDestroyGlobals) {
   EXPECT_EQ(t.live_bytes(), record_size(sizeof(Node)));
 }
 
-TEST_P(AnyCollector, HeapsInOneProcessAreIndependent) {
+TEST_P(Reclaiming, HeapsInOneProcessAreIndependent) {
   TestHeap outer{GetParam(), 8_MiB};
   const Local kept{outer.m, new_list(outer.m, 100)};
   const auto use_own_heap = [] {
@@ -165,7 +165,7 @@ TEST_P(AnyCollector, HeapsInOneProcessAreIndependent) {
   EXPECT_TRUE(is_list(kept, 100));
 }
 
-TEST_P(AnyCollector, ManyThreadsRunInAFewRegions) {
+TEST_P(Reclaiming, ManyThreadsRunInAFewRegions) {
   constexpr auto kThreads = static_cast<unsigned>(scaled(256, 32));
   TestHeap t{GetParam(), 24 * region_size()};
   on_threads(t.heap, t.m, kThreads, [](Mutator& m, unsigned) {

@@ -117,7 +117,7 @@ TEST_P(Generational, BurstsOfHumongousObjectsNeedNoFullCollection) {
   EXPECT_EQ(t.count(PauseKind::full), 0U);
 }
 
-TEST_P(Concurrent, PromotionInPlaceCopiesNothingAndKeepsTheSets) {
+TEST_P(PromotingInPlace, PromotionInPlaceCopiesNothingAndKeepsTheSets) {
   TestHeap t{GetParam(), 8_MiB};
   const Local holder{t.m, t.m.make_array<Field<Object>>(2)};
   holder[0] = new_list(t.m, 5000);

@@ -106,7 +106,7 @@ void one_store_each(TestHeap& t, std::size_t threads,
 
 constexpr std::size_t kShortThreads = scaled(3000, 300);
 
-TEST_P(AnyCollector, ThreadsThatStoreOnceAndLeaveLoseNothing) {
+TEST_P(Reclaiming, ThreadsThatStoreOnceAndLeaveLoseNothing) {
   TestHeap t{GetParam(), 4_MiB};
   const Global nodes{t.m, t.m.make_array<Field<Node>>(kShortThreads)};
   t.m.collect();

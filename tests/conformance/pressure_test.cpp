@@ -32,7 +32,7 @@ bool is_tangle(Ptr<Nodes> nodes) {
   return true;
 }
 
-TEST_P(AnyCollector, TheNthCopyFailsForEveryN) {
+TEST_P(Copying, TheNthCopyFailsForEveryN) {
   for (std::int64_t n = 1; n <= std::int64_t{kTangle} + 1; ++n) {
     for (const std::int64_t failures : {1, 1000}) {
       TestHeap t{GetParam(), 4_MiB};
@@ -54,7 +54,7 @@ TEST_P(AnyCollector, TheNthCopyFailsForEveryN) {
   }
 }
 
-TEST_P(AnyCollector, TheNthCopyFailsWhileFinalizableObjectsAreRevived) {
+TEST_P(Copying, TheNthCopyFailsWhileFinalizableObjectsAreRevived) {
   for (std::int64_t n = 1; n <= std::int64_t{kTangle} + 8; ++n) {
     TestHeap t{GetParam(), 4_MiB};
     Global<Object> saved{t.m};
@@ -92,7 +92,7 @@ TEST_P(Concurrent, TheNthCopyOfAMixedPauseFailsForEveryN) {
   }
 }
 
-TEST_P(AnyCollector, AThirdOfAHeapFitsBetweenScatteredHumongousObjects) {
+TEST_P(Compacting, AThirdOfAHeapFitsBetweenScatteredHumongousObjects) {
   constexpr std::size_t kRegions = 60;
   const std::size_t length = region_size() - 64;
   TestHeap t{GetParam(), kRegions * region_size()};
@@ -113,7 +113,7 @@ TEST_P(AnyCollector, AThirdOfAHeapFitsBetweenScatteredHumongousObjects) {
   }
 }
 
-TEST_P(AnyCollector, OutOfMemorySaysWhyAndTheHeapStillWorks) {
+TEST_P(Reclaiming, OutOfMemorySaysWhyAndTheHeapStillWorks) {
   TestHeap t{GetParam(), 16 * region_size()};
   for (int round = 0; round < 2; ++round) {
     Local<Node> head{t.m};
@@ -126,7 +126,7 @@ TEST_P(AnyCollector, OutOfMemorySaysWhyAndTheHeapStillWorks) {
     EXPECT_TRUE(is_list(head, length));
     const double share = static_cast<double>(length * record_size(sizeof(Node))) /
                          static_cast<double>(16 * region_size());
-    EXPECT_GT(share * GetParam().collector->heap_factor, 0.8);
+    EXPECT_GT(share * GetParam().collector.heap_factor, 0.8);
   }
   EXPECT_THAT(message_of<OutOfMemory>([&] { t.m.make_array<std::uint64_t>(~std::size_t{0}); }),
               HasSubstr("larger than the heap"));
@@ -142,7 +142,7 @@ TEST_P(Generational, TheProgramGetsTheCopyReserveBeforeAnError) {
   EXPECT_LT(t.count(PauseKind::full), 10U);
 }
 
-TEST_P(AnyCollector, ThreadsThatFightOverAFullHeapEachGetAnErrorSoon) {
+TEST_P(Reclaiming, ThreadsThatFightOverAFullHeapEachGetAnErrorSoon) {
   constexpr unsigned kThreads = 4;
   TestHeap t{GetParam(), 32 * region_size()};
   std::vector<Global<Node>> hoards(kThreads);
@@ -162,18 +162,18 @@ TEST_P(AnyCollector, ThreadsThatFightOverAFullHeapEachGetAnErrorSoon) {
   EXPECT_LT(t.count(PauseKind::full), 100U);
 }
 
-TEST_P(AnyCollector, ThreadsThatFightOverAHeapWithRoomGetNoError) {
+TEST_P(Reclaiming, ThreadsThatFightOverAHeapWithRoomGetNoError) {
   TestHeap t{GetParam(), 32 * region_size()};
   const std::size_t length = region_size() / record_size(sizeof(Node)) / 2;
   on_threads(t.heap, t.m, 8, [&](Mutator& m, unsigned) {
     Local<Node> list{m};
-    for (int round = 0; round < 20; ++round) list = new_list(m, length);
+    for (int round = 0; round < 32; ++round) list = new_list(m, length);
     EXPECT_TRUE(is_list(list, length));
   });
   EXPECT_GT(t.recorder.pauses().size(), 2U);
 }
 
-TEST_P(AnyCollector, LongListsNeedNoRecursionAndLittleQueue) {
+TEST_P(Reclaiming, LongListsNeedNoRecursionAndLittleQueue) {
   // The verifier runs at each pause, so the full length is for one setting of each collector.
   const bool is_full_size = GetParam().workers > 1 && region_size() > 64_KiB;
   const std::size_t length = is_full_size ? 10'000'000 : scaled(100'000, 30'000);
@@ -195,7 +195,7 @@ TEST_P(AnyCollector, LongListsNeedNoRecursionAndLittleQueue) {
   }
 }
 
-TEST_P(AnyCollector, PausesGoAheadInTheMiddleOfBulkOperations) {
+TEST_P(Reclaiming, PausesGoAheadInTheMiddleOfBulkOperations) {
   constexpr std::size_t kBytes = scaled(100_MiB, 8_MiB);
   TestHeap t{GetParam(), 6 * kBytes};
   const Local data{t.m, t.m.make_array<std::uint8_t>(kBytes)};

@@ -14,7 +14,7 @@ using Step = std::array<std::uint16_t, 4>;
 class Interpreter {
  public:
   explicit Interpreter(const Setting& setting)
-      : setting_{setting}, t_{setting, 96 * setting.region_size} {}
+      : setting_{setting}, t_{setting, regions_for(setting.collector) * setting.region_size} {}
 
   void run(const std::vector<Step>& program) {
     for (const Step& step : program) {
@@ -27,12 +27,22 @@ class Interpreter {
     }
     t_.finish_cycle();
     RC_ASSERT(model_.matches());
-    RC_ASSERT(t_.live_bytes() == model_.reachable_bytes());
-    RC_ASSERT(model_.dead_are_cleared());
+    if (setting_.collector.traces) {
+      RC_ASSERT(t_.live_bytes() == model_.reachable_bytes());
+      RC_ASSERT(model_.dead_are_cleared());
+    } else if (setting_.collector.counts_references) {
+      const auto counted = static_cast<double>(t_.live_bytes());
+      RC_ASSERT(counted - t_.figure("leaked_bytes") ==
+                static_cast<double>(model_.reachable_bytes()));
+    }
     RC_ASSERT(model_.matches());
   }
 
  private:
+  static std::size_t regions_for(const Properties& collector) {
+    return collector.traces ? 96 : 1024;
+  }
+
   /// Mostly small; sometimes a good part of a region, or humongous.
   std::size_t bytes_for(std::size_t number) const {
     if (number % 16 > 1) return number / 16 % 100;
@@ -96,7 +106,7 @@ class Interpreter {
   }
 
   void advance_cycle() {
-    if (!setting_.collector->marks_concurrently) return t_.m.collect(Collection::concurrent);
+    if (!setting_.collector.marks_concurrently) return t_.m.collect(Collection::concurrent);
     if (t_.count(PauseKind::full) != full_pauses_) stage_ = 0;  // one of them abandoned the cycle
     switch (stage_++ % 5) {
       case 0:

@@ -3,7 +3,7 @@
 
 #include <fmt/core.h>
 
-#include <tessera/tests/support/command.hpp>
+#include <tessera/tests/experiments/command.hpp>
 #include <tessera/tests/support/fixtures.hpp>
 #include <tessera/workloads/workload.hpp>
 
@@ -40,10 +40,7 @@ json run_and_check(const Case& c) {
 }
 
 std::string case_name(const testing::TestParamInfo<Case>& info) {
-  std::string name = key_of(info.param) + info.param.flags;
-  std::erase(name, '-');
-  std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
-  return name;
+  return as_name(key_of(info.param) + info.param.flags);
 }
 
 /// The suite's heap, widened as the references are.
@@ -63,9 +60,9 @@ std::vector<Case> sample() {
     }
     cases.push_back(
         {name, 4, 2, " --threads 4 --gc-workers 4 --region-size 64K --pause-goal 1s --verify"});
-    cases.push_back({name, 1, 1, " --gc-workers 2 --collector semispace --verify"});
+    for (const std::string& flags : contenders(Tier::quick))
+      cases.push_back({name, 4, 1, " --threads 3 --gc-workers 3 " + flags});
     cases.push_back({name, 1, 1, " --gc-workers 1 --region-size 8M --verify"});
-    cases.push_back({name, 4, 1, " --threads 2 --region-size 1M --verify"});
     cases.push_back({name, 16, 1, " --threads 16 --pause-goal 1ms"});
   }
   // Tight heaps, so that marking and mixed pauses run beside several threads.
@@ -81,6 +78,7 @@ std::vector<Case> sample() {
 
 std::vector<Case> every_case() {
   std::vector<Case> cases;
+  if (!is_wanted(Tier::exhaustive)) return cases;
   const auto add = [&](Case c, unsigned threads, unsigned workers) {
     if (!checksums().contains(key_of(c)) || threads > c.shards) return;
     for (const char* region : {"64K", "1M", "8M"}) {
@@ -98,7 +96,13 @@ std::vector<Case> every_case() {
     }
     add({name, 256}, 256, 64);
     if (!kind->has_java_twin) continue;
-    cases.push_back({name, 16, 1, " --collector semispace"});
+    for (const Tier tier : {Tier::quick, Tier::exhaustive}) {
+      for (const std::string& flags : contenders(tier)) {
+        cases.push_back({name, 1, 1, " --gc-workers 1 --verify " + flags});
+        cases.push_back({name, 4, 2, " --threads 4 --gc-workers 4 --region-size 64K " + flags});
+        cases.push_back({name, 16, 1, " --threads 16 " + flags});
+      }
+    }
   }
   return cases;
 }
@@ -118,8 +122,10 @@ TEST(SelfChecking, WorkloadsWithNoTwinAgreeWithThemselves) {
          fmt::format("--heap {}M --pause-goal 1s --verify={:d}", 4 * kShards, !TESSERA_SANITIZED)});
     EXPECT_GT(first["collections"]["mark_cycles"], 0);
     if (TESSERA_SANITIZED) continue;
-    for (const char* flags : {"--threads 4 --gc-workers 4", "--threads 1 --collector semispace"}) {
-      EXPECT_EQ(run_and_check({workload, kShards, 1, flags})["checksum"], first["checksum"]);
+    for (const std::string& flags : contenders(Tier::quick)) {
+      EXPECT_EQ(
+          run_and_check({workload, kShards, 1, "--threads 4 --gc-workers 4 " + flags})["checksum"],
+          first["checksum"]);
     }
   }
 }

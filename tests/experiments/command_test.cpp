@@ -1,5 +1,5 @@
 #include <tessera/experiments/run.hpp>
-#include <tessera/tests/support/command.hpp>
+#include <tessera/tests/experiments/command.hpp>
 #include <tessera/tests/support/fixtures.hpp>
 
 namespace tessera::test {
@@ -12,7 +12,8 @@ TEST(Command, ListsWorkloadsAndCollectors) {
   EXPECT_EQ(outcome.status, 0);
   for (const auto* kind : workloads::workload_kinds())
     EXPECT_THAT(outcome.out, HasSubstr(kind->name));
-  for (const auto& kind : collector_kinds()) EXPECT_THAT(outcome.out, HasSubstr(kind.name));
+  for (const auto& kind : Catalogue<CollectorKind>::all())
+    EXPECT_THAT(outcome.out, HasSubstr(kind.name));
 }
 
 TEST(Command, JsonAgreesWithTheEventLogAndTheManual) {

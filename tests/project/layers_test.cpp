@@ -16,9 +16,14 @@ constexpr auto kLayers = std::to_array<std::string_view>({
     "runtime/finalizers/",
     "runtime/classes/",
     "runtime/inspection/",
+    "runtime/collectors/policy/",
     "runtime/collectors/toolkit/",
-    "runtime/collectors/regional/policy/",
+    "runtime/collectors/none/",
     "runtime/collectors/semispace/",
+    "runtime/collectors/mark_sweep/",
+    "runtime/collectors/mark_compact/",
+    "runtime/collectors/generational/",
+    "runtime/collectors/refcount/",
     "runtime/collectors/regional/",
     "runtime/collectors/",
     "runtime/",
@@ -32,12 +37,20 @@ std::size_t layer_of(std::string_view path) {
   return static_cast<std::size_t>(layer - kLayers.begin());
 }
 
+bool is_a_collectors(std::string_view path) {
+  return layer_of(path) > layer_of("runtime/collectors/toolkit/") &&
+         layer_of(path) < layer_of("runtime/collectors/");
+}
+
 bool may_include(std::string_view file, std::string_view header) {
   if (file.starts_with("workloads/"))
     return header.starts_with("workloads/") || header == "runtime/heap.hpp";
-  if (file.find("/policy/") != std::string_view::npos) return layer_of(header) == layer_of(file);
-  const bool from_one_collector = file.starts_with("runtime/collectors/regional/");
-  if (from_one_collector && header.starts_with("runtime/collectors/semispace/")) return false;
+  const auto is_in = [&](std::string_view folder) { return header.starts_with(folder); };
+  if (file.starts_with("runtime/collectors/policy/")) {  // it sees numbers, and no heap
+    return is_in("runtime/collectors/policy/") || is_in("runtime/options/") ||
+           header == "runtime/events/figures.hpp" || header == "regions/errors.hpp";
+  }
+  if (is_a_collectors(file) && is_a_collectors(header)) return layer_of(header) == layer_of(file);
   return layer_of(header) <= layer_of(file);
 }
 
@@ -45,7 +58,8 @@ TEST(Layers, TheRuleRefusesWhatItShould) {
   EXPECT_TRUE(may_include("barriers/access.hpp", "regions/address.hpp"));
   EXPECT_FALSE(may_include("barriers/access.hpp", "runtime/mutators/world.hpp"));
   EXPECT_FALSE(may_include("runtime/mutators/world.hpp", "runtime/collectors/registry.hpp"));
-  EXPECT_FALSE(may_include("runtime/collectors/regional/policy/tenuring.hpp", "regions/space.hpp"));
+  EXPECT_FALSE(may_include("runtime/collectors/policy/tenuring.hpp", "regions/space.hpp"));
+  EXPECT_FALSE(may_include("runtime/collectors/regional/a.cpp", "runtime/collectors/none/b.hpp"));
   EXPECT_FALSE(may_include("workloads/trees.cpp", "regions/space.hpp"));
   EXPECT_FALSE(may_include("experiments/run.cpp", "tests/support/fixtures.hpp"));
 }

@@ -1,5 +1,5 @@
+#include <tessera/regions/bump_space.hpp>
 #include <tessera/regions/mark_bitmap.hpp>
-#include <tessera/regions/space.hpp>
 #include <tessera/tests/support/fixtures.hpp>
 
 namespace tessera::test {
@@ -58,9 +58,9 @@ TEST(RegionTableDeathTest, RefusesImpossibleTransitions) {
   EXPECT_DEATH(table.promote(3), "region 3 cannot be promoted");
 }
 
-TEST(Space, UsesTheEndOfARegionThatALargeObjectSkipped) {
+TEST(BumpSpace, UsesTheEndOfARegionThatALargeObjectSkipped) {
   RegionTable table{kSixteenRegions};
-  Space space{table, RegionKind::eden};
+  BumpSpace space{table, RegionKind::eden};
   const Range first = space.take({30_KiB, 30_KiB});
   space.take({30_KiB, 30_KiB});
   space.take({30_KiB, 30_KiB});
@@ -68,16 +68,16 @@ TEST(Space, UsesTheEndOfARegionThatALargeObjectSkipped) {
   EXPECT_EQ(space.take_regions().size(), 2U);
 }
 
-TEST(Space, ReportsThatItIsFull) {
+TEST(BumpSpace, ReportsThatItIsFull) {
   RegionTable table{kSixteenRegions};
-  Space space{table, RegionKind::eden};
+  BumpSpace space{table, RegionKind::eden};
   EXPECT_EQ(space.take({8, 4_KiB}, {.bytes = 4_KiB}).size(), 4_KiB);
   EXPECT_TRUE(space.take({8, 4_KiB}, {.bytes = 4_KiB}).empty());
 }
 
-TEST(Space, StaysWalkableWhenSlicesComeBack) {
+TEST(BumpSpace, StaysWalkableWhenSlicesComeBack) {
   RegionTable table{kSixteenRegions};
-  Space space{table, RegionKind::eden};
+  BumpSpace space{table, RegionKind::eden};
   std::vector<Range> slices;
   for (const std::size_t size : {8U, 16U, 24U, 4096U, 64U})
     slices.push_back(space.take({size, size}));

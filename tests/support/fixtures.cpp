@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <tessera/tests/support/fixtures.hpp>
 
 namespace tessera::test {
@@ -8,23 +6,36 @@ namespace {
 HeapOptions with_setting(HeapOptions options, const Setting& setting, std::size_t size) {
   options.size = size;
   options.region_size = setting.region_size;
-  options.collector = setting.collector->name;
   options.gc_workers = setting.workers;
-  options.all_workers = true;
+  options.pause_workers = setting.workers;
   options.pause_goal = std::chrono::seconds{10};  // so that the machine's speed decides little
   options.verify = true;
+  apply_flags(options, setting.flags);
   return options;
 }
 
 }  // namespace
 
-INSTANTIATE_TEST_SUITE_P(Conformance, AnyCollector, testing::ValuesIn(settings()), setting_name);
-INSTANTIATE_TEST_SUITE_P(Conformance, Generational,
-                         testing::ValuesIn(settings(&CollectorKind::is_generational)),
-                         setting_name);
-INSTANTIATE_TEST_SUITE_P(Conformance, Concurrent,
-                         testing::ValuesIn(settings(&CollectorKind::marks_concurrently)),
-                         setting_name);
+#define TESSERA_RUN_WHERE(Suite, property)                                                         \
+  GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(Suite);                                            \
+  INSTANTIATE_TEST_SUITE_P(Conformance, Suite, testing::ValuesIn(settings(Tier::quick, property)), \
+                           setting_name);                                                          \
+  INSTANTIATE_TEST_SUITE_P(Exhaustive, Suite,                                                      \
+                           testing::ValuesIn(settings(Tier::exhaustive, property)), setting_name)
+
+TESSERA_RUN_WHERE(AnyCollector, nullptr);
+TESSERA_RUN_WHERE(Reclaiming, &Properties::reclaims);
+TESSERA_RUN_WHERE(Tracing, &Properties::traces);
+TESSERA_RUN_WHERE(Copying, &Properties::copies);
+TESSERA_RUN_WHERE(Compacting, &Properties::compacts);
+TESSERA_RUN_WHERE(Ordered, &Properties::keeps_order);
+TESSERA_RUN_WHERE(Stationary, &Properties::never_moves);
+TESSERA_RUN_WHERE(Sweeping, &Properties::sweeps);
+TESSERA_RUN_WHERE(Counting, &Properties::counts_references);
+TESSERA_RUN_WHERE(Generational, &Properties::is_generational);
+TESSERA_RUN_WHERE(FixedGenerations, &Properties::has_fixed_generations);
+TESSERA_RUN_WHERE(Concurrent, &Properties::marks_concurrently);
+TESSERA_RUN_WHERE(PromotingInPlace, &Properties::promotes_in_place);
 
 Ptr<Node> new_node(Mutator& m, std::uint64_t value) {
   return m.make<Node>(nullptr, nullptr, value);
@@ -61,26 +72,6 @@ void on_threads(Heap& heap, Mutator& m, unsigned count,
       });
     }
   });
-}
-
-std::vector<Setting> settings(bool CollectorKind::* property) {
-  std::vector<Setting> all;
-  for (const CollectorKind& kind : collector_kinds()) {
-    if (property != nullptr && !(kind.*property)) continue;
-    for (const unsigned workers : {1U, 4U}) {
-      for (const std::size_t region_size : {64_KiB, 256_KiB}) {
-        // Under a sanitizer, the larger regions would only make the same tests longer.
-        if (!TESSERA_SANITIZED || region_size == 64_KiB)
-          all.push_back({&kind, workers, region_size});
-      }
-    }
-  }
-  return all;
-}
-
-std::string setting_name(const testing::TestParamInfo<Setting>& info) {
-  return fmt::format("{}_{}workers_{}K", info.param.collector->name, info.param.workers,
-                     info.param.region_size / 1_KiB);
 }
 
 TestHeap::TestHeap(const Setting& setting, std::size_t size, HeapOptions others)

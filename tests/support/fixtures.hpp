@@ -7,8 +7,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <tessera/runtime/collectors/registry.hpp>
 #include <tessera/runtime/heap.hpp>
+#include <tessera/tests/support/settings.hpp>
 
 namespace tessera::test {
 
@@ -23,6 +23,11 @@ struct Node {
   Field<Node> next, other;
   std::uint64_t value;
   using Traced = Fields<&Node::next, &Node::other>;
+};
+
+struct Wrapper {
+  Field<Object> held;
+  using Traced = Fields<&Wrapper::held>;
 };
 
 using Nodes = ReferenceArray<Node>;
@@ -40,16 +45,6 @@ void make_garbage(Mutator& m, std::size_t bytes);
 void on_threads(Heap& heap, Mutator& m, unsigned count,
                 const std::function<void(Mutator&, unsigned)>& work);
 
-struct Setting {
-  const CollectorKind* collector;
-  unsigned workers;
-  std::size_t region_size;
-};
-
-/// Each collector that passes the filter, with one worker and several, at two region sizes.
-std::vector<Setting> settings(bool CollectorKind::* property = nullptr);
-std::string setting_name(const testing::TestParamInfo<Setting>& info);
-
 /// A verified heap with the test's own thread attached.
 class TestHeap {
  public:
@@ -57,6 +52,7 @@ class TestHeap {
 
   std::size_t count(PauseKind kind) const;
   PauseRecord last_pause() const { return recorder.pauses().back(); }
+  double figure(const std::string& name) const { return last_pause().figures.at(name); }
 
   /// After a full collection.
   std::size_t live_bytes();
@@ -83,8 +79,18 @@ class HeapTest : public testing::TestWithParam<Setting> {
 
 /// The conformance suite: tests for every collector, and for those that declare a property.
 class AnyCollector : public HeapTest {};
+class Reclaiming : public HeapTest {};
+class Tracing : public HeapTest {};
+class Copying : public HeapTest {};
+class Compacting : public HeapTest {};
+class Ordered : public HeapTest {};
+class Stationary : public HeapTest {};
+class Sweeping : public HeapTest {};
+class Counting : public HeapTest {};
 class Generational : public HeapTest {};
+class FixedGenerations : public HeapTest {};
 class Concurrent : public HeapTest {};
+class PromotingInPlace : public HeapTest {};
 
 /// A folder that is removed at the end of its scope.
 class ScratchFolder {

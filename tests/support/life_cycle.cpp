@@ -4,7 +4,7 @@
 
 namespace tessera::test {
 
-INSTANTIATE_TEST_SUITE_P(Conformance, Rule, testing::ValuesIn(rule_settings()), rule_setting_name);
+TESSERA_RUN_RULES(Rule);
 
 Ptr<Mortal> new_mortal(Mutator& m, Ptr<Object> held, Mortal::Action action) {
   static std::mutex mutex;
@@ -49,15 +49,14 @@ void Rule::collect_and_finalize() {
   ASSERT_TRUE(wait_for_finalizers(m));
 }
 
-std::vector<RuleSetting> rule_settings() {
+std::vector<RuleSetting> rule_settings(Tier tier) {
   std::vector<RuleSetting> all;
-  for (const CollectorKind& kind : collector_kinds()) {
-    for (const Setting& setting : {Setting{&kind, 1, 256_KiB}, Setting{&kind, 4, 64_KiB}}) {
-      if (TESSERA_SANITIZED && setting.workers == 1) continue;
-      if (kind.is_generational) all.push_back({setting, Collection::young});
-      if (kind.marks_concurrently) all.push_back({setting, Collection::concurrent});
-      all.push_back({setting, Collection::full});
-    }
+  for (const Setting& setting : settings(tier, &Properties::traces)) {
+    const Properties& collector = setting.collector;
+    if (collector.is_generational || collector.counts_references)
+      all.push_back({setting, Collection::young});
+    if (collector.marks_concurrently) all.push_back({setting, Collection::concurrent});
+    all.push_back({setting, Collection::full});
   }
   return all;
 }

@@ -74,8 +74,15 @@ class Rule : public testing::TestWithParam<RuleSetting> {
   Mutator& m = t.m;
 };
 
-std::vector<RuleSetting> rule_settings();
+std::vector<RuleSetting> rule_settings(Tier tier);
 std::string rule_setting_name(const testing::TestParamInfo<RuleSetting>& info);
+
+#define TESSERA_RUN_RULES(Suite)                                                                  \
+  GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(Suite);                                           \
+  INSTANTIATE_TEST_SUITE_P(Conformance, Suite, testing::ValuesIn(rule_settings(Tier::quick)),     \
+                           rule_setting_name);                                                    \
+  INSTANTIATE_TEST_SUITE_P(Exhaustive, Suite, testing::ValuesIn(rule_settings(Tier::exhaustive)), \
+                           rule_setting_name)
 
 /// A loader with one class, which has the static "slot" and the constant "a constant".
 Ptr<Class> define_plugin(Mutator& m, std::string_view loader_name = "plugin");

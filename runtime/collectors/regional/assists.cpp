@@ -44,6 +44,7 @@ MarkingCycle::Help MarkingCycle::help(MutatorState& self) {
   // A thread of low priority could lose its core with the cycle's work in its hands.
   const CyclePhase now = phase();
   if (self.deputy || &self == &self_ || now == CyclePhase::clearing) return Help::refused;
+  if (toolkit_.options.marking_threads != 0) return Help::refused;
   for (std::size_t lane = own_lanes_; lane < is_lane_taken_.size(); ++lane) {
     // Acquire and release pass the lane's private state from one helper to the next.
     std::atomic<bool>& is_taken = is_lane_taken_[lane];

@@ -8,7 +8,9 @@
 namespace tessera::regional {
 namespace {
 
-unsigned marking_threads(const HeapOptions& options) { return (options.gc_workers + 3) / 4; }
+unsigned marking_threads(const HeapOptions& options) {
+  return options.marking_threads != 0 ? options.marking_threads : (options.gc_workers + 3) / 4;
+}
 
 }  // namespace
 
@@ -16,7 +18,7 @@ std::size_t MarkingCycle::lanes_for(const HeapOptions& options) {
   return marking_threads(options) + options.gc_workers;
 }
 
-MarkingCycle::MarkingCycle(Toolkit& toolkit, Generations& generations, Marker& marker,
+MarkingCycle::MarkingCycle(Toolkit& toolkit, BatchedGenerations& generations, Marker& marker,
                            Pacing& pacing)
     : toolkit_{toolkit},
       generations_{generations},
@@ -25,6 +27,7 @@ MarkingCycle::MarkingCycle(Toolkit& toolkit, Generations& generations, Marker& m
       rebuild_{toolkit, generations, lanes_for(toolkit.options)},
       own_lanes_{marking_threads(toolkit.options)},
       is_lane_taken_(lanes_for(toolkit.options)) {
+  if (!toolkit.options.concurrent_marking) return;
   toolkit.world.attach(self_);
   toolkit.world.safepoints().enter_safe(self_);
   thread_ = std::thread{[this] { run_thread(); }};
@@ -37,7 +40,7 @@ MarkingCycle::~MarkingCycle() {
     changed_.notify_all();
   }
   toolkit_.controls.release();
-  thread_.join();
+  if (thread_.joinable()) thread_.join();
 }
 
 /// False if a full collection took over, or the heap is closing.
@@ -132,7 +135,6 @@ bool MarkingCycle::pause_remark(Run& cycle) {
                                [&] { return Clock::now() > deadline; })) {
       return;
     }
-    toolkit_.world.logs().marking = false;
     toolkit_.references.set_marking(nullptr);
     toolkit_.references.set_clearing(&marker_);
     enter(cycle.phase = CyclePhase::clearing);
@@ -163,18 +165,23 @@ bool MarkingCycle::pause_cleanup(Run& cycle) {
   if (!is_current(cycle)) return false;
   coordinator.pause(Cause::marking, [&](Pause& pause) {
     pause.record().kind = PauseKind::cleanup;
-    if (toolkit_.options.verify)
-      pause.phase("verify", [&] { verify_marks(toolkit_, marker_, pause); });
-    pause.phase("choose_regions", [&] { reclaim_unmarked(pause, cycle); });
-    pause.phase("plan_rebuild", [&] { rebuild_.begin(marker_); });
+    clean_up(pause, cycle.record);
     enter(cycle.phase = CyclePhase::rebuilding);
   });
   return true;
 }
 
+void MarkingCycle::clean_up(Pause& pause, CycleRecord& cycle) {
+  if (toolkit_.options.verify)
+    pause.phase("verify", [&] { verify_marks(toolkit_, marker_, pause); });
+  pause.phase("choose_regions", [&] { reclaim_unmarked(pause, cycle); });
+  pause.phase("plan_rebuild", [&] { rebuild_.begin(marker_); });
+  pacing_.report(pause.record().figures);
+}
+
 // No log holds a slot of an unmarked object: the logs were empty at the snapshot, and such an
 // object has been unreachable ever since.
-void MarkingCycle::reclaim_unmarked(Pause& pause, Run& cycle) {
+void MarkingCycle::reclaim_unmarked(Pause& pause, CycleRecord& cycle) {
   PauseRecord& record = pause.record();
   record.humongous_regions_freed = generations_.free_humongous_if([&](RegionIndex region) {
     return marker_.covers_region(region) && marker_.live_bytes(region) == 0;
@@ -184,7 +191,7 @@ void MarkingCycle::reclaim_unmarked(Pause& pause, Run& cycle) {
   for (RegionIndex region = 0; region < toolkit_.geometry.count(); ++region) {
     if (!marker_.covers_region(region)) continue;
     const std::size_t live = marker_.live_bytes(region);
-    cycle.record.marked_bytes += live;
+    cycle.marked_bytes += live;
     if (toolkit_.regions[region].kind != RegionKind::old) continue;
     if (live != 0) {
       occupied.push_back({region, live, marker_.repeats(region)});
@@ -197,7 +204,7 @@ void MarkingCycle::reclaim_unmarked(Pause& pause, Run& cycle) {
       pacing_.choose_batches(std::move(occupied), marker_.traced_bytes(),
                              record.old_regions_freed + record.humongous_regions_freed));
   for (const policy::Batch& batch : generations_.waiting_batches()) {
-    cycle.record.chosen_regions += batch.regions.size();
+    cycle.chosen_regions += batch.regions.size();
   }
 }
 
@@ -208,9 +215,9 @@ bool MarkingCycle::is_current(const Run& cycle) const {
 void MarkingCycle::start(const Team& team) {
   team.pause().record().starts_marking = true;
   generations_.old().take_regions();  // later promotions go to regions outside the snapshot
+  if (!toolkit_.options.concurrent_marking) return run_in_pause(team);
   marker_.begin(team, team.pause().roots(), toolkit_.references.soft_policy().cutoff());
   toolkit_.references.set_marking(&marker_);
-  toolkit_.world.logs().marking = true;
   start_time_ = Clock::now();
   room_at_start_ = static_cast<double>(pacing_.room());
   expected_live_ = pacing_.expected_live();
@@ -220,6 +227,22 @@ void MarkingCycle::start(const Team& team) {
   count_.fetch_add(1);
   phase_.store(CyclePhase::marking);
   changed_.notify_all();
+}
+
+void MarkingCycle::run_in_pause(const Team& team) {
+  Pause& pause = team.pause();
+  CycleRecord cycle{.id = count_.fetch_add(1) + 1, .start = Clock::now()};
+  marker_.mark_whole_heap(team, toolkit_.references.soft_policy().cutoff());
+  clean_up(pause, cycle);
+  pause.phase("unload", [&] { toolkit_.references.tidy(); });
+  team.run("rebuild", [&](unsigned lane) {
+    rebuild_.work(lane, kNeverStop, WorkPool::WhenIdle::wait_for_others);
+  });
+  enter(CyclePhase::compacting);
+
+  cycle.duration = Clock::now() - cycle.start;
+  work_time_.store((cycle.duration * team.size() * own_lanes_).count(), std::memory_order_relaxed);
+  toolkit_.world.events().report(cycle);
 }
 
 void MarkingCycle::finish() {
@@ -233,10 +256,9 @@ void MarkingCycle::abandon(const Team& team) {
     // Programs may have seen these references as null, so they must not come back.
     while (phase() == CyclePhase::clearing && marker_.settle_some()) {
     }
-    toolkit_.world.logs().marking = false;
     toolkit_.references.set_marking(nullptr);
     toolkit_.references.set_clearing(nullptr);
-    marker_.abandon(team);
+    marker_.clear(team);
     rebuild_.abandon();
   }
   enter(CyclePhase::idle);

@@ -16,7 +16,7 @@ class MarkingCycle {
   /// The threads that may do its work at once: its own, and mutators that help.
   static std::size_t lanes_for(const HeapOptions& options);
 
-  MarkingCycle(Toolkit& toolkit, Generations& generations, Marker& marker, Pacing& pacing);
+  MarkingCycle(Toolkit& toolkit, BatchedGenerations& generations, Marker& marker, Pacing& pacing);
   ~MarkingCycle();
   MarkingCycle(const MarkingCycle&) = delete;
   MarkingCycle& operator=(const MarkingCycle&) = delete;
@@ -30,7 +30,8 @@ class MarkingCycle {
   /// How many cycles have started.
   std::uint64_t count() const { return count_.load(); }
 
-  /// The young generation must be empty, and every old slot armed.
+  /// The young generation must be empty, and every old slot armed. Without `concurrent_marking`
+  /// this does all that comes before the mixed pauses.
   void start(const Team& team);
 
   /// The last batch has been compacted.
@@ -63,7 +64,9 @@ class MarkingCycle {
   bool concurrent_clear(Run& cycle);
   bool pause_cleanup(Run& cycle);
   void poll();
-  void reclaim_unmarked(Pause& pause, Run& cycle);
+  void run_in_pause(const Team& team);
+  void clean_up(Pause& pause, CycleRecord& cycle);
+  void reclaim_unmarked(Pause& pause, CycleRecord& cycle);
   bool is_current(const Run& cycle) const;
 
   bool work(CyclePhase phase, std::size_t lane, const Marker::Stop& stop,
@@ -73,7 +76,7 @@ class MarkingCycle {
   void enter(CyclePhase phase);
 
   Toolkit& toolkit_;
-  Generations& generations_;
+  BatchedGenerations& generations_;
   Marker& marker_;
   Pacing& pacing_;
   Rebuild rebuild_;

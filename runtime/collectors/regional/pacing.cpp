@@ -12,15 +12,16 @@ constexpr double kAim = 0.65;
 constexpr double kYoungShare = 0.35;
 constexpr double kBatchShare = 0.2;
 
+constexpr double kLeastEden = 4_KiB;
+
 constexpr double real(std::size_t count) { return static_cast<double>(count); }
 
 }  // namespace
 
-Pacing::Pacing(Toolkit& toolkit, Generations& generations)
+Pacing::Pacing(Toolkit& toolkit, BatchedGenerations& generations)
     : toolkit_{toolkit},
       generations_{generations},
-      full_reserve_{std::max<std::size_t>(toolkit.geometry.count() / 40, 2)},
-      trigger_{real(room())} {
+      full_reserve_{std::max<std::size_t>(toolkit.geometry.count() / 40, 2)} {
   plan_eden(false);
 }
 
@@ -31,27 +32,29 @@ std::size_t Pacing::room() const {
 
 double Pacing::expected_room() const {
   const double eden = real(generations_.eden().used_bytes());
-  return real(room()) + eden - young_.expected_survivors(eden);
+  return real(room()) + (plan_.promotes_in_place ? 0 : eden - young_.expected_copies(eden));
 }
 
 Pacing::Measurement Pacing::measure_young() const {
-  return {
-      .eden_bytes = generations_.eden().used_bytes(),
-      .early_bytes = toolkit_.regions.count(RegionKind::eden) / 2 * toolkit_.geometry.region_size(),
-      .logged_slots = toolkit_.world.logs().slots.length()};
+  return {.eden_bytes = generations_.eden().used_bytes(),
+          .early_bytes = generations_.early_regions() * toolkit_.geometry.region_size(),
+          .logged_slots = toolkit_.world.logs().slots.length()};
 }
 
 Pacing::NextPause Pacing::size_pause(bool compacting, bool must_trace) {
   const double eden = real(generations_.eden().used_bytes());
+  const bool in_place = (plan_.promotes_in_place && !must_trace) || !toolkit_.options.generations ||
+                        toolkit_.controls.forces_promotion_in_place();
   NextPause next{
-      (plan_.promotes_in_place && !must_trace) || toolkit_.controls.forces_promotion_in_place(),
-      {0, plan_.tenuring_age, static_cast<std::size_t>(plan_.survivor_bytes)}};
-  double seconds = young_.predict(costs_, eden, real(toolkit_.world.logs().slots.length()),
-                                  next.promotes_in_place);
+      in_place,
+      0,
+      {generations_.old(), tenuring_age_, static_cast<std::size_t>(plan_.survivor_bytes)}};
+  double seconds =
+      young_.pause_seconds(costs_, eden, real(toolkit_.world.logs().slots.length()), in_place);
   double free = real(toolkit_.regions.count(RegionKind::free) * toolkit_.geometry.region_size());
-  if (!next.promotes_in_place) free -= young_.expected_survivors(eden);
+  if (!in_place) free -= young_.expected_copies(eden);
 
-  std::size_t& batches = next.evacuation.batches;
+  std::size_t& batches = next.batches;
   for (; compacting && batches < generations_.waiting_batches().size(); ++batches) {
     const double live = real(generations_.waiting_batches()[batches].live_bytes);
     const double cost =
@@ -94,64 +97,64 @@ void Pacing::learn(const PauseRecord& record, const NextPause& plan, const Measu
                              .early_survivors = real(totals.copied_from(Rank::collected_early)),
                              .logged_slots = real(measured.logged_slots),
                              .promoted_in_place = plan.promotes_in_place,
+                             .was_probe = plan_.is_probe,
+                             .survived = EvacuationTotals::by_age(totals.survived),
+                             .aged = EvacuationTotals::by_age(totals.aged),
                              .pause_seconds = elapsed + in_seconds(measured.in_place),
                              .mutator_seconds = in_seconds(record.start - last_pause_end_)};
-  for (unsigned cohort = 0; cohort < cohort_of(Rank::collected_old, 0); ++cohort) {
-    sample.aged.at(cohort % kAges) += real(totals.aged.at(cohort));
-    sample.survived.at(cohort % kAges) += real(totals.survived.at(cohort));
-  }
   sample.survived[0] = std::min(sample.survived[0] + real(totals.kept_bytes), sample.eden_bytes);
   young_.after_pause(sample);
+  policies_.young_sizing->after_pause(sample);
 
-  if (plan.evacuation.batches == 0) {
+  if (plan.batches == 0) {
     const double taken = real(last_free_) - real(toolkit_.regions.count(RegionKind::free));
-    trigger_.after_growth(std::max(taken, 0.0) * real(toolkit_.geometry.region_size()),
+    marking_.after_growth(std::max(taken, 0.0) * real(toolkit_.geometry.region_size()),
                           sample.mutator_seconds);
   }
 }
 
-bool Pacing::should_start_marking() const {
-  return trigger_.should_start(real(room()), old_bytes());
+bool Pacing::should_start_marking() {
+  const bool runs_on = toolkit_.options.concurrent_marking;
+  return policies_.marking_start->should_start(
+      {.heap_bytes = real(toolkit_.options.size),
+       .old_bytes = old_bytes(),
+       .room = real(room()),
+       .room_after_last_cycle = real(room_after_cycle_),
+       .growth_during_cycle = runs_on ? marking_.growth_during_cycle(old_bytes()) : 0});
 }
 
 std::vector<policy::Batch> Pacing::choose_batches(std::vector<policy::OldRegion> regions,
                                                   std::size_t traced_bytes,
                                                   std::size_t freed_regions) {
   const double region_size = real(toolkit_.geometry.region_size());
-  young_.after_marking(real(freed_regions) * region_size);
+  policies_.young_sizing->after_marking(real(freed_regions) * region_size, young_);
   const double per_byte = costs_.old_seconds(1, costs_.slots_per_old_byte.mean());
-  return policy::choose_old_regions(
-      std::move(regions), {.region_size = region_size,
-                           .cycle_seconds = real(traced_bytes) * trigger_.seconds_per_byte(),
-                           .freed_bytes = real(freed_regions) * region_size,
-                           .seconds_per_byte = per_byte * parallelism_,
-                           .batch_bytes = std::min(budget() * kBatchShare / per_byte,
-                                                   real(full_reserve_) * region_size / 2),
-                           .bytes_per_repeat = costs_.per_slot.mean() / per_byte});
+  return policy::choose_batches(*policies_.old_selection, std::move(regions),
+                                {.region_size = region_size,
+                                 .cycle_seconds = real(traced_bytes) * marking_.seconds_per_byte(),
+                                 .freed_bytes = real(freed_regions) * region_size,
+                                 .seconds_per_byte = per_byte * parallelism_},
+                                {.live_bytes = std::min(budget() * kBatchShare / per_byte,
+                                                        real(full_reserve_) * region_size / 2),
+                                 .bytes_per_repeat = costs_.per_slot.mean() / per_byte});
 }
 
 void Pacing::after_marking(std::size_t traced_bytes, Duration unaided) {
-  trigger_.after_marking(real(traced_bytes), in_seconds(unaided));
+  marking_.after_marking(real(traced_bytes), in_seconds(unaided));
 }
 
 void Pacing::plan_eden(bool compacting) {
   eden_shares_pause_ = compacting;
   if (toolkit_.regions.count(RegionKind::free) > full_reserve_) reserve_ = full_reserve_;
   const std::size_t region_size = toolkit_.geometry.region_size();
-  plan_ = young_.plan(
-      costs_, {.seconds = budget() * (compacting ? kYoungShare : 1),
-               .most_seconds = in_seconds(toolkit_.options.pause_goal) * (compacting ? 0.8 : 1),
-               .room = real(room()),
-               .region_size = real(region_size),
-               .shares_pause = compacting,
-               .young_bytes = real(toolkit_.options.young_size),
-               .survivor_ratio = toolkit_.options.survivor_ratio,
-               .max_tenuring_age = toolkit_.options.max_tenuring_age});
+  plan_ = size_young(compacting);
+  tenuring_age_ = std::min(policies_.tenuring->choose(young_.ages(), plan_.survivor_bytes),
+                           toolkit_.options.max_tenuring_age);
   pretenure_limit_ = generations_.old().used_bytes() + room() / 4 + 1;
   // However little room there is, one region of it is for the program.
   const std::size_t room_regions = room() / region_size;
-  const auto for_copies =
-      static_cast<std::size_t>(std::ceil(plan_.copy_reserve / real(region_size)));
+  const double copy_reserve = plan_.promotes_in_place ? 0 : young_.copy_reserve(plan_.eden_bytes);
+  const auto for_copies = static_cast<std::size_t>(std::ceil(copy_reserve / real(region_size)));
   eden_limits_ = {
       .bytes = static_cast<std::size_t>(plan_.eden_bytes),
       .keep_free =
@@ -163,9 +166,36 @@ void Pacing::plan_eden(bool compacting) {
   StoreLogs& logs = toolkit_.world.logs();
   // Each thread hands in a buffer at a pause, however little it holds.
   const std::size_t slack = 2 * LogBuffer::kCapacity;
-  logs.slot_limit = logs.slots.length() + slack + static_cast<std::size_t>(plan_.logged_slots);
+  logs.slot_limit =
+      logs.slots.length() + slack +
+      static_cast<std::size_t>(std::min(plan_.logged_slots, real(toolkit_.most_logged_slots())));
   last_pause_end_ = Clock::now();
   last_free_ = toolkit_.regions.count(RegionKind::free);
+}
+
+/// The policy's choice, within what the options and the heap allow.
+policy::YoungSize Pacing::size_young(bool compacting) {
+  const HeapOptions& options = toolkit_.options;
+  const double region_size = real(options.region_size);
+  policy::YoungSize size = policies_.young_sizing->choose(
+      {.costs = costs_,
+       .forecast = young_,
+       .seconds = budget() * (compacting ? kYoungShare : 1),
+       .most_seconds = in_seconds(options.pause_goal) * (compacting ? 0.8 : 1),
+       .room = real(room()),
+       .region_size = region_size,
+       .shares_pause = compacting,
+       .may_promote_in_place = options.promotion_in_place && options.generations});
+  size.promotes_in_place =
+      !options.generations || (size.promotes_in_place && options.promotion_in_place);
+  size.eden_bytes = std::clamp(size.eden_bytes, kLeastEden, real(options.size));
+  // Whole regions, as the rest of the last would be wasted.
+  if (size.promotes_in_place)
+    size.eden_bytes = std::max(std::floor(size.eden_bytes / region_size), 1.0) * region_size;
+  size.survivor_bytes = options.survivor_ratio != 0
+                            ? size.eden_bytes / options.survivor_ratio
+                            : std::clamp(size.survivor_bytes, 0.0, real(options.size));
+  return size;
 }
 
 double Pacing::budget() const { return in_seconds(toolkit_.options.pause_goal) * kAim; }

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <tessera/runtime/collectors/regional/generations.hpp>
-#include <tessera/runtime/collectors/regional/policy/marking_trigger.hpp>
-#include <tessera/runtime/collectors/regional/policy/young_sizing.hpp>
-#include <tessera/runtime/collectors/regional/young_collection.hpp>
+#include <tessera/runtime/collectors/policy/marking_forecast.hpp>
+#include <tessera/runtime/collectors/policy/policies.hpp>
+#include <tessera/runtime/collectors/regional/batched_generations.hpp>
 
 namespace tessera::regional {
 
@@ -12,7 +11,8 @@ class Pacing {
  public:
   struct NextPause {
     bool promotes_in_place = false;
-    EvacuationPlan evacuation;
+    std::size_t batches = 0;
+    Promotion promotion;
     Duration work{};  // for one thread
   };
 
@@ -24,7 +24,7 @@ class Pacing {
     EvacuationTotals totals;
   };
 
-  Pacing(Toolkit& toolkit, Generations& generations);
+  Pacing(Toolkit& toolkit, BatchedGenerations& generations);
 
   /// How far arrays that start old may fill the old space before the next pause.
   std::size_t pretenure_limit() const { return pretenure_limit_; }
@@ -39,13 +39,14 @@ class Pacing {
   NextPause size_pause(bool compacting, bool must_trace);
   void learn(const PauseRecord& record, const NextPause& plan, const Measurement& measured);
 
-  bool should_start_marking() const;
-  double expected_live() const { return trigger_.expected_live(old_bytes()); }
+  bool should_start_marking();
+  double expected_live() const { return marking_.expected_live(old_bytes()); }
   void forget_survivors() { young_.forget_survivors(); }
   std::vector<policy::Batch> choose_batches(std::vector<policy::OldRegion> regions,
                                             std::size_t traced_bytes, std::size_t freed_regions);
   void after_marking(std::size_t traced_bytes, Duration unaided);
-  void after_reclaiming() { trigger_.after_reclaiming(static_cast<double>(room())); }
+  void after_reclaiming() { room_after_cycle_ = room(); }
+  void report(Figures& figures) const { policies_.report(figures); }
 
   /// Ends every pause that changes the heap: sets the limits that will bring the next one.
   void plan_eden(bool compacting);
@@ -55,18 +56,22 @@ class Pacing {
   void give_up_reserve() { reserve_ = 0; }
 
  private:
+  policy::YoungSize size_young(bool compacting);
   double budget() const;
   double old_bytes() const;
 
   Toolkit& toolkit_;
-  Generations& generations_;
+  BatchedGenerations& generations_;
   std::size_t full_reserve_;  // regions without which mixed pauses could not start
   std::size_t reserve_ = full_reserve_;
 
   policy::CostModel costs_;
-  policy::YoungSizing young_;
-  policy::MarkingTrigger trigger_;
-  policy::YoungPlan plan_;
+  policy::YoungForecast young_;
+  policy::MarkingForecast marking_;
+  policy::Policies policies_{toolkit_.options};
+  policy::YoungSize plan_;
+  unsigned tenuring_age_ = 0;
+  std::size_t room_after_cycle_ = room();
   SpaceLimits eden_limits_;
   std::size_t pretenure_limit_ = 0;
   bool eden_shares_pause_ = false;

@@ -101,7 +101,7 @@ class Rebuild::Worker {
   RegionView<const Rank> ranks_;
 };
 
-Rebuild::Rebuild(Toolkit& toolkit, Generations& generations, std::size_t lanes)
+Rebuild::Rebuild(Toolkit& toolkit, BatchedGenerations& generations, std::size_t lanes)
     : toolkit_{toolkit}, generations_{generations}, work_{lanes} {}
 
 void Rebuild::begin(const Marker& marker) {

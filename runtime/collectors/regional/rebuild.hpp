@@ -1,6 +1,6 @@
 #pragma once
 
-#include <tessera/runtime/collectors/regional/generations.hpp>
+#include <tessera/runtime/collectors/regional/batched_generations.hpp>
 #include <tessera/runtime/collectors/toolkit/marker.hpp>
 
 namespace tessera::regional {
@@ -10,7 +10,7 @@ namespace tessera::regional {
 /// pause remembers it.
 class Rebuild {
  public:
-  Rebuild(Toolkit& toolkit, Generations& generations, std::size_t lanes);
+  Rebuild(Toolkit& toolkit, BatchedGenerations& generations, std::size_t lanes);
 
   /// In the pause that ends marking, once the batches are chosen.
   void begin(const Marker& marker);
@@ -36,7 +36,7 @@ class Rebuild {
   void add(WorkPool::Lane& lane, Method method, Range range);
 
   Toolkit& toolkit_;
-  Generations& generations_;
+  BatchedGenerations& generations_;
   WorkPool work_;
   std::size_t pieces_at_start_ = 0;
   std::atomic<std::size_t> pieces_left_ = 0;

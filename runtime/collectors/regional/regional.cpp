@@ -10,7 +10,6 @@
 #include <tessera/runtime/collectors/regional/marking_cycle.hpp>
 #include <tessera/runtime/collectors/regional/regional.hpp>
 #include <tessera/runtime/collectors/regional/verification.hpp>
-#include <tessera/runtime/collectors/toolkit/compaction.hpp>
 #include <tessera/runtime/collectors/toolkit/exhaustion.hpp>
 
 namespace tessera::regional {
@@ -31,10 +30,7 @@ class Regional final : public Collector {
 
   void give_back(Range unused) override { generations_.eden().give_back(unused); }
 
-  void on_new_slots(Range slots) override {
-    if (toolkit_.regions.of(slots.begin).kind == RegionKind::humongous)
-      generations_.arm_humongous(slots);
-  }
+  void on_new_slots(Range slots) override { generations_.on_new_slots(slots); }
 
   void on_long_log(MutatorState& self) override {
     cycle_.assist_if_behind(self);
@@ -66,15 +62,14 @@ class Regional final : public Collector {
         pacing_.size_pause(compacting, pause.record().cause == Cause::requested);
     toolkit_.references.tick();
     const Team team = toolkit_.team(pause, plan.work);
-    pause.record().kind = plan.evacuation.batches > 0 ? PauseKind::mixed : PauseKind::young;
+    pause.record().kind = plan.batches > 0 ? PauseKind::mixed : PauseKind::young;
 
     Pacing::Measurement measured = pacing_.measure_young();
-    if (plan.promotes_in_place) measured.in_place = promote_in_place(toolkit_, generations_, team);
-    measured.totals = evacuate(toolkit_, generations_, team, plan.evacuation);
-    free_dead_humongous(toolkit_, generations_, marker_, pause, [&](RegionIndex region) {
-      const bool is_tracing =
-          cycle_.phase() == CyclePhase::marking || cycle_.phase() == CyclePhase::clearing;
-      return is_tracing ? marker_.may_read(region) : !generations_.waiting_batches().empty();
+    if (plan.promotes_in_place) measured.in_place = generations_.promote_in_place(team);
+    measured.totals = evacuate_young(toolkit_, generations_, team, plan.promotion,
+                                     generations_.take_batches(plan.batches));
+    free_dead_humongous(toolkit_, generations_, pause, [&](RegionIndex region, bool has_slots) {
+      return give_up(region, has_slots);
     });
     pacing_.learn(pause.record(), plan, measured);
 
@@ -83,15 +78,35 @@ class Regional final : public Collector {
       after_reclaiming();
     }
     if (marking == Marking::soon) is_marking_wanted_ = true;
-    const bool is_due = is_marking_wanted_ || pacing_.should_start_marking();
-    if (marking == Marking::now || (marking != Marking::not_now && is_due)) start_marking(team);
-    end_pause();
+    if (marking != Marking::not_now && cycle_.phase() == CyclePhase::idle &&
+        (marking == Marking::now || is_marking_wanted_ || pacing_.should_start_marking())) {
+      start_marking(pause, plan.work);
+    }
+    end_pause(pause);
+  }
+
+  /// Takes a dead humongous object out of the cycle, unless that may still read its slots.
+  bool give_up(RegionIndex region, bool has_slots) {
+    const bool is_tracing =
+        cycle_.phase() == CyclePhase::marking || cycle_.phase() == CyclePhase::clearing;
+    if (has_slots &&
+        (is_tracing ? marker_.may_read(region) : !generations_.waiting_batches().empty()))
+      return false;
+    marker_.forget(region);
+    return true;
   }
 
   // Stores to young objects are not logged, so the snapshot must have none.
-  void start_marking(const Team& team) {
+  void start_marking(Pause& pause, Duration work) {
     if (cycle_.phase() != CyclePhase::idle) return;
-    promote_in_place(toolkit_, generations_, team);
+    const Team team =
+        toolkit_.team(pause, toolkit_.options.concurrent_marking ? work : Duration::max());
+    if (toolkit_.options.promotion_in_place) {
+      generations_.promote_in_place(team);
+    } else {
+      evacuate_young(toolkit_, generations_, team, {generations_.old()});
+      free_dead_humongous(toolkit_, generations_, pause);
+    }
     for (const auto& buffer : toolkit_.world.logs().slots.take_all()) {  // no target is young now
       for (const Word slot : buffer->entries()) LogBits::rearm(slot_at(unpack(slot)));
     }
@@ -105,43 +120,39 @@ class Regional final : public Collector {
     pause.record().kind = PauseKind::full;
     is_marking_wanted_ = false;
     cycle_.abandon(team);
-    generations_.before_compaction();
+    generations_.set_batches({});
     toolkit_.references.tick();
-    marker_.mark_whole_heap(team, softs == Softs::clear_all
-                                      ? SoftPolicy::kKeepNone
-                                      : toolkit_.references.soft_policy().cutoff());
-    live_bytes_ = compact(toolkit_, team, marker_, [&](Address slot, Address humongous) {
-      generations_.remembered().referrers(humongous).add(slot);
-    });
-    generations_.after_compaction(team);
+    const std::uint64_t soft_cutoff = softs == Softs::clear_all
+                                          ? SoftPolicy::kKeepNone
+                                          : toolkit_.references.soft_policy().cutoff();
+    live_bytes_ = generations_.compact(team, marker_, soft_cutoff).live_bytes;
     pause.phase("unload", [&] { toolkit_.references.tidy(); });
     pause.record().live_bytes = live_bytes_;
     pacing_.forget_survivors();
     after_reclaiming();
     if (pacing_.room() == 0) pacing_.give_up_reserve();
-    end_pause();
+    end_pause(pause);
   }
 
   void after_reclaiming() {
     pacing_.after_reclaiming();
     toolkit_.references.soft_policy().after_trace(static_cast<double>(pacing_.room()),
                                                   marker_.discovery().oldest_soft_kept());
-    exhaustion_.after_collection(toolkit_.regions.count(RegionKind::free),
-                                 toolkit_.geometry.count());
+    exhaustion_.after_collection(
+        toolkit_.regions.count(RegionKind::free) * toolkit_.geometry.region_size(),
+        toolkit_.options.size);
   }
 
-  void end_pause() {
+  void end_pause(Pause& pause) {
     pacing_.plan_eden(cycle_.phase() == CyclePhase::compacting);
+    pacing_.report(pause.record().figures);
     has_allocated_.store(false, std::memory_order_relaxed);
   }
 
   Range try_allocate(MemoryRequest request, std::optional<std::size_t> keep_free = {}) {
     SpaceLimits limits = pacing_.eden_limits();
     limits.keep_free = std::min(limits.keep_free, keep_free.value_or(limits.keep_free));
-    // Buffers that threads hold unused at a pause are wasted, so together they stay a small part.
-    const std::size_t share =
-        limits.bytes / (8 * toolkit_.world.mutator_count().load(std::memory_order_relaxed));
-    request.wanted = std::min(request.wanted, align_up(std::max(share, 1_KiB), kAlignment));
+    request = toolkit_.share_of(limits.bytes, request);
     Range memory;
     if (toolkit_.geometry.is_humongous(request.needed)) {
       memory = generations_.take_humongous(request.needed, limits.keep_free);
@@ -159,8 +170,7 @@ class Regional final : public Collector {
   /// Tries ever dearer remedies: a young pause, mixed pauses, a whole cycle, a full pause. Each
   /// ends with an attempt inside the pause, where no other thread can take what it freed.
   Range collect_and_allocate(MutatorState& self, MemoryRequest request) {
-    const Cause cause = toolkit_.geometry.is_humongous(request.needed) ? Cause::humongous_allocation
-                                                                       : Cause::allocation;
+    const Cause cause = toolkit_.cause_of(request);
     const std::uint64_t cycles_before = cycle_.count();
     for (;; stall(self)) {
       Coordinator coordinator{toolkit_.world, self};
@@ -173,7 +183,7 @@ class Regional final : public Collector {
         coordinator.pause(cause, [&](Pause& pause) {
           pause_young(pause, cycle_may_help ? Marking::if_due : Marking::not_now);
           memory = try_allocate(request, pacing_.reserve());
-          if (memory.empty() && cycle_may_help) start_marking(toolkit_.team(pause, {}));
+          if (memory.empty() && cycle_may_help) start_marking(pause, {});
         });
         if (!memory.empty()) return memory;
       }
@@ -223,9 +233,8 @@ class Regional final : public Collector {
   }
 
   Toolkit& toolkit_;
-  Generations generations_{toolkit_, MarkingCycle::lanes_for(toolkit_.options)};
-  Marker marker_{toolkit_, MarkingCycle::lanes_for(toolkit_.options),
-                 toolkit_.world.logs().overwritten};
+  BatchedGenerations generations_{toolkit_, MarkingCycle::lanes_for(toolkit_.options)};
+  Marker marker_{toolkit_, MarkingCycle::lanes_for(toolkit_.options)};
   Pacing pacing_{toolkit_, generations_};
   Exhaustion exhaustion_;
   std::size_t live_bytes_ = 0;
@@ -234,9 +243,22 @@ class Regional final : public Collector {
   MarkingCycle cycle_{toolkit_, generations_, marker_, pacing_};  // last: its thread uses the rest
 };
 
+Properties configure_regional(HeapOptions& options) {
+  if (!options.generations && !options.promotion_in_place) {
+    throw ConfigurationError{
+        "with no generations every new region becomes old in place, so --no-generations and "
+        "--no-promotion-in-place do not go together"};
+  }
+  return {.copies = options.generations,
+          .is_generational = options.generations,
+          .marks_concurrently = options.concurrent_marking,
+          .promotes_in_place = options.promotion_in_place};
+}
+
 }  // namespace
 }  // namespace tessera::regional
 
-std::unique_ptr<tessera::Collector> tessera::make_regional(Toolkit& toolkit) {
-  return std::make_unique<regional::Regional>(toolkit);
+tessera::CollectorKind tessera::regional_kind() {
+  return {"regional", "parallel young pauses, concurrent marking and mixed pauses, to a pause goal",
+          create_collector<regional::Regional>, regional::configure_regional};
 }

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <tessera/runtime/collectors/toolkit/toolkit.hpp>
+#include <tessera/runtime/collectors/toolkit/collector_kind.hpp>
 
 namespace tessera {
 
-std::unique_ptr<Collector> make_regional(Toolkit& toolkit);
+CollectorKind regional_kind();
 
 }  // namespace tessera

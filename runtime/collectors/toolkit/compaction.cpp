@@ -46,7 +46,7 @@ class Compaction {
     }
   }
 
-  std::size_t run(const Team& team) {
+  void run(const Team& team) {
     const auto each_region = [&](std::string_view phase, auto step) {
       team.for_each(phase, geometry_.count(), [&](unsigned, RegionIndex i) { (this->*step)(i); });
     };
@@ -61,9 +61,6 @@ class Compaction {
     each_region("squeeze", &Compaction::squeeze);
     each_region("slide", &Compaction::slide);
     regions_.reset(result_);
-    std::size_t live = 0;
-    for (const Move& move : moves_) live += move.live;
-    return live;
   }
 
  private:
@@ -260,9 +257,11 @@ class Compaction {
 
 }  // namespace
 
-std::size_t compact(Toolkit& toolkit, const Team& team, const Marker& marker,
-                    const HumongousEdge& on_humongous_edge) {
-  return Compaction{toolkit, marker, on_humongous_edge}.run(team);
+Survivors mark_and_compact(Toolkit& toolkit, const Team& team, Marker& marker,
+                           std::uint64_t soft_cutoff, const HumongousEdge& on_humongous_edge) {
+  marker.mark_whole_heap(team, soft_cutoff);
+  Compaction{toolkit, marker, on_humongous_edge}.run(team);
+  return marker.survivors();
 }
 
 }  // namespace tessera

@@ -7,11 +7,11 @@ namespace tessera {
 /// Hears of each slot that refers to a humongous object, with both at their new addresses.
 using HumongousEdge = std::function<void(Address slot, Address target)>;
 
-/// After Marker::mark_whole_heap, slides what is alive to the heap's low end, in address order. It
-/// needs no free region. A region with a pinned object stays as it is, and nothing slides past it.
+/// Marks the whole heap, and slides what is alive to its low end, in address order. It needs no
+/// free region. A region with a pinned object stays as it is, and nothing slides past it.
 /// Afterwards every region in use is old or humongous, and all marks are clear. No space may hold a
-/// region when it starts. Returns the bytes that are alive.
-std::size_t compact(Toolkit& toolkit, const Team& team, const Marker& marker,
-                    const HumongousEdge& on_humongous_edge = {});
+/// region when it starts.
+Survivors mark_and_compact(Toolkit& toolkit, const Team& team, Marker& marker,
+                           std::uint64_t soft_cutoff, const HumongousEdge& on_humongous_edge = {});
 
 }  // namespace tessera

@@ -58,19 +58,13 @@ class Evacuation {
   }
 
  private:
-  /// Each worker calls `seed` until that has nothing more for it, and follows what it gave.
   template <class Seed>
   void trace(std::string_view phase, EvacuationStage stage, Seed seed) {
     WorkPool& work = toolkit_.pause_work;
     totals_.elapsed += team_.run(phase, [&](unsigned index) {
       const auto start = Clock::now();
-      const WorkPool::Shift shift{work};
       Worker worker{scene_, stage, index, team_.size() == 1};
-      for (bool has_more = true; has_more;) {
-        while (seed(worker)) work.drain(worker.lane_, worker, kNeverStop);
-        work.finish(worker.lane_, worker, kNeverStop);
-        has_more = seed(worker);
-      }
+      work.work_from_seeds(worker.lane_, worker, seed);
       worker.totals_.working =
           Clock::now() - start - WorkPool::account(worker.lane_, team_.record(index));
       gather(worker);

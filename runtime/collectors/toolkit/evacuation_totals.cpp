@@ -13,6 +13,13 @@ std::size_t EvacuationTotals::copied_from(Rank collected) const {
   return std::reduce(first, first + kAges);
 }
 
+std::array<double, kAges> EvacuationTotals::by_age(const ByCohort& bytes) {
+  std::array<double, kAges> ages{};
+  for (unsigned cohort = 0; cohort < cohort_of(Rank::collected_old, 0); ++cohort)
+    ages[cohort % kAges] += static_cast<double>(bytes[cohort]);
+  return ages;
+}
+
 void EvacuationTotals::add(const EvacuationTotals& other) {
   for (unsigned cohort = 0; cohort < kCohorts; ++cohort) {
     survived[cohort] += other.survived[cohort];

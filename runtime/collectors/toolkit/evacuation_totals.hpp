@@ -28,6 +28,10 @@ struct EvacuationTotals {
 
   std::size_t copied() const;
   std::size_t copied_from(Rank collected) const;
+
+  /// Either of the two tables above, for the young generation alone.
+  static std::array<double, kAges> by_age(const ByCohort& bytes);
+
   void add(const EvacuationTotals& other);
   void report(PauseRecord& record) const;
 };

@@ -9,8 +9,7 @@ OutOfMemory Exhaustion::error(const RegionTable& regions, std::size_t requested,
   const RegionGeometry& geometry = regions.geometry();
   std::string reason = fmt::format(
       "no room for an object of {}: after a full collection, {} is alive in a heap of {}, and {} "
-      "of "
-      "its {} regions are free{}",
+      "of its {} regions are free{}",
       format_size(requested), format_size(live_bytes), format_size(geometry.range().size()),
       regions.count(RegionKind::free), geometry.count(), note);
   if (is_hopeless()) {

@@ -9,9 +9,13 @@ namespace tessera {
 /// nothing counts as out of memory too: the program would otherwise crawl on without end.
 class Exhaustion {
  public:
+  static bool is_nearly_full(std::size_t free_bytes, std::size_t heap_bytes) {
+    return free_bytes * 100 < heap_bytes * kFruitlessPercent;
+  }
+
   /// Notes what a collection of the whole heap left for the program to use.
-  void after_collection(std::size_t free_regions, std::size_t all_regions) {
-    fruitless_ = free_regions * 100 < all_regions * kFruitlessPercent ? fruitless_ + 1 : 0;
+  void after_collection(std::size_t free_bytes, std::size_t heap_bytes) {
+    fruitless_ = is_nearly_full(free_bytes, heap_bytes) ? fruitless_ + 1 : 0;
   }
 
   unsigned fruitless_collections() const { return fruitless_; }

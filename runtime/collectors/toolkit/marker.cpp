@@ -5,9 +5,9 @@
 
 namespace tessera {
 
-Marker::Marker(Toolkit& toolkit, std::size_t lanes, BufferQueue& overwritten)
+Marker::Marker(Toolkit& toolkit, std::size_t lanes)
     : toolkit_{toolkit},
-      overwritten_{overwritten},
+      overwritten_{toolkit.world.logs().overwritten},
       work_{lanes},
       scope_{toolkit.geometry},
       counts_{toolkit.geometry} {}
@@ -83,7 +83,7 @@ void Marker::mark_whole_heap(const Team& team, std::uint64_t soft_cutoff) {
   deliveries.deliver(team.pause(), toolkit_.references);
 }
 
-void Marker::abandon(const Team& team) {
+void Marker::clear(const Team& team) {
   work_.clear();
   overwritten_.take_all();
   discovery_.end();
@@ -92,6 +92,12 @@ void Marker::abandon(const Team& team) {
   team.for_each("clear_marks", toolkit_.geometry.count(), [&](unsigned, RegionIndex region) {
     if (covers_region(region)) toolkit_.marks.clear(toolkit_.geometry.bounds(region));
   });
+}
+
+Survivors Marker::survivors() const {
+  Survivors survivors{0, discovery_.oldest_soft_kept()};
+  for (RegionIndex i = 0; i < toolkit_.geometry.count(); ++i) survivors.live_bytes += live_bytes(i);
+  return survivors;
 }
 
 Reach Marker::reach(Address object) const {

@@ -10,13 +10,19 @@
 
 namespace tessera {
 
+/// What a collection of the whole heap found.
+struct Survivors {
+  std::size_t live_bytes = 0;
+  std::uint64_t oldest_soft_kept = SoftPolicy::kKeepNone;
+};
+
 class Marker final : public Liveness {
  public:
   using Stop = std::function<bool()>;
 
-  /// Threads that mark at the same time use different lanes. `overwritten` feeds it references
-  /// from the write barrier.
-  Marker(Toolkit& toolkit, std::size_t lanes, BufferQueue& overwritten);
+  /// Threads that mark at the same time use different lanes.
+  Marker(Toolkit& toolkit, std::size_t lanes);
+  explicit Marker(Toolkit& toolkit) : Marker{toolkit, toolkit.options.gc_workers} {}
 
   /// Starts to trace the regions now in use, whose marks must be clear. Whatever is put in other
   /// regions later counts as marked.
@@ -40,8 +46,9 @@ class Marker final : public Liveness {
   /// All of the above, in a pause, and with all of the heap's regions.
   void mark_whole_heap(const Team& team, std::uint64_t soft_cutoff);
 
-  /// Drops the queued work, and clears the marks.
-  void abandon(const Team& team);
+  /// Clears the marks, and drops any work that is still queued. The counts below stay.
+  void clear(const Team& team);
+  Survivors survivors() const;
 
   bool covers(Address object) const override { return scope_.of(object) != Scope::outside; }
   Reach reach(Address object) const override;

@@ -24,10 +24,26 @@ struct Toolkit {
   /// A team for about this much work by one thread. Waking a worker costs as much as a small pause.
   Team team(Pause& pause, Duration work = Duration::max()) {
     constexpr std::chrono::microseconds kWorkPerWorker{150};
-    const auto wanted = options.all_workers ? options.gc_workers : work / kWorkPerWorker;
+    const auto worth = std::clamp<std::int64_t>(work / kWorkPerWorker, 1, options.gc_workers);
     return {pause, workers,
-            static_cast<unsigned>(std::clamp<std::int64_t>(wanted, 1, options.gc_workers))};
+            options.pause_workers != 0 ? options.pause_workers : static_cast<unsigned>(worth)};
   }
+
+  Cause cause_of(MemoryRequest failed) const {
+    return geometry.is_humongous(failed.needed) ? Cause::humongous_allocation : Cause::allocation;
+  }
+
+  /// Buffers that threads hold unused at a pause are wasted, so together they stay a small part of
+  /// the space that they come from.
+  MemoryRequest share_of(std::size_t space_bytes, MemoryRequest request) const {
+    const std::size_t share =
+        space_bytes / (8 * world.mutator_count().load(std::memory_order_relaxed));
+    request.wanted = std::min(request.wanted, align_up(std::max(share, 1_KiB), kAlignment));
+    return request;
+  }
+
+  /// Keeps the store log, which is native memory, in proportion to the heap.
+  std::size_t most_logged_slots() const { return options.size / (16 * sizeof(Word)); }
 
   World& world;
   RegionTable& regions;

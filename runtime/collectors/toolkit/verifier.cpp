@@ -35,7 +35,7 @@ class Verifier {
   void check(Address holder, Address slot, Ref ref) {
     const Address target = is_object(ref) ? target_of(ref) : 0;
     std::string_view problem = target != 0 ? discover(target) : "";
-    if (problem.empty() && rule_) problem = rule_({slot, target});
+    if (problem.empty() && rule_) problem = rule_({holder, slot, target});
     if (problem.empty()) return;
     fail(fmt::format("verification failed at pause {}: {} holds {:#x}: {}", pause_,
                      name_of(holder, slot), target, problem));

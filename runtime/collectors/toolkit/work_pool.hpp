@@ -106,6 +106,17 @@ class WorkPool {
     return !stop();
   }
 
+  /// A worker's whole share of a phase in a pause. `seed(processor)` gives it some tasks, and is
+  /// false when it has no more.
+  template <TaskProcessor Processor, class Seed>
+  void work_from_seeds(Lane& lane, Processor& processor, Seed& seed) {
+    const Shift shift{*this};
+    do {
+      while (seed(processor)) drain(lane, processor, kNeverStop);
+      finish(lane, processor, kNeverStop);
+    } while (seed(processor));
+  }
+
   /// Moves a lane's counts to a worker's record, and takes out its idle time, which it returns.
   static Duration account(Lane& lane, WorkerRecord& record) {
     record.steals += std::exchange(lane.steals_, 0);

@@ -18,6 +18,38 @@ TEST_P(Generational, Rule29NewObjectsStartInEdenWhoseSizeCanBeFixed) {
   EXPECT_LE(eden, 12_MiB + 512_KiB) << "the ends of regions and buffers go unused";
 }
 
+TEST_P(FixedGenerations, Rule29EdenAndTheSurvivorSpacesStandEightToOneToOne) {
+  TestHeap t{GetParam(), 30_MiB};
+  const std::size_t length = 9_MiB / record_size(sizeof(Node));
+  const Local list{t.m, new_list(t.m, length)};
+  ASSERT_EQ(t.count(PauseKind::young), 1U);
+  const PauseRecord pause = t.last_pause();
+  EXPECT_NEAR(static_cast<double>(pause.copied_bytes), 8_MiB, 128_KiB);
+  EXPECT_NEAR(static_cast<double>(pause.copied_bytes - pause.promoted_bytes), 1_MiB, 128_KiB);
+}
+
+TEST_P(FixedGenerations, Rule30PromotionComesAfterFifteenCollectionsThoughAllSurvives) {
+  TestHeap t{GetParam(), 30_MiB};
+  const Local list{t.m, new_list(t.m, 10'000)};
+  for (unsigned survived = 0; survived <= 15; ++survived) {
+    t.m.collect(Collection::young);
+    ASSERT_EQ(place_of(t, list), survived < 15 ? RegionKind::survivor : RegionKind::old);
+  }
+}
+
+TEST_P(FixedGenerations, Rule30AFullOldGenerationCausesAFullCollection) {
+  TestHeap t{GetParam(), 12_MiB, {.max_tenuring_age = 0}};
+  std::size_t promoted = 0;
+  while (t.count(PauseKind::full) == 0) {
+    const Local piece{t.m, t.m.make_array<Field<Bytes>>(32)};
+    for (std::size_t i = 0; i < 32; ++i) piece[i] = t.m.make_array<std::uint8_t>(8000);
+    t.m.collect(Collection::young);
+    promoted += t.last_pause().promoted_bytes;
+  }
+  EXPECT_NEAR(static_cast<double>(promoted), 8_MiB, 1_MiB);
+  EXPECT_LT(t.heap.regions()[RegionKind::old] * region_size(), 1_MiB);
+}
+
 TEST_P(Generational, Rule30PromotionComesAtTheSetAge) {
   for (const unsigned age : {0U, 3U}) {
     TestHeap t{GetParam(), 8_MiB, {.max_tenuring_age = age}};
@@ -58,8 +90,9 @@ TEST_P(Rule, Rule31AProgramCanAskForACollection) {
   collect();
   const PauseRecord first = t.recorder.pauses().at(0);
   EXPECT_EQ(first.cause, Cause::requested);
-  EXPECT_EQ(first.kind,
-            GetParam().collection == Collection::full ? PauseKind::full : PauseKind::young);
+  const PauseKind partial =
+      GetParam().setting.collector.counts_references ? PauseKind::counting : PauseKind::young;
+  EXPECT_EQ(first.kind, GetParam().collection == Collection::full ? PauseKind::full : partial);
   EXPECT_EQ(first.starts_marking, GetParam().collection == Collection::concurrent);
 }
 

@@ -101,7 +101,7 @@ TEST_P(Rule, Rule27ALoadersClassesGoTogetherWithAllThatTheyHold) {
   EXPECT_TRUE(find_class(new_loader(m, "another"), "Permanent"));
 }
 
-TEST_P(AnyCollector, Rule27GrowthOfMetadataAloneStartsACollection) {
+TEST_P(Tracing, Rule27GrowthOfMetadataAloneStartsACollection) {
   TestHeap t{GetParam(), 512_MiB, {.young_size = 256_MiB}};
   const std::string long_text(100'000, 'x');  // a constant that is never resolved takes no heap
   for (int i = 0; i < 500; ++i) {

@@ -30,7 +30,7 @@ TEST_P(Concurrent, ATargetReadJustBeforeMarkingEndsSurvivesWithItsChildren) {
   EXPECT_TRUE(is_list(ephemeron->value(), 3));
 }
 
-TEST_P(AnyCollector, MarkingEndsThoughThreadsReadWeakReferencesNonstop) {
+TEST_P(Reclaiming, MarkingEndsThoughThreadsReadWeakReferencesNonstop) {
   constexpr std::size_t kCount = 500;
   TestHeap t{GetParam(), 8_MiB};
   const Global weak{t.m, t.m.make_array<Field<Weak<Node>>>(kCount)};
@@ -77,7 +77,7 @@ TEST_P(Concurrent, OldTargetsOfYoungWeakReferencesDieWithinTwoCycles) {
   EXPECT_FALSE(weak->get());
 }
 
-TEST_P(AnyCollector, ThreadsInternDropAndInternAgainDuringMarking) {
+TEST_P(Reclaiming, ThreadsInternDropAndInternAgainDuringMarking) {
   constexpr std::size_t kTexts = 200;
   TestHeap t{GetParam(), 8_MiB};
   const Global shared{t.m, t.m.make_array<Field<String>>(kTexts)};
@@ -127,7 +127,7 @@ TEST_P(Concurrent, WhileClearingInspectionSkipsWhatIsDoomed) {
   EXPECT_EQ(std::ranges::count(live_histogram(t.m), "Plugin", &HistogramRow::type), 0);
 }
 
-TEST_P(AnyCollector, ThreadsFillASoftCacheDuringMarkingWithPinsHeld) {
+TEST_P(Reclaiming, ThreadsFillASoftCacheDuringMarkingWithPinsHeld) {
   TestHeap t{GetParam(), 48 * region_size()};
   const std::size_t page_size = region_size() / 8;
   during_cycles(t, 3, [&](Mutator& m, unsigned) {
@@ -140,7 +140,7 @@ TEST_P(AnyCollector, ThreadsFillASoftCacheDuringMarkingWithPinsHeld) {
 
   const Local soft{t.m, t.m.make<Soft<Node>>(new_node(t.m, 1))};
   const Pin pin{t.m, new_node(t.m, 1)};
-  if (GetParam().collector->marks_concurrently) {
+  if (GetParam().collector.marks_concurrently) {
     t.finish_cycle();
     t.start_cycle_held_at(CyclePoint::before_remark);
   }

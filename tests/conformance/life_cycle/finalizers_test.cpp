@@ -23,8 +23,7 @@ class TracedRule : public Rule {
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(Conformance, TracedRule, testing::ValuesIn(rule_settings()),
-                         rule_setting_name);
+TESSERA_RUN_RULES(TracedRule);
 
 int own_niceness() { return getpriority(PRIO_PROCESS, static_cast<id_t>(gettid())); }
 
@@ -143,7 +142,7 @@ TEST_P(TracedRule, Rule23AStuckFinalizerIsNamedAndDelaysNoCollection) {
   m.make_array<std::uint8_t>(2_MiB);
 }
 
-TEST_P(AnyCollector, Rule23ThreadsThatOutrunTheFinalizerAreSlowedAndTheRunEnds) {
+TEST_P(Reclaiming, Rule23ThreadsThatOutrunTheFinalizerAreSlowedAndTheRunEnds) {
   constexpr std::size_t kEach = scaled(4000, 2500);
   TestHeap t{GetParam(), 8_MiB};
   std::optional<Gate> gate{std::in_place};
@@ -187,7 +186,7 @@ struct Phoenix {
   }
 };
 
-TEST_P(AnyCollector, AHeapEndsPromptlyThoughEachFinalizerMakesAnother) {
+TEST_P(Reclaiming, AHeapEndsPromptlyThoughEachFinalizerMakesAnother) {
   TestHeap t{GetParam(), 8_MiB};
   const Local survivor{t.m, t.m.make<Phoenix>()};
   t.m.make<Phoenix>();
@@ -235,7 +234,7 @@ bool pauses_end_with_a_starved_finalizer(const Setting& setting, const std::stri
   return is_low && t.last_pause().last_thread == "finalizer";
 }
 
-TEST_P(AnyCollector, WithoutRootAFinalizerInTheHeapHoldsUpNoPauseForLong) {
+TEST_P(Reclaiming, WithoutRootAFinalizerInTheHeapHoldsUpNoPauseForLong) {
   for (const char* priority : {"nice", "idle"}) {
     EXPECT_EXIT(std::_Exit(pauses_end_with_a_starved_finalizer(GetParam(), priority) ? 0 : 1),
                 testing::ExitedWithCode(0), "");

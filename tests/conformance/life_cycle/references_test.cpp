@@ -15,8 +15,7 @@ class ImpatientRule : public Rule {
   ImpatientRule() : Rule{{.soft_ms_per_mib = 0}} {}
 };
 
-INSTANTIATE_TEST_SUITE_P(Conformance, ImpatientRule, testing::ValuesIn(rule_settings()),
-                         rule_setting_name);
+TESSERA_RUN_RULES(ImpatientRule);
 
 TEST_P(Rule, Rule09AnObjectHasTheStrengthOfItsBestPath) {
   const Local both{m, m.make<Weak<Node>>(new_list(m, 3))};
@@ -86,7 +85,7 @@ TEST(SoftPolicy, Rule11TheLeastRecentlyUsedGoFirst) {
   EXPECT_EQ(policy.cutoff(), 495 * kSecond) << "the older half, when memory is scarce";
 }
 
-TEST_P(AnyCollector, Rule11ACacheUnderPressureKeepsWhatIsInUse) {
+TEST_P(Reclaiming, Rule11ACacheUnderPressureKeepsWhatIsInUse) {
   constexpr std::size_t kPages = 3000;
   TestHeap t{GetParam(), 8_MiB};
   const Local cache{t.m, t.m.make_array<Field<Soft<Bytes>>>(kPages)};

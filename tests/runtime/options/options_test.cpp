@@ -66,6 +66,38 @@ TEST(HeapOptions, AnImpossibleHeapNamesTheCause) {
   EXPECT_THAT(refusal({.events = "/no/such/folder/log"}), HasSubstr("No such file"));
 }
 
+TEST(HeapOptions, ChoicesThatDoNotGoTogetherAreRefused) {
+  EXPECT_THAT(refusal({.tenuring = "oldest"}), HasSubstr("survival, occupancy, fixed"));
+  EXPECT_THAT(refusal({.young_size = 1_MiB, .young_sizing = "pause-goal"}),
+              HasSubstr("--young-size needs --young-sizing fixed"));
+  EXPECT_THAT(refusal({.max_tenuring_age = 3, .tenuring_age = 4}), HasSubstr("3 at most, not 4"));
+  EXPECT_THAT(refusal({.gc_workers = 2, .pause_workers = 3}),
+              HasSubstr("--pause-workers 3 is more"));
+  EXPECT_THAT(refusal({.marking_threshold = 101}), HasSubstr("percentage"));
+  EXPECT_THAT(refusal({.old_space = "swept"}), HasSubstr("compact or sweep"));
+  EXPECT_THAT(refusal({.generations = false, .promotion_in_place = false}),
+              HasSubstr("do not go together"));
+}
+
+TEST(HeapOptions, FixingAValueChoosesItsPolicy) {
+  HeapOptions given;
+  apply_flags(given,
+              "--tenuring-age 0 --marking-threshold '30 %' --pause-workers 100 --pause-goal OFF "
+              "--generations=0 --verify --no-verify --no-backup-trace --backup-trace");
+  const HeapOptions options = Configuration{given}.options;
+  EXPECT_EQ(options.tenuring + ' ' + options.marking_start + ' ' + options.young_sizing,
+            "fixed threshold pause-goal");
+  EXPECT_EQ(options.marking_threshold, 30U);
+  EXPECT_EQ(options.gc_workers, 100U);
+  EXPECT_EQ(options.pause_goal, kNoPauseGoal);
+  EXPECT_TRUE(!options.generations && !options.verify && options.backup_trace);
+}
+
+TEST(HeapOptions, ANameCannotBeDefinedTwice) {
+  EXPECT_DEATH((Option<bool>{"verify", false, "", ""}), "--verify is defined twice");
+  EXPECT_DEATH(Extension<CollectorKind>{{"none"}}, "collector \"none\" is defined twice");
+}
+
 TEST(HeapOptions, TheEnvironmentOverridesTheCode) {
   const Environment environment{"--region-size '4 MiB' --verify --pause-goal=2ms\r\n"};
   const HeapOptions options = resolve({.size = 64_MiB, .region_size = 1_MiB});

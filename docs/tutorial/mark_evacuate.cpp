@@ -1,0 +1,105 @@
+// The mark-evacuate collector. It marks the whole heap, frees the regions with nothing alive, and
+// copies the sparse ones out. Dense regions stay where they are, so it moves far less than a
+// sliding compaction. It has no remembered sets: it finds the references into the sparse regions
+// by going through the marked objects of the others.
+
+#include <tessera/regions/bump_space.hpp>
+#include <tessera/runtime/collectors/toolkit/collector_kind.hpp>
+#include <tessera/runtime/collectors/toolkit/compaction.hpp>
+#include <tessera/runtime/collectors/toolkit/evacuation.hpp>
+#include <tessera/runtime/collectors/toolkit/stop_the_world.hpp>
+#include <tessera/runtime/options/option_table.hpp>
+
+namespace mark_evacuate {
+
+using namespace tessera;
+
+const Option<unsigned> kSparse{"sparse-below", 70, "PERCENT",
+                               "mark-evacuate: copy out regions that are less alive (default: 70)"};
+
+class MarkEvacuate final : public StopTheWorld {
+ public:
+  explicit MarkEvacuate(Toolkit& tools) : StopTheWorld{tools} {}
+
+ private:
+  Range try_allocate(MemoryRequest request) override {
+    const std::size_t for_copies = toolkit.geometry.count() / 6;
+    return take_from(space_, request, has_compacted_ ? 0 : for_copies);
+  }
+
+  void give_back(Range unused) override { space_.give_back(unused); }
+
+  Survivors collect_all(const Team& team, const FullCollection& how) override {
+    space_.take_regions();
+    has_compacted_ = how.is_last_resort;
+    if (how.is_last_resort) return mark_and_compact(toolkit, team, marker_, how.soft_cutoff);
+
+    marker_.mark_whole_heap(team, how.soft_cutoff);
+    const Sorted sorted = sort_regions();
+    evacuate(team, sorted);
+    marker_.clear(team);
+    team.pause().record().figures["evacuated_regions"] = static_cast<double>(sorted.sparse.size());
+    return marker_.survivors();
+  }
+
+  struct Sorted {
+    std::vector<RegionIndex> sparse;
+    std::vector<RegionIndex> dense;
+  };
+
+  /// Frees the dead regions, and takes as many sparse ones as their copies have room for.
+  Sorted sort_regions() {
+    std::vector<RegionIndex> used = regions.in_use();
+    std::ranges::sort(used, {}, [&](RegionIndex region) { return marker_.live_bytes(region); });
+    const std::size_t limit = toolkit.geometry.region_size() * kSparse.in(toolkit.options) / 100;
+    Sorted sorted;
+    std::size_t to_copy = 0;
+    for (const RegionIndex region : used) {
+      const std::size_t live = marker_.live_bytes(region);
+      if (live == 0) {
+        regions.release(region);
+      } else if (live < limit && regions[region].kind != RegionKind::humongous &&
+                 to_copy + live < room() * 9 / 10) {
+        to_copy += live;
+        sorted.sparse.push_back(region);
+      } else {
+        sorted.dense.push_back(region);
+      }
+    }
+    return sorted;
+  }
+
+  void evacuate(const Team& team, const Sorted& sorted) {
+    if (sorted.sparse.empty()) return;
+    PerRegion<Rank> ranks{toolkit.geometry, Rank::untracked};
+    for (const RegionIndex region : sorted.sparse) {
+      ranks[region] = Rank::collected_old;
+      toolkit.marks.clear(toolkit.geometry.bounds(region));  // Evacuation marks what it cannot move
+    }
+
+    // Marking has cleared the weak references to the dead, so every slot that is left is followed.
+    const auto visit_dense = [&](Evacuation<NoObserver>::Worker& worker, std::size_t i) {
+      toolkit.marks.for_each_marked(toolkit.geometry.bounds(sorted.dense[i]), [&](Address object) {
+        for_each_slot(object, header_at(object), [&](Address slot) { worker.visit_slot(slot); });
+      });
+    };
+    NoObserver observer;
+    Evacuation<NoObserver> evacuation{
+        team, {toolkit, ranks, {space_, space_}, observer}, sorted.sparse};
+    evacuation.run(team.pause().roots(), sorted.dense.size(), visit_dense);
+    for (const RegionIndex region : sorted.sparse) {
+      if (!evacuation.was_kept(region)) regions.release(region);
+    }
+    evacuation.finish();
+  }
+
+  BumpSpace space_{regions, RegionKind::old};
+  Marker marker_{toolkit};
+  bool has_compacted_ = false;  // the heap is tight, so the program gets all of it
+};
+
+const Extension<CollectorKind> kCollector{
+    {"mark-evacuate", "marks everything, then copies out the sparse regions",
+     create_collector<MarkEvacuate>, [](HeapOptions&) { return Properties{}; }}};
+
+}  // namespace mark_evacuate

@@ -1,0 +1,171 @@
+// The generational collector: HotSpot's Serial with one worker, and its Parallel with several.
+//
+// A third of the heap is young: Eden and two survivor spaces, at 8:1:1. When Eden is full, a young
+// pause copies what is alive in it and in one survivor space to the other, starting from the roots
+// and from the old slots that the write barrier logged. What has survived 15 pauses, or does not
+// fit, goes to the old space, where large objects start. When that is full, or the next pause might
+// not fit its survivors, the whole heap is marked. Then it slides together, or else the old space
+// is swept and the young objects move into its holes.
+//
+// The spaces are amounts of regions, not ranges of addresses. So when the live data outgrows the
+// old space, the young generation shrinks to make room. If a swept old space has spread over nearly
+// every region, new objects go to its holes, until a collection frees enough regions again.
+
+#include <tessera/runtime/collectors/generational/generational.hpp>
+#include <tessera/runtime/collectors/policy/policies.hpp>
+#include <tessera/runtime/collectors/toolkit/compaction.hpp>
+#include <tessera/runtime/collectors/toolkit/remembered_rule.hpp>
+#include <tessera/runtime/collectors/toolkit/sweep.hpp>
+#include <tessera/runtime/collectors/toolkit/young_collection.hpp>
+
+namespace tessera {
+namespace {
+
+class Generational final : public StopTheWorld {
+ public:
+  explicit Generational(Toolkit& tools) : StopTheWorld{tools} { divide_heap(0); }
+
+ private:
+  bool collect_part(const Team& team) override {
+    if (is_all_old_ || !survivors_would_fit()) return false;
+    team.pause().record().kind = PauseKind::young;
+    const unsigned age =
+        std::min(tenuring_->choose(ages_, young_.survivor_bytes), toolkit.options.max_tenuring_age);
+    const EvacuationTotals totals = evacuate(team, age);
+    ages_.after_pause(EvacuationTotals::by_age(totals.survived),
+                      EvacuationTotals::by_age(totals.aged));
+    copied_.add(static_cast<double>(totals.copied() + totals.kept_bytes), 1);
+    tenuring_->report(team.pause().record().figures);
+    return old_has_room_for(0);
+  }
+
+  Survivors collect_all(const Team& team, const FullCollection& how) override {
+    if (sweeps_) {
+      marker_.mark_whole_heap(team, how.soft_cutoff);
+      generations_.forget_unmarked(team, marker_);
+      sweeper_.sweep(team, {toolkit.marks, [&](RegionIndex i) { return marker_.live_bytes(i); }});
+      marker_.clear(team);
+      evacuate(team, 0);
+      sweeper_.report(team.pause().record().figures);
+    } else {
+      generations_.compact(team, marker_, how.soft_cutoff);
+    }
+    ages_.forget_survivors();
+    divide_heap(how.waiting_bytes);
+    return marker_.survivors();
+  }
+
+  EvacuationTotals evacuate(const Team& team, unsigned tenuring_age) {
+    const EvacuationTotals totals =
+        evacuate_young(toolkit, generations_, team,
+                       {old(), tenuring_age, static_cast<std::size_t>(young_.survivor_bytes)});
+    free_dead_humongous(toolkit, generations_, team.pause());
+    return totals;
+  }
+
+  Range try_allocate(MemoryRequest request) override {
+    if (toolkit.geometry.is_humongous(request.needed)) {
+      if (!old_has_room_for(toolkit.geometry.regions_for(request.needed))) return {};
+      const Range object = generations_.take_humongous(request.needed, 0);
+      if (is_all_old_ && !object.empty())
+        generations_.remembered().referrers(object.begin).give_up();
+      return object;
+    }
+    if (is_all_old_) return holes_.take(request, {.keep_free = sweeper_.reserve_against(request)});
+    if (request.starts_old)
+      return old().take(request, {.keep_free = old_has_room_for(1) || request.is_last_chance
+                                                   ? 0
+                                                   : toolkit.geometry.count()});
+    const SpaceLimits limits{static_cast<std::size_t>(young_.eden_bytes) + 1};
+    return generations_.eden().take(toolkit.share_of(limits.bytes, request), limits);
+  }
+
+  /// With the young generation empty. It leaves the old space room for what is waiting, and a third
+  /// of the other free regions unless that has as much in holes.
+  void divide_heap(std::size_t waiting_bytes) {
+    const HeapOptions& options = toolkit.options;
+    const std::size_t free = regions.count(RegionKind::free);
+    const RegionGeometry& geometry = toolkit.geometry;
+    const std::size_t spare = free - std::min(free, geometry.is_humongous(waiting_bytes)
+                                                        ? geometry.regions_for(waiting_bytes)
+                                                        : 0);
+    const bool has_holes = holes_.hole_bytes() > spare * options.region_size;
+    const std::size_t wanted = options.young_size != 0 ? options.young_size : options.size / 3;
+    const std::size_t young =
+        std::min(wanted, (has_holes ? spare : spare * 2 / 3) * options.region_size);
+    is_all_old_ = has_holes && young < wanted / 4;
+    young_ = policy::divide_young(static_cast<double>(young != 0 ? young : options.region_size),
+                                  options);
+    old_regions_ = (options.size - (is_all_old_ ? 0 : young)) / options.region_size;
+    // A new object's first stores skip the barrier, so nobody would know these referrers.
+    if (is_all_old_) generations_.leave_humongous_to_marking();
+  }
+
+  bool old_has_room_for(std::size_t more_regions) const {
+    return regions.count(RegionKind::old) + regions.count(RegionKind::humongous) + more_regions <=
+           old_regions_;
+  }
+
+  bool survivors_would_fit() {
+    const std::size_t young =
+        generations_.eden().used_bytes() + generations_.survivors().used_bytes();
+    return std::min(copied_.cautious(), static_cast<double>(young)) <= static_cast<double>(room());
+  }
+
+  // Only an object that starts old can be turned away by the holes.
+  void on_failure(MemoryRequest request) override {
+    const bool starts_old = request.starts_old || toolkit.geometry.is_humongous(request.needed);
+    const std::size_t in_holes = holes_.hole_bytes() / toolkit.geometry.region_size();
+    if (starts_old && in_holes >= toolkit.geometry.regions_for(request.needed))
+      sweeper_.note_failure(request);
+  }
+
+  Space& old() { return sweeps_ ? static_cast<Space&>(holes_) : generations_.old(); }
+  std::size_t room() override { return is_all_old_ ? sweeper_.room() : sweeper_.free_bytes(); }
+  std::string shortage_note() override { return sweeps_ ? sweeper_.shortage_note() : ""; }
+  void give_back(Range unused) override {
+    (is_all_old_ ? old() : generations_.eden()).give_back(unused);
+  }
+  void on_new_slots(Range slots) override { generations_.on_new_slots(slots); }
+
+  void verify(Pause& pause) override {
+    verify_heap(regions, pause, RememberedRule{toolkit, generations_});
+  }
+
+  const bool sweeps_ = toolkit.options.old_space == "sweep";
+  Generations generations_{toolkit, toolkit.options.gc_workers};
+  HoleSpace holes_{regions, [this](RegionIndex region) { generations_.make_old(region); }};
+  Sweeper sweeper_{toolkit, holes_};
+  Marker marker_{toolkit};
+
+  policy::YoungSize young_;
+  std::size_t old_regions_ = 0;
+  bool is_all_old_ = false;
+  policy::AgeTable ages_;
+  policy::Estimate copied_{0, 1e-3};  // by a young pause
+  std::unique_ptr<policy::Tenuring> tenuring_ = policy::chosen<policy::Tenuring>(toolkit.options);
+};
+
+Properties configure_generational(HeapOptions& options) {
+  if (options.tenuring.empty()) options.tenuring = "fixed";
+  if (options.young_sizing.empty()) options.young_sizing = "fixed";
+  if (options.young_sizing != "fixed")
+    throw ConfigurationError{
+        "`generational` has a fixed young size; --young-sizing is for `regional`"};
+  const bool sweeps = options.old_space == "sweep";
+  return {.copies = true,
+          .compacts = !sweeps,
+          .sweeps = sweeps,
+          .is_generational = true,
+          .has_fixed_generations = true};
+}
+
+}  // namespace
+
+CollectorKind generational_kind() {
+  return {"generational",
+          "a copied young generation of fixed size, and an old one collected when full",
+          create_collector<Generational>, configure_generational};
+}
+
+}  // namespace tessera

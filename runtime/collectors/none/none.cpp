@@ -1,0 +1,48 @@
+// The collector that never collects. A program under it pays for allocation, for the barrier's
+// test and for touching new memory, and for nothing else. It ignores requests to collect.
+
+#include <fmt/core.h>
+
+#include <tessera/regions/bump_space.hpp>
+#include <tessera/runtime/collectors/none/none.hpp>
+#include <tessera/runtime/collectors/toolkit/toolkit.hpp>
+#include <tessera/runtime/collectors/toolkit/verifier.hpp>
+
+namespace tessera {
+namespace {
+
+class None final : public Collector {
+ public:
+  explicit None(Toolkit& toolkit) : regions_{toolkit.regions} {}
+
+  Range allocate(MutatorState& /*self*/, MemoryRequest request) override {
+    const Range memory = regions_.geometry().is_humongous(request.needed)
+                             ? regions_.take_humongous(request.needed, 0)
+                             : space_.take(request);
+    if (!memory.empty()) return memory;
+    throw OutOfMemory{fmt::format(
+        "no room for an object of {} in a heap of {}, and the collector `none` frees nothing",
+        format_size(request.needed), format_size(regions_.geometry().range().size()))};
+  }
+
+  void give_back(Range unused) override { space_.give_back(unused); }
+  void collect(MutatorState& /*self*/, Collection /*collection*/) override {}
+  void verify(Pause& pause) override { verify_heap(regions_, pause); }
+
+ private:
+  RegionTable& regions_;
+  BumpSpace space_{regions_, RegionKind::eden};
+};
+
+}  // namespace
+
+CollectorKind none_kind() {
+  return {"none", "never collects: the floor for measuring overhead", create_collector<None>,
+          [](HeapOptions& options) {
+            options.keep_classes = true;
+            return Properties{
+                .reclaims = false, .traces = false, .never_moves = true, .compacts = false};
+          }};
+}
+
+}  // namespace tessera

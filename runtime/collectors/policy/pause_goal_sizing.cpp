@@ -1,0 +1,93 @@
+#include <tessera/runtime/collectors/policy/pause_goal_sizing.hpp>
+
+namespace tessera::policy {
+namespace {
+
+constexpr double kSmallestEden = 128 * 1024;
+constexpr double kDense = 0.8;
+constexpr unsigned kLongestInPlaceRun = 16;
+constexpr unsigned kMostOverruns = 6;
+constexpr double kProbeLength = 2;  // in pause goals, if everything survives
+
+// Neighbouring slots cost less, but the next may be far apart.
+constexpr double kScatteredSlot = 15e-9;
+
+// Once pauses take this little of the time, a larger Eden would only touch more memory.
+constexpr double kNegligibleOverhead = 0.005;
+
+}  // namespace
+
+YoungSize PauseGoalSizing::choose(const YoungSituation& situation) {
+  const CostModel& costs = situation.costs;
+  const YoungForecast& forecast = situation.forecast;
+  const double per_byte = costs.per_young_byte.cautious();
+  const double survival = std::min(forecast.survival().cautious(), 1.0);
+  const double logging = forecast.slots_per_byte().cautious() * costs.per_slot.cautious();
+  const double fixed_seconds = forecast.fixed_bytes() * costs.per_young_byte.mean();
+
+  // Shrinking Eden does nothing about the fixed cost until it is tiny, and ruins throughput. So
+  // that comes only once the fixed cost alone has broken the goal several times in a row.
+  overruns_ = fixed_seconds > situation.most_seconds && !situation.shares_pause ? overruns_ + 1 : 0;
+  const double seconds = std::max(situation.seconds - fixed_seconds, situation.seconds / 4);
+  double by_time = seconds / std::max(survival * per_byte + logging, 1e-15);
+  if (overruns_ >= kMostOverruns)
+    by_time = std::min(by_time, situation.seconds / (per_byte + logging));
+
+  YoungSize size;
+  size.is_probe = wants_probe_ && !situation.shares_pause && situation.may_promote_in_place;
+  if (size.is_probe) {
+    by_time = growth_limit_ =
+        kProbeLength * situation.most_seconds / (costs.per_young_byte.mean() + logging);
+  }
+  size.eden_bytes = std::max(
+      std::min({by_time, forecast.largest_eden(situation.room), growth_limit_}), kSmallestEden);
+  size.survivor_bytes =
+      std::min(situation.room / 3,
+               situation.seconds / 2 / per_byte / std::max(forecast.ages().survival()[1], 0.1));
+  size.logged_slots = situation.seconds / std::max(costs.per_slot.cautious(), kScatteredSlot);
+  limit_of_sample_ = situation.shares_pause ? std::numeric_limits<double>::infinity() : by_time / 2;
+
+  // An Eden no larger than usual keeps the view of the old generation's growth fresh.
+  const double in_place_limit = situation.seconds / (costs.per_byte_in_place.cautious() + logging);
+  if (size.is_probe || !situation.may_promote_in_place || in_place_limit < situation.region_size)
+    in_place_left_ = 0;
+  size.promotes_in_place = in_place_left_ > 0;
+  if (size.promotes_in_place)
+    size.eden_bytes = std::min({in_place_limit, situation.room / 8, by_time * 2});
+  return size;
+}
+
+void PauseGoalSizing::after_pause(const YoungSample& sample) {
+  const bool is_cheap = sample.pause_seconds < sample.mutator_seconds * kNegligibleOverhead;
+  growth_limit_ =
+      std::max(growth_limit_ * (is_cheap ? 1 : 0.9), sample.eden_bytes * (is_cheap ? 1 : 2));
+  if (sample.promoted_in_place) {
+    promoted_in_place_ += sample.eden_bytes;
+    if (in_place_left_ > 0) --in_place_left_;
+    return;
+  }
+
+  const bool is_dense = sample.early_survival() > kDense;
+  if (sample.was_probe && sample.eden_bytes > 0) {
+    wants_probe_ = false;
+    probe_interval_ = is_dense ? probe_interval_ * 4 : 1;
+    cycles_to_next_probe_ = probe_interval_ - 1;
+  }
+  if (!is_dense) {
+    in_place_run_ = 1;
+  } else if (sample.eden_bytes >= limit_of_sample_) {
+    in_place_left_ = in_place_run_;
+    in_place_run_ = std::min(in_place_run_ * 2, kLongestInPlaceRun);
+  }
+}
+
+void PauseGoalSizing::after_marking(double wholly_dead_bytes, const YoungForecast& forecast) {
+  if (cycles_to_next_probe_ > 0) {
+    --cycles_to_next_probe_;
+  } else if (forecast.survival().mean() > kDense && wholly_dead_bytes > promoted_in_place_ / 3) {
+    wants_probe_ = true;
+  }
+  promoted_in_place_ = 0;
+}
+
+}  // namespace tessera::policy

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <limits>
+
+#include <tessera/runtime/collectors/policy/policy.hpp>
+#include <tessera/runtime/collectors/policy/young_forecast.hpp>
+
+namespace tessera::policy {
+
+struct YoungSituation {
+  const CostModel& costs;
+  const YoungForecast& forecast;
+  double seconds = 0;       // the pause time that the young generation may use
+  double most_seconds = 0;  // and may stretch to, for survivors that a smaller Eden would have too
+  double room = 0;          // free bytes that the program may use
+  double region_size = 0;
+  bool shares_pause = false;  // old regions have the rest of the time
+  bool may_promote_in_place = true;
+};
+
+/// What the next young pause will be like.
+struct YoungSize {
+  double eden_bytes = 0;
+  double survivor_bytes = 0;  // the most that survivor regions may take
+  double logged_slots = std::numeric_limits<double>::infinity();  // more bring the pause forward
+  bool promotes_in_place = false;
+  bool is_probe = false;  // so unlike the Edens before it that the forecast should start afresh
+};
+
+/// Eden's size against that of one survivor space, unless `survivor_ratio` is set.
+inline constexpr unsigned kUsualSurvivorRatio = 8;
+
+/// Divides a young generation into Eden and two survivor spaces.
+YoungSize divide_young(double young_bytes, const HeapOptions& options);
+
+class YoungSizing : public Policy {
+ public:
+  static constexpr std::string_view kNoun = "young-sizing policy";
+  static constexpr auto kOption = &HeapOptions::young_sizing;
+  static std::deque<Kind<YoungSizing>> built_in();
+
+  /// Eden ends early all the same if its survivors would have no room.
+  virtual YoungSize choose(const YoungSituation& situation) = 0;
+
+  virtual void after_pause(const YoungSample& /*sample*/) {}
+
+  /// Marking found this much in regions with nothing alive.
+  virtual void after_marking(double /*wholly_dead_bytes*/, const YoungForecast& /*forecast*/) {}
+};
+
+}  // namespace tessera::policy

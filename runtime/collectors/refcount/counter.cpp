@@ -1,0 +1,98 @@
+#include <tessera/runtime/collectors/refcount/counting_worker.hpp>
+
+namespace tessera::refcount {
+
+template <Stage Now, class Seed>
+void Counter::run(const Team& team, std::string_view phase, Seed seed) {
+  team.run(phase, [&](unsigned index) {
+    Worker<Now> worker{*this, index};
+    toolkit_.pause_work.work_from_seeds(worker.lane(), worker, seed);
+    WorkPool::account(worker.lane(), team.record(index));
+  });
+}
+
+void Counter::forget_everything(const Team& team) {
+  StoreLogs& logs = toolkit_.world.logs();
+  team.pause().flush_log();
+  for (BufferQueue* queue : {&logs.slots, &logs.overwritten, &holds_, &references_})
+    queue->take_all();
+  counts_.clear(team);
+}
+
+void Counter::increment(const Team& team, TraceRules rules) {
+  team.pause().flush_log();
+  toolkit_.pause_discovery.begin(rules);
+  last_holds_ = holds_.take_all();
+  const RootSet roots = team.pause().roots();
+  const LogBuffers logged = toolkit_.world.logs().slots.take_all();
+  Dealer dealer{roots.pieces() + logged.size()};
+  run<Stage::increments>(team, "increment", [&](auto& worker) {
+    const auto piece = dealer.take();
+    if (!piece) return false;
+    if (*piece < roots.pieces()) {
+      roots.for_each_in(*piece, [&](Ref root) { worker.hold(root); });
+      return true;
+    }
+    const auto slots = logged[*piece - roots.pieces()]->entries();
+    for (const Word slot : slots) __builtin_prefetch(pointer_to(unpack(slot)));
+    for (const Word slot : slots) worker.count(slot_at(unpack(slot)));
+    return true;
+  });
+  team.pause().record().global_roots += roots.globals();
+  for (const auto& buffer : logged) team.pause().record().remembered_slots += buffer->size;
+}
+
+void Counter::decrement(const Team& team) {
+  LogBuffers lost = std::exchange(last_holds_, {});
+  std::ranges::move(toolkit_.world.logs().overwritten.take_all(), std::back_inserter(lost));
+  Dealer dealer{lost.size()};
+  run<Stage::decrements>(team, "decrement", [&](auto& worker) {
+    const auto piece = dealer.take();
+    if (!piece) return false;
+    for (const Word ref : lost[*piece]->entries()) worker.count(Ref{ref});
+    return true;
+  });
+}
+
+void Counter::settle_references(const Team& team, Deliveries& deliveries) {
+  Discovery& discovery = toolkit_.pause_discovery;
+  const LogBuffers known = references_.take_all();
+  if (known.empty()) return;
+  // No count changes in this phase, so a Reference that comes back to life later is listed once.
+  Dealer dealer{known.size()};
+  team.run("find_references", [&](unsigned index) {
+    Worker<Stage::weakly_held> worker{*this, index};
+    dealer.take_each([&](std::size_t i) {
+      for (const Word packed : known[i]->entries()) {
+        const Header header = load_header(unpack(packed));
+        if (header.count() != 0 && header.layout().role >= Role::soft)
+          worker.discover(unpack(packed));
+      }
+    });
+    worker.lane().shelve_all();
+  });
+  run<Stage::weakly_held>(team, "hold_softly_reached",
+                          [](auto& worker) { return worker.finder().examine_ephemerons(worker); });
+  if (discovery.has_finalizers()) {
+    run<Stage::reviving>(team, "revive_finalizable", [](auto& worker) {
+      return worker.finder().revive_finalizable(
+          [&](Address object) { worker.keep(ref_to(object)); });
+    });
+  }
+  deliveries.settle(team, discovery, *this, [&](unsigned /*worker*/, Address slot) {
+    // A registration that falls due becomes a plain object, whose slot is counted.
+    const Address target = target_of(slot_at(slot));
+    if (reach(target) != Reach::strong && load_header(slot).layout().role == Role::finalizer)
+      counts_.raise(target);
+  });
+  for (const auto& buffer : revived_.take_all()) {
+    for (const Word object : buffer->entries()) toolkit_.revived.word(unpack(object)) = 0;
+  }
+}
+
+Reach Counter::reach(Address object) const {
+  if (Counts::is_zero(object)) return Reach::none;
+  return toolkit_.revived.is_marked(object) ? Reach::through_finalizer : Reach::strong;
+}
+
+}  // namespace tessera::refcount

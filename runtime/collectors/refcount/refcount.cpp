@@ -1,0 +1,121 @@
+// The reference-counting collector. It is deferred: roots change no count until a pause. It is
+// coalescing: however often a slot is written between two pauses, the barrier logs it once, with
+// the reference that it held at the first of them. New objects have no count and log nothing.
+//
+// When the heap is full, a pause counts up what the roots and the logged slots refer to now, and
+// counts down what they referred to before. An object that gets its first count has its own slots
+// counted, and one that loses its last has them counted down. A new object that nothing reached is
+// never touched. The sweep then makes holes of all that has no count. No object moves.
+//
+// A dead cycle keeps its counts up. So when a pause leaves less than half the room that the last
+// trace did, a backup trace follows: it forgets all counts and counts afresh from the roots.
+
+#include <numeric>
+
+#include <tessera/runtime/collectors/refcount/count_verification.hpp>
+#include <tessera/runtime/collectors/refcount/refcount.hpp>
+#include <tessera/runtime/collectors/toolkit/marker.hpp>
+#include <tessera/runtime/collectors/toolkit/sweep.hpp>
+
+namespace tessera::refcount {
+namespace {
+
+class Refcount final : public StopTheWorld {
+ public:
+  explicit Refcount(Toolkit& tools) : StopTheWorld{tools} {
+    toolkit.world.logs().old_values = OldValues::logged_once;
+  }
+
+ private:
+  bool collect_part(const Team& team) override {
+    team.pause().record().kind = PauseKind::counting;
+    count_and_sweep(team, {});
+    return room() >= room_after_full_ / 2;
+  }
+
+  Survivors collect_all(const Team& team, const FullCollection& how) override {
+    const bool traces = toolkit.options.backup_trace;
+    if (traces) counter_.forget_everything(team);
+    count_and_sweep(team, {how.soft_cutoff, traces && !toolkit.options.keep_classes});
+    const Survivors counted{counted_bytes(), toolkit.pause_discovery.oldest_soft_kept()};
+    if (!traces) measure_leak(team, counted.live_bytes);
+    room_after_full_ = room();
+    return counted;
+  }
+
+  void count_and_sweep(const Team& team, TraceRules rules) {
+    Deliveries deliveries;
+    counter_.increment(team, rules);
+    counter_.decrement(team);
+    counter_.settle_references(team, deliveries);
+
+    // From here on every object is old, and every hole is ready for new ones.
+    const SweepSource counted{counts_.counted(),
+                              [&](RegionIndex region) { return counts_.live_bytes()[region]; },
+                              LogBits::disarm_exactly};
+    arm_regions_in_use(team);
+    sweeper_.free_dead_humongous(counted);
+    sweeper_.sweep(team, counted);
+    sweeper_.report(team.pause().record().figures);
+    deliveries.deliver(team.pause(), toolkit.references);
+  }
+
+  void arm_regions_in_use(const Team& team) {
+    team.for_each("arm", toolkit.geometry.count(), [&](unsigned, RegionIndex region) {
+      if (counts_.live_bytes()[region] != 0) LogBits::arm(regions[region].objects);
+    });
+  }
+
+  /// Marks, only to see how much of what is counted cannot be reached.
+  void measure_leak(const Team& team, std::size_t counted) {
+    BufferQueue& overwritten = toolkit.world.logs().overwritten;
+    LogBuffers decrements = overwritten.take_all();  // or the marker would take them as its own
+    marker_.begin(team, team.pause().roots(), SoftPolicy::kKeepAll);
+    marker_.work_in_pause(team);
+    leaked_bytes_ = counted - marker_.survivors().live_bytes;
+    marker_.clear(team);
+    for (auto& buffer : decrements) overwritten.push(std::move(buffer));
+    team.pause().record().figures["leaked_bytes"] = static_cast<double>(leaked_bytes_);
+  }
+
+  std::size_t counted_bytes() {
+    return std::reduce(counts_.live_bytes().begin(), counts_.live_bytes().end());
+  }
+
+  Range try_allocate(MemoryRequest request) override {
+    return take_from(space_, request, sweeper_.reserve_against(request));
+  }
+  void on_failure(MemoryRequest request) override { sweeper_.note_failure(request); }
+  void give_back(Range unused) override { space_.give_back(unused); }
+  std::size_t room() override { return sweeper_.room(); }
+
+  std::string shortage_note() override {
+    if (leaked_bytes_ == 0) return sweeper_.shortage_note();
+    return " (with no backup trace, " + format_size(leaked_bytes_) + " of that has leaked)";
+  }
+
+  void verify(Pause& pause) override { verify_counts(toolkit, counts_, pause); }
+
+  HoleSpace space_{regions};
+  Sweeper sweeper_{toolkit, space_};
+  Counter counter_{toolkit};
+  Counts& counts_ = counter_.counts();
+  Marker marker_{toolkit};
+  std::size_t room_after_full_ = toolkit.options.size;
+  std::size_t leaked_bytes_ = 0;
+};
+
+}  // namespace
+}  // namespace tessera::refcount
+
+tessera::CollectorKind tessera::refcount_kind() {
+  return {"refcount", "deferred, coalescing reference counts, with a backup trace for cycles",
+          create_collector<refcount::Refcount>, [](HeapOptions& options) {
+            return Properties{.traces = options.backup_trace,
+                              .never_moves = true,
+                              .compacts = false,
+                              .sweeps = true,
+                              .counts_references = true,
+                              .heap_factor = options.backup_trace ? 1.0 : 2.0};
+          }};
+}

@@ -1,0 +1,117 @@
+#include <tessera/regions/object.hpp>
+#include <tessera/runtime/collectors/toolkit/compaction.hpp>
+#include <tessera/runtime/collectors/toolkit/generations.hpp>
+
+namespace tessera {
+
+Generations::Generations(Toolkit& toolkit, std::size_t lanes)
+    : toolkit_{toolkit},
+      remembered_{toolkit.geometry, toolkit.world.logs().slots, lanes},
+      may_be_armed_{toolkit.geometry},
+      eden_{toolkit.regions, RegionKind::eden, [this](RegionIndex i) { make_young(i); }},
+      survivors_{toolkit.regions, RegionKind::survivor, [this](RegionIndex i) { make_young(i); }},
+      old_{toolkit.regions, RegionKind::old, [this](RegionIndex i) { make_old(i); }} {}
+
+Range Generations::take_humongous(std::size_t size, std::size_t keep_free) {
+  const Range object = toolkit_.regions.take_humongous(size, keep_free);
+  if (object.empty()) return {};
+  remembered_.referrers(object.begin).clear();
+  ranks().of(object.begin) = Rank::humongous;
+  const std::scoped_lock lock{humongous_mutex_};
+  humongous_.push_back(toolkit_.geometry.index_of(object.begin));
+  return object;
+}
+
+void Generations::on_new_slots(Range slots) {
+  if (toolkit_.regions.of(slots.begin).kind != RegionKind::humongous) return;
+  LogBits::arm(slots);
+  const RegionGeometry& geometry = toolkit_.geometry;
+  for (RegionIndex i = geometry.index_of(slots.begin); i <= geometry.index_of(slots.end - 1); ++i) {
+    may_be_armed_[i] = 1;
+  }
+}
+
+std::vector<RegionIndex> Generations::take_young() {
+  std::vector<RegionIndex> young = eden_.take_regions();
+  std::ranges::copy(survivors_.take_regions(), std::back_inserter(young));
+  return young;
+}
+
+void Generations::promote(RegionIndex region) {
+  toolkit_.regions.promote(region);
+  make_old(region);
+}
+
+void Generations::release(RegionIndex region) {
+  ranks()[region] = Rank::untracked;
+  toolkit_.regions.release(region);
+}
+
+void Generations::leave_humongous_to_marking() {
+  for (const RegionIndex region : humongous_)
+    remembered_.referrers(toolkit_.geometry.start_of(region)).give_up();
+}
+
+Survivors Generations::compact(const Team& team, Marker& marker, std::uint64_t soft_cutoff) {
+  take_young();
+  old_.take_regions();
+  humongous_.clear();
+  for (RegionIndex region = 0; region < toolkit_.geometry.count(); ++region) {
+    ranks()[region] = Rank::untracked;
+    remembered_.referrers(toolkit_.geometry.start_of(region)).clear();
+  }
+  const Survivors survivors = mark_and_compact(
+      toolkit_, team, marker, soft_cutoff,
+      [&](Address slot, Address humongous) { remembered_.referrers(humongous).add(slot); });
+
+  const RegionTable& regions = toolkit_.regions;
+  team.pause().flush_log();
+  toolkit_.world.logs().slots.take_all();
+  team.for_each("arm", toolkit_.geometry.count(), [&](unsigned, RegionIndex region) {
+    if (regions[region].kind != RegionKind::free) make_old(region);
+  });
+  for (const RegionIndex region : regions.in_use()) {
+    if (regions[region].kind != RegionKind::humongous) continue;
+    ranks()[region] = Rank::humongous;
+    humongous_.push_back(region);
+  }
+  return survivors;
+}
+
+// A dropped slot is armed again, since a promoted object may come to lie there.
+void Generations::forget_unmarked(const Team& team, const Marker& marker) {
+  team.pause().flush_log();
+  const LogBuffers logged = toolkit_.world.logs().slots.take_all();
+  team.for_each("purge_log", logged.size(), [&](unsigned worker, std::size_t i) {
+    for (const Word packed : logged[i]->entries()) {
+      const Address slot = unpack(packed);
+      is_in_marked_object(slot) ? remembered_.add_young(worker, slot)
+                                : LogBits::rearm(slot_at(slot));
+    }
+  });
+  remembered_.flush_young();
+  team.pause().record().humongous_regions_freed +=
+      free_humongous_if([&](RegionIndex region) { return marker.live_bytes(region) == 0; });
+}
+
+bool Generations::is_in_marked_object(Address slot) const {
+  const Region& region = toolkit_.regions.of(slot);
+  if (region.kind == RegionKind::humongous) return toolkit_.marks.is_marked(region.objects.begin);
+  const Address object = toolkit_.marks.marked_at_or_below(slot, region.objects.begin - kAlignment);
+  return object != 0 && slot < object + size_of(object);
+}
+
+void Generations::make_young(RegionIndex region) {
+  ranks()[region] = Rank::young;
+  if (std::exchange(may_be_armed_[region], 0) != 0)
+    LogBits::disarm(toolkit_.geometry.bounds(region));
+}
+
+// Arming the whole region at once means that promoting an object costs no bit of its own.
+void Generations::make_old(RegionIndex region) {
+  ranks()[region] = Rank::untracked;
+  may_be_armed_[region] = 1;
+  LogBits::arm(toolkit_.geometry.bounds(region));
+}
+
+}  // namespace tessera

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <tessera/barriers/remembered_sets.hpp>
+#include <tessera/regions/bump_space.hpp>
+#include <tessera/runtime/collectors/toolkit/marker.hpp>
+
+namespace tessera {
+
+/// The memory of a generational collector. It keeps three things in step for each region: its kind,
+/// its rank, and its log bits, which are clear in young regions and armed in old ones.
+class Generations {
+ public:
+  Generations(Toolkit& toolkit, std::size_t lanes);
+
+  BumpSpace& eden() { return eden_; }
+  BumpSpace& survivors() { return survivors_; }
+  BumpSpace& old() { return old_; }
+  RememberedSets& remembered() { return remembered_; }
+  PerRegion<Rank>& ranks() { return remembered_.ranks(); }
+
+  Range take_humongous(std::size_t size, std::size_t keep_free);
+
+  /// A humongous array is old from the start, and is armed a part at a time as it is zeroed.
+  void on_new_slots(Range slots);
+
+  /// For each new region of an old space other than `old()`.
+  void make_old(RegionIndex region);
+
+  /// The first half of Eden, whose survival is measured apart.
+  std::size_t early_regions() const { return toolkit_.regions.count(RegionKind::eden) / 2; }
+
+  /// The rest is for pauses. This one empties the young spaces: Eden first, in order.
+  std::vector<RegionIndex> take_young();
+  void promote(RegionIndex region);
+  void release(RegionIndex region);
+
+  /// Frees each humongous object for which `is_dead(region)` holds. Returns the regions freed.
+  template <class IsDead>
+  std::size_t free_humongous_if(IsDead is_dead) {
+    const std::size_t before = toolkit_.regions.count(RegionKind::humongous);
+    std::erase_if(humongous_, [&](RegionIndex region) {
+      if (!is_dead(region)) return false;
+      release(region);
+      return true;
+    });
+    return before - toolkit_.regions.count(RegionKind::humongous);
+  }
+
+  /// No young pause will free the humongous objects that there are now.
+  void leave_humongous_to_marking();
+
+  /// Marks and compacts the whole heap, which leaves only old and humongous regions.
+  Survivors compact(const Team& team, Marker& marker, std::uint64_t soft_cutoff);
+
+  /// Between marking the whole heap and sweeping it: drops the logged slots of dead objects, and
+  /// frees the dead humongous ones.
+  void forget_unmarked(const Team& team, const Marker& marker);
+
+ private:
+  void make_young(RegionIndex region);
+  bool is_in_marked_object(Address slot) const;
+
+  Toolkit& toolkit_;
+  RememberedSets remembered_;
+  PerRegion<std::uint8_t> may_be_armed_;
+  BumpSpace eden_;
+  BumpSpace survivors_;
+  BumpSpace old_;
+
+  std::mutex humongous_mutex_;  // outside pauses
+  std::vector<RegionIndex> humongous_;
+};
+
+}  // namespace tessera

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <tessera/runtime/collectors/toolkit/generations.hpp>
+#include <tessera/runtime/collectors/toolkit/verifier.hpp>
+
+namespace tessera {
+
+/// The verifier's rule for a heap with Generations: the log bits are right, and every old slot that
+/// refers to a young or humongous object is remembered.
+class RememberedRule {
+ public:
+  RememberedRule(Toolkit& toolkit, Generations& generations)
+      : regions_{toolkit.regions}, generations_{generations}, logged_{toolkit.world.logs().slots} {}
+
+  std::string_view operator()(Edge edge) const;
+  bool is_logged(Address slot) const { return logged_.contains(slot); }
+
+ private:
+  const RegionTable& regions_;
+  Generations& generations_;
+  SlotSet logged_;
+};
+
+}  // namespace tessera

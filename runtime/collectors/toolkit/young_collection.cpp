@@ -1,0 +1,96 @@
+#include <tessera/runtime/collectors/toolkit/evacuation.hpp>
+#include <tessera/runtime/collectors/toolkit/young_collection.hpp>
+
+namespace tessera {
+namespace {
+
+using YoungEvacuation = Evacuation<RememberedSets>;
+
+void visit_remembered(YoungEvacuation::Worker& worker, const LogBuffer& buffer,
+                      RegionView<const Rank> ranks, bool is_from_log) {
+  constexpr std::size_t kAhead = 16;
+  const std::span<const Word> slots = buffer.entries();
+  const auto prefetch = [&](std::size_t i) {
+    const Ref& slot = slot_at(unpack(slots[i]));
+    __builtin_prefetch(&slot);
+    if (is_from_log) LogBits::prefetch(slot);
+  };
+  for (std::size_t i = 0; i < std::min(kAhead, slots.size()); ++i) prefetch(i);
+  for (std::size_t i = 0; i < slots.size(); ++i) {
+    if (i + kAhead < slots.size()) prefetch(i + kAhead);
+    const Address slot = unpack(slots[i]);
+    // If its object is being evacuated too, the slot is seen when that is copied, if ever.
+    if (is_collected(ranks.of(slot))) continue;
+    if (is_from_log) LogBits::rearm(slot_at(slot));
+    worker.visit_remembered(slot);
+  }
+}
+
+}  // namespace
+
+EvacuationTotals evacuate_young(Toolkit& toolkit, Generations& generations, const Team& team,
+                                const Promotion& promotion, OldRegions old) {
+  Pause& pause = team.pause();
+  PerRegion<Rank>& ranks = generations.ranks();
+  const std::size_t early_regions = generations.early_regions();
+  std::vector<RegionIndex> collected = generations.take_young();
+  for (std::size_t i = 0; i < collected.size(); ++i) {
+    ranks[collected[i]] = i < early_regions ? Rank::collected_early : Rank::collected_young;
+  }
+
+  LogBuffers buffers = toolkit.world.logs().slots.take_all();
+  const std::size_t log_buffers = buffers.size();
+  std::ranges::move(old.slots, std::back_inserter(buffers));
+  for (const RegionIndex region : old.regions) {
+    ranks[region] = Rank::collected_old;
+    collected.push_back(region);
+  }
+  for (const auto& buffer : buffers) pause.record().remembered_slots += buffer->size;
+
+  const Destinations destinations{generations.survivors(),
+                                  promotion.old,
+                                  {.bytes = promotion.survivor_bytes},
+                                  promotion.tenuring_age};
+  YoungEvacuation evacuation{
+      team, {toolkit, ranks, destinations, generations.remembered()}, collected};
+  evacuation.run(pause.roots(old.regions.empty() ? Globals::recent : Globals::all), buffers.size(),
+                 [&](YoungEvacuation::Worker& worker, std::size_t i) {
+                   visit_remembered(worker, *buffers[i], ranks.view(), i < log_buffers);
+                   buffers[i].reset();
+                 });
+
+  pause.phase("release", [&] {
+    generations.remembered().flush_young();
+    for (const RegionIndex region : collected) {
+      if (evacuation.was_kept(region)) {
+        generations.promote(region);
+        continue;
+      }
+      if (ranks[region] == Rank::collected_old) ++pause.record().old_regions_freed;
+      generations.release(region);
+    }
+    toolkit.world.globals().keep_recent_if(
+        [&](Address target) { return toolkit.regions.of(target).kind != RegionKind::old; });
+  });
+  return evacuation.finish();
+}
+
+void free_dead_humongous(Toolkit& toolkit, Generations& generations, Pause& pause,
+                         const std::function<bool(RegionIndex, bool)>& give_up) {
+  RememberedSets& remembered = generations.remembered();
+  bool freed_slots = false;
+  pause.record().humongous_regions_freed += generations.free_humongous_if([&](RegionIndex region) {
+    const Address object = toolkit.geometry.first_object(region);
+    if (remembered.referrers(object).review(object)) return false;
+    const bool has_slots = header_at(object).layout().shape == Shape::reference_array;
+    if (give_up && !give_up(region, has_slots)) return false;
+    freed_slots |= has_slots;
+    return true;
+  });
+  if (freed_slots) {
+    remembered.purge_young(
+        [&](Address slot) { return toolkit.regions.of(slot).kind == RegionKind::free; });
+  }
+}
+
+}  // namespace tessera

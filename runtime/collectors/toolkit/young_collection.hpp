@@ -1,0 +1,32 @@
+#pragma once
+
+// The steps of a young or mixed pause.
+
+#include <tessera/runtime/collectors/toolkit/evacuation_totals.hpp>
+#include <tessera/runtime/collectors/toolkit/generations.hpp>
+
+namespace tessera {
+
+struct Promotion {
+  Space& old;
+  unsigned tenuring_age = 0;
+  std::size_t survivor_bytes = 0;  // what does not fit in these is promoted at any age
+};
+
+/// Old regions to evacuate as well, with every slot that points into them from other old ones.
+struct OldRegions {
+  std::vector<RegionIndex> regions;
+  LogBuffers slots;
+};
+
+/// Evacuates the young generation, from the roots and the remembered slots. It arms every logged
+/// slot again, and keeps the remembered sets up.
+EvacuationTotals evacuate_young(Toolkit& toolkit, Generations& generations, const Team& team,
+                                const Promotion& promotion, OldRegions old = {});
+
+/// After that: frees the humongous objects that nothing refers to. `give_up(region, has_slots)` may
+/// refuse one, for a concurrent phase that has still to read it.
+void free_dead_humongous(Toolkit& toolkit, Generations& generations, Pause& pause,
+                         const std::function<bool(RegionIndex, bool)>& give_up = {});
+
+}  // namespace tessera

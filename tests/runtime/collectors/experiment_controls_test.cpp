@@ -1,0 +1,108 @@
+// The options that switch a feature of `regional` off, or hold something constant.
+
+#include <random>
+
+#include <tessera/tests/support/fixtures.hpp>
+
+namespace tessera::test {
+namespace {
+
+using testing::Contains;
+using testing::Each;
+using testing::Gt;
+using testing::Not;
+
+template <class Member, class Matcher>
+auto with(Member member, Matcher matcher) {
+  return testing::Field(member, matcher);
+}
+
+struct History {
+  std::vector<PauseRecord> pauses;
+  std::vector<StallRecord> stalls;
+  std::vector<CycleRecord> cycles;
+
+  std::size_t count(PauseKind kind) const {
+    return static_cast<std::size_t>(std::ranges::count(pauses, kind, &PauseRecord::kind));
+  }
+};
+
+/// Builds a table that survives whole, and then replaces its entries at random for a while.
+History churn(const std::string& flags) {
+  HeapOptions options{.size = 8_MiB, .region_size = 64_KiB, .gc_workers = 3};
+  options.pause_goal = std::chrono::seconds{1};
+  apply_flags(options, flags);
+  Heap heap{options};
+  const Recorder recorder{heap.events()};
+  Mutator m{heap};
+  const Local table{m, m.make_array<Field<Bytes>>(2500)};
+  std::minstd_rand random{1};
+  for (std::size_t i = 0; i < 25'000; ++i)
+    table[i < table->size() ? i : random() % table->size()] = m.make_array<std::uint8_t>(1000);
+  return {recorder.pauses(), recorder.stalls(), recorder.cycles()};
+}
+
+TEST(Ablation, WithNoGenerationsOnlyMixedPausesCopy) {
+  const History run = churn("--no-generations");
+  for (const PauseRecord& pause : run.pauses) EXPECT_EQ(pause.copied_bytes, pause.old_copied_bytes);
+  EXPECT_GT(run.count(PauseKind::mixed), 0U);
+}
+
+TEST(Ablation, WithNoConcurrentMarkingACycleRunsInThePauseThatStartsIt) {
+  const History run = churn("--no-concurrent-marking --tenuring-age 0");
+  EXPECT_GT(run.count(PauseKind::mixed), 0U);
+  EXPECT_EQ(run.count(PauseKind::remark) + run.count(PauseKind::cleanup) + run.stalls.size(), 0U);
+  ASSERT_FALSE(run.cycles.empty());
+  EXPECT_THAT(run.cycles, Each(with(&CycleRecord::marked_bytes, Gt(2'500'000U))));
+}
+
+TEST(Ablation, WithNoPromotionInPlaceEvenTheStartOfMarkingCopies) {
+  const auto promotes = Contains(with(&PauseRecord::promoted_in_place_bytes, Gt(0U)));
+  EXPECT_THAT(churn("--marking-threshold 0").pauses, promotes);
+  const History run = churn("--marking-threshold 0 --no-promotion-in-place");
+  EXPECT_THAT(run.pauses, Contains(with(&PauseRecord::starts_marking, true)));
+  EXPECT_THAT(run.pauses, Not(promotes));
+}
+
+TEST(Ablation, WithNoPauseGoalEdenTakesWhatIsFree) {
+  EXPECT_LT(churn("--pause-goal off").pauses.size() * 2, churn("--pause-goal 100us").pauses.size());
+}
+
+TEST(HeldConstant, TheYoungSizeIgnoresThePauseGoal) {
+  for (const PauseRecord& pause : churn("--young-size 640K --pause-goal 100us --heap 64M").pauses) {
+    EXPECT_EQ(pause.regions_before[RegionKind::eden], 9U) << "eight, and their unusable ends";
+  }
+}
+
+TEST(HeldConstant, TheTenuringAgeIgnoresSurvival) {
+  Heap heap{{.size = 16_MiB, .tenuring_age = 5}};
+  const Recorder recorder{heap.events()};
+  Mutator m{heap};
+  const Local list{m, new_list(m, 10'000)};
+  for (unsigned pause = 0; pause <= 5; ++pause) {
+    m.collect(Collection::young);
+    EXPECT_EQ(recorder.pauses().back().promoted_bytes > 0, pause == 5) << pause;
+  }
+}
+
+TEST(HeldConstant, MarkingStartsAtTheThreshold) {
+  for (const std::size_t percent : {10U, 40U}) {
+    const History run = churn("--young-size 320K --tenuring-age 0 --marking-threshold " +
+                              std::to_string(percent) + "%");
+    const auto first = std::ranges::find(run.pauses, true, &PauseRecord::starts_marking);
+    ASSERT_NE(first, run.pauses.end());
+    EXPECT_LT(first->regions_before[RegionKind::old] * 100, 128 * percent);
+    EXPECT_GE(first->regions_after[RegionKind::old] * 100, 128 * percent);
+  }
+}
+
+TEST(HeldConstant, TheThreadsOfPausesAndOfMarking) {
+  const History run = churn("--pause-workers 2 --marking-threads 2 --tenuring-age 0");
+  EXPECT_GT(run.count(PauseKind::remark), 0U);
+  for (const PauseRecord& pause : run.pauses)
+    EXPECT_EQ(pause.workers.size(), pause.kind == PauseKind::cleanup ? 0U : 2U);
+  EXPECT_THAT(run.stalls, Not(Contains(with(&StallRecord::kind, StallKind::marking_assist))));
+}
+
+}  // namespace
+}  // namespace tessera::test
