@@ -24,6 +24,13 @@ int HoleLists::top_class() const {
   return filled_[1] != 0 ? 127 - std::countl_zero(filled_[1]) : 63 - std::countl_zero(filled_[0]);
 }
 
+std::size_t HoleLists::bytes(std::size_t needed) const {
+  std::size_t sum = 0;
+  for (int size_class = class_of(needed); size_class <= top_class(); ++size_class)
+    sum += lists_[index(size_class)].bytes;
+  return sum;
+}
+
 void HoleLists::add(Range hole) {
   if (hole.size() >= kSmallestHole) link(class_of(hole.size()), hole);
 }
@@ -33,7 +40,6 @@ void HoleLists::splice(HoleLists& other) {
     if (const List list = other.lists_[index(size_class)]; list.first != 0)
       append(size_class, list);
   }
-  bytes_ += other.bytes_;
   other = {};
 }
 
@@ -61,8 +67,7 @@ void HoleLists::link(int size_class, Range hole) {
   header_at(hole.begin) = {};
   size_in(hole.begin) = static_cast<Word>(hole.size());
   link_in(hole.begin) = 0;
-  append(size_class, {hole.begin, hole.begin});
-  bytes_ += hole.size();
+  append(size_class, {hole.begin, hole.begin, hole.size()});
 }
 
 // At the end, so that holes are used in the order of their addresses.
@@ -75,6 +80,7 @@ void HoleLists::append(int size_class, List added) {
     link_in(list.last) = pack(added.first);
   }
   list.last = added.last;
+  list.bytes += added.bytes;
 }
 
 Range HoleLists::pop(int size_class) {
@@ -82,7 +88,7 @@ Range HoleLists::pop(int size_class) {
   const Address next = lists_[index(size_class)].first = unpack(link_in(hole.begin));
   if (next == 0) filled_[index(size_class / 64)] &= ~bit_of(size_class);
   __builtin_prefetch(pointer_to(next), 1);
-  bytes_ -= hole.size();
+  lists_[index(size_class)].bytes -= hole.size();
   return hole;
 }
 

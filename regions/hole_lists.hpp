@@ -26,7 +26,8 @@ class HoleLists {
   /// again.
   Range search(std::size_t needed);
 
-  std::size_t bytes() const { return bytes_; }
+  /// In the lists that `take` would look at for this size.
+  std::size_t bytes(std::size_t needed = 0) const;
 
   /// No request of a higher class than this can be met.
   int top_class() const;
@@ -36,6 +37,7 @@ class HoleLists {
   struct List {
     Address first = 0;
     Address last = 0;
+    std::size_t bytes = 0;
   };
 
   void append(int size_class, List added);
@@ -45,7 +47,6 @@ class HoleLists {
 
   std::array<List, 128> lists_{};
   std::array<std::uint64_t, 2> filled_{};  // a bit for each list
-  std::size_t bytes_ = 0;
 };
 
 }  // namespace tessera

@@ -38,9 +38,9 @@ void HoleSpace::add_holes(RegionIndex region, HoleLists& holes) {
   lanes_[region % lanes_.size()].change([&](HoleLists& own) { own.splice(holes); });
 }
 
-std::size_t HoleSpace::hole_bytes() {
+std::size_t HoleSpace::hole_bytes(std::size_t needed) {
   std::size_t bytes = 0;
-  for (Lane& lane : lanes_) lane.change([&](HoleLists& holes) { bytes += holes.bytes(); });
+  for (Lane& lane : lanes_) lane.change([&](HoleLists& holes) { bytes += holes.bytes(needed); });
   return bytes;
 }
 

@@ -20,7 +20,8 @@ class HoleSpace final : public Space {
   void forget_holes();
   void add_holes(RegionIndex region, HoleLists& holes);
 
-  std::size_t hole_bytes();
+  /// In the holes that are about large enough for this size.
+  std::size_t hole_bytes(std::size_t needed = 0);
 
  private:
   struct alignas(kCacheLine) Lane {

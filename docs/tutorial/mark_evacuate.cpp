@@ -23,22 +23,24 @@ class MarkEvacuate final : public StopTheWorld {
 
  private:
   Range try_allocate(MemoryRequest request) override {
-    const std::size_t for_copies = toolkit.geometry.count() / 6;
-    return take_from(space_, request, has_compacted_ ? 0 : for_copies);
+    return take_from(space_, request, is_tight_ ? 0 : toolkit.geometry.count() / 6);
   }
 
   void give_back(Range unused) override { space_.give_back(unused); }
 
   Survivors collect_all(const Team& team, const FullCollection& how) override {
     space_.take_regions();
-    has_compacted_ = how.is_last_resort;
-    if (how.is_last_resort) return mark_and_compact(toolkit, team, marker_, how.soft_cutoff);
-
-    marker_.mark_whole_heap(team, how.soft_cutoff);
-    const Sorted sorted = sort_regions();
-    evacuate(team, sorted);
-    marker_.clear(team);
-    team.pause().record().figures["evacuated_regions"] = static_cast<double>(sorted.sparse.size());
+    if (!is_tight_ && !how.is_last_resort) {
+      marker_.mark_whole_heap(team, how.soft_cutoff);
+      const Sorted sorted = sort_regions();
+      evacuate(team, sorted);
+      marker_.clear(team);
+      Figures& figures = team.pause().record().figures;
+      figures["evacuated_regions"] = static_cast<double>(sorted.sparse.size());
+    } else {
+      mark_and_compact(toolkit, team, marker_, how.soft_cutoff);
+    }
+    is_tight_ = regions.count(RegionKind::free) < toolkit.geometry.count() / 4;
     return marker_.survivors();
   }
 
@@ -59,7 +61,7 @@ class MarkEvacuate final : public StopTheWorld {
       if (live == 0) {
         regions.release(region);
       } else if (live < limit && regions[region].kind != RegionKind::humongous &&
-                 to_copy + live < room() * 9 / 10) {
+                 to_copy + live < room({}) * 9 / 10) {
         to_copy += live;
         sorted.sparse.push_back(region);
       } else {
@@ -95,7 +97,7 @@ class MarkEvacuate final : public StopTheWorld {
 
   BumpSpace space_{regions, RegionKind::old};
   Marker marker_{toolkit};
-  bool has_compacted_ = false;  // the heap is tight, so the program gets all of it
+  bool is_tight_ = false;  // the program gets every region, and the next collection compacts
 };
 
 const Extension<CollectorKind> kCollector{

@@ -91,8 +91,24 @@ TEST_P(Sweeping, OneLiveObjectInEachRegionLeavesTheRestUsable) {
                               t.m.make<Wrapper>(t.m.make_array<std::uint8_t>(region_size() / 2))};
   const std::size_t length = 4 * region_size() / record_size(sizeof(Node));
   for (int round = 0; round < 20; ++round) ASSERT_TRUE(is_list(new_list(t.m, length), length));
-  EXPECT_LT(t.recorder.pauses().size() - pauses, 20U);
+  EXPECT_LT(t.recorder.pauses().size() - pauses, 40U)
+      << "one for every two regions: the least Eden";
   EXPECT_EQ(holder->held.cast<Bytes>()->size(), region_size() / 2);
+}
+
+TEST_P(Sweeping, HolesThatNothingFitsBringAnErrorAndNoCrawl) {
+  TestHeap t{GetParam(), 32 * region_size()};
+  Local<Node> list{t.m};
+  EXPECT_THROW(for (;;) list = t.m.make<Node>(list), OutOfMemory);
+  // One hole in each region fits what is to come.
+  for (Ptr node = list; node && node->next; node = node->next) {
+    const bool is_wide = target_of(node.ref()) % region_size() < 3 * record_size(sizeof(Node));
+    for (int dropped = is_wide ? 12 : 1; dropped > 0 && node->next; --dropped)
+      node->next = node->next->next;
+  }
+  const std::size_t pauses = t.recorder.pauses().size();
+  EXPECT_THROW(for (int i = 0; i < 100'000; ++i) t.m.make_array<std::uint8_t>(200), OutOfMemory);
+  EXPECT_LT(t.recorder.pauses().size() - pauses, 20U);
 }
 
 TEST(NoCollector, IgnoresRequestsAndSaysWhyTheHeapIsFull) {

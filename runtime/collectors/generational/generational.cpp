@@ -23,7 +23,7 @@ namespace {
 
 class Generational final : public StopTheWorld {
  public:
-  explicit Generational(Toolkit& tools) : StopTheWorld{tools} { divide_heap(0); }
+  explicit Generational(Toolkit& tools) : StopTheWorld{tools} { divide_heap({}); }
 
  private:
   bool collect_part(const Team& team) override {
@@ -35,24 +35,30 @@ class Generational final : public StopTheWorld {
     ages_.after_pause(EvacuationTotals::by_age(totals.survived),
                       EvacuationTotals::by_age(totals.aged));
     copied_.add(static_cast<double>(totals.copied() + totals.kept_bytes), 1);
+    if (team.pause().record().humongous_regions_freed != 0) grow_young_to(affordable_young({}));
     tenuring_->report(team.pause().record().figures);
     return old_has_room_for(0);
   }
 
   Survivors collect_all(const Team& team, const FullCollection& how) override {
     if (sweeps_) {
-      marker_.mark_whole_heap(team, how.soft_cutoff);
-      generations_.forget_unmarked(team, marker_);
-      sweeper_.sweep(team, {toolkit.marks, [&](RegionIndex i) { return marker_.live_bytes(i); }});
-      marker_.clear(team);
-      evacuate(team, 0);
+      mark_and_sweep(team, how.soft_cutoff);
+      // A young region whose objects found no room is old now, and its gaps are no holes yet.
+      if (evacuate(team, 0).failed_bytes != 0) mark_and_sweep(team, how.soft_cutoff);
       sweeper_.report(team.pause().record().figures);
     } else {
       generations_.compact(team, marker_, how.soft_cutoff);
     }
     ages_.forget_survivors();
-    divide_heap(how.waiting_bytes);
+    divide_heap(how.waiting);
     return marker_.survivors();
+  }
+
+  void mark_and_sweep(const Team& team, std::uint64_t soft_cutoff) {
+    marker_.mark_whole_heap(team, soft_cutoff);
+    generations_.forget_unmarked(team, marker_);
+    sweeper_.sweep(team, {toolkit.marks, [&](RegionIndex i) { return marker_.live_bytes(i); }});
+    marker_.clear(team);
   }
 
   EvacuationTotals evacuate(const Team& team, unsigned tenuring_age) {
@@ -80,48 +86,65 @@ class Generational final : public StopTheWorld {
     return generations_.eden().take(toolkit.share_of(limits.bytes, request), limits);
   }
 
-  /// With the young generation empty. It leaves the old space room for what is waiting, and a third
-  /// of the other free regions unless that has as much in holes.
-  void divide_heap(std::size_t waiting_bytes) {
-    const HeapOptions& options = toolkit.options;
-    const std::size_t free = regions.count(RegionKind::free);
-    const RegionGeometry& geometry = toolkit.geometry;
-    const std::size_t spare = free - std::min(free, geometry.is_humongous(waiting_bytes)
-                                                        ? geometry.regions_for(waiting_bytes)
-                                                        : 0);
-    const bool has_holes = holes_.hole_bytes() > spare * options.region_size;
-    const std::size_t wanted = options.young_size != 0 ? options.young_size : options.size / 3;
-    const std::size_t young =
-        std::min(wanted, (has_holes ? spare : spare * 2 / 3) * options.region_size);
-    is_all_old_ = has_holes && young < wanted / 4;
-    young_ = policy::divide_young(static_cast<double>(young != 0 ? young : options.region_size),
-                                  options);
-    old_regions_ = (options.size - (is_all_old_ ? 0 : young)) / options.region_size;
+  /// With the young generation empty.
+  void divide_heap(MemoryRequest waiting) {
+    const std::size_t young = affordable_young(waiting);
+    is_all_old_ = young < wanted_young() / 4 && holes_.hole_bytes() > young;
+    young_bytes_ = 0;
+    grow_young_to(is_all_old_ ? 0 : young);
     // A new object's first stores skip the barrier, so nobody would know these referrers.
     if (is_all_old_) generations_.leave_humongous_to_marking();
   }
 
+  std::size_t wanted_young() const {
+    return toolkit.options.young_size != 0 ? toolkit.options.young_size : toolkit.options.size / 3;
+  }
+
+  /// It leaves the old space room for what is waiting, and a third of the other free regions, or
+  /// an eighth if that has as much in holes.
+  std::size_t affordable_young(MemoryRequest waiting) {
+    std::size_t free = regions.count(RegionKind::free);
+    const std::size_t awaited = toolkit.geometry.regions_for(waiting.needed);
+    if (starts_old(waiting) && awaited <= free) free -= awaited;
+    const std::size_t region_size = toolkit.geometry.region_size();
+    const std::size_t for_old = divide_up(free, holes_.hole_bytes() > free * region_size ? 8 : 3);
+    return std::min(wanted_young(), (free - for_old) * region_size);
+  }
+
+  void grow_young_to(std::size_t bytes) {
+    young_bytes_ = std::max(young_bytes_, bytes);
+    young_ = policy::divide_young(
+        static_cast<double>(young_bytes_ != 0 ? young_bytes_ : toolkit.geometry.region_size()),
+        toolkit.options);
+  }
+
+  bool starts_old(MemoryRequest request) const {
+    return request.starts_old || toolkit.geometry.is_humongous(request.needed);
+  }
+
   bool old_has_room_for(std::size_t more_regions) const {
     return regions.count(RegionKind::old) + regions.count(RegionKind::humongous) + more_regions <=
-           old_regions_;
+           (toolkit.options.size - young_bytes_) / toolkit.geometry.region_size();
   }
 
   bool survivors_would_fit() {
     const std::size_t young =
         generations_.eden().used_bytes() + generations_.survivors().used_bytes();
-    return std::min(copied_.cautious(), static_cast<double>(young)) <= static_cast<double>(room());
+    return std::min(copied_.cautious(), static_cast<double>(young)) <=
+           static_cast<double>(room({}));
   }
 
   // Only an object that starts old can be turned away by the holes.
   void on_failure(MemoryRequest request) override {
-    const bool starts_old = request.starts_old || toolkit.geometry.is_humongous(request.needed);
     const std::size_t in_holes = holes_.hole_bytes() / toolkit.geometry.region_size();
-    if (starts_old && in_holes >= toolkit.geometry.regions_for(request.needed))
+    if (starts_old(request) && in_holes >= toolkit.geometry.regions_for(request.needed))
       sweeper_.note_failure(request);
   }
 
   Space& old() { return sweeps_ ? static_cast<Space&>(holes_) : generations_.old(); }
-  std::size_t room() override { return is_all_old_ ? sweeper_.room() : sweeper_.free_bytes(); }
+  std::size_t room(MemoryRequest request) override {
+    return is_all_old_ ? sweeper_.room(request) : sweeper_.free_bytes();
+  }
   std::string shortage_note() override { return sweeps_ ? sweeper_.shortage_note() : ""; }
   void give_back(Range unused) override {
     (is_all_old_ ? old() : generations_.eden()).give_back(unused);
@@ -139,7 +162,7 @@ class Generational final : public StopTheWorld {
   Marker marker_{toolkit};
 
   policy::YoungSize young_;
-  std::size_t old_regions_ = 0;
+  std::size_t young_bytes_ = 0;
   bool is_all_old_ = false;
   policy::AgeTable ages_;
   policy::Estimate copied_{0, 1e-3};  // by a young pause

@@ -32,7 +32,7 @@ class MarkSweep final : public StopTheWorld {
   }
   void on_failure(MemoryRequest request) override { sweeper_.note_failure(request); }
   void give_back(Range unused) override { space_.give_back(unused); }
-  std::size_t room() override { return sweeper_.room(); }
+  std::size_t room(MemoryRequest request) override { return sweeper_.room(request); }
   std::string shortage_note() override { return sweeper_.shortage_note(); }
 
   HoleSpace space_{regions};

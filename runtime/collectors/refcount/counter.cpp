@@ -11,17 +11,18 @@ void Counter::run(const Team& team, std::string_view phase, Seed seed) {
   });
 }
 
-void Counter::forget_everything(const Team& team) {
-  StoreLogs& logs = toolkit_.world.logs();
+void Counter::begin(const Team& team, bool is_trace, std::uint64_t soft_cutoff) {
   team.pause().flush_log();
+  is_trace_ = is_trace;
+  toolkit_.pause_discovery.begin({soft_cutoff, is_trace && !toolkit_.options.keep_classes});
+  if (!is_trace) return;
+  StoreLogs& logs = toolkit_.world.logs();
   for (BufferQueue* queue : {&logs.slots, &logs.overwritten, &holds_, &references_})
     queue->take_all();
   counts_.clear(team);
 }
 
-void Counter::increment(const Team& team, TraceRules rules) {
-  team.pause().flush_log();
-  toolkit_.pause_discovery.begin(rules);
+void Counter::increment(const Team& team) {
   last_holds_ = holds_.take_all();
   const RootSet roots = team.pause().roots();
   const LogBuffers logged = toolkit_.world.logs().slots.take_all();

@@ -16,11 +16,11 @@ class Counter {
  public:
   explicit Counter(Toolkit& toolkit) : toolkit_{toolkit}, counts_{toolkit} {}
 
-  /// Makes every object count as new, so that the steps below amount to a trace.
-  void forget_everything(const Team& team);
+  /// For a trace, it makes every object count as new. The steps below then amount to one.
+  void begin(const Team& team, bool is_trace, std::uint64_t soft_cutoff);
 
   /// Holds the roots, and counts what the logged slots now refer to.
-  void increment(const Team& team, TraceRules rules);
+  void increment(const Team& team);
 
   /// Takes back what those slots referred to at the last pause, and the holds of that pause.
   void decrement(const Team& team);
@@ -49,6 +49,7 @@ class Counter {
 
   Toolkit& toolkit_;
   Counts counts_;
+  bool is_trace_ = false;
   BufferQueue holds_;
   LogBuffers last_holds_;
   BufferQueue references_;  // every Reference that has a count, and some that have lost it

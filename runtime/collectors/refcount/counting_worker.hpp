@@ -70,7 +70,9 @@ class Counter::Worker {
     finder_.scan(reference, header,
                  Now == Stage::reviving ? Reach::through_finalizer : Reach::strong, *this,
                  [&](Address target) {
-                   return header.layout().role == Role::watcher || reach(target) != Reach::strong;
+                   // Only after a trace does a count show that a watcher's target lives again.
+                   return reach(target) != Reach::strong ||
+                          (header.layout().role == Role::watcher && counter_.is_trace_);
                  });
     scanned_ = 0;
   }

@@ -29,23 +29,23 @@ class Refcount final : public StopTheWorld {
  private:
   bool collect_part(const Team& team) override {
     team.pause().record().kind = PauseKind::counting;
-    count_and_sweep(team, {});
-    return room() >= room_after_full_ / 2;
+    count_and_sweep(team, false, SoftPolicy::kKeepAll);
+    return room({}) >= room_after_full_ / 2;
   }
 
   Survivors collect_all(const Team& team, const FullCollection& how) override {
     const bool traces = toolkit.options.backup_trace;
-    if (traces) counter_.forget_everything(team);
-    count_and_sweep(team, {how.soft_cutoff, traces && !toolkit.options.keep_classes});
+    count_and_sweep(team, traces, how.soft_cutoff);
     const Survivors counted{counted_bytes(), toolkit.pause_discovery.oldest_soft_kept()};
     if (!traces) measure_leak(team, counted.live_bytes);
-    room_after_full_ = room();
+    room_after_full_ = room({});
     return counted;
   }
 
-  void count_and_sweep(const Team& team, TraceRules rules) {
+  void count_and_sweep(const Team& team, bool is_trace, std::uint64_t soft_cutoff) {
     Deliveries deliveries;
-    counter_.increment(team, rules);
+    counter_.begin(team, is_trace, soft_cutoff);
+    counter_.increment(team);
     counter_.decrement(team);
     counter_.settle_references(team, deliveries);
 
@@ -87,7 +87,7 @@ class Refcount final : public StopTheWorld {
   }
   void on_failure(MemoryRequest request) override { sweeper_.note_failure(request); }
   void give_back(Range unused) override { space_.give_back(unused); }
-  std::size_t room() override { return sweeper_.room(); }
+  std::size_t room(MemoryRequest request) override { return sweeper_.room(request); }
 
   std::string shortage_note() override {
     if (leaked_bytes_ == 0) return sweeper_.shortage_note();

@@ -52,7 +52,7 @@ class Semispace final : public StopTheWorld {
     return regions.count(RegionKind::eden) + regions.count(RegionKind::old);
   }
 
-  std::size_t room() override {
+  std::size_t room(MemoryRequest /*request*/) override {
     const std::size_t free = regions.count(RegionKind::free);
     return (free - std::min(free, reserve())) * toolkit.geometry.region_size();
   }

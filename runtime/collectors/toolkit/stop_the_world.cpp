@@ -17,10 +17,10 @@ Range StopTheWorld::allocate(MutatorState& self, MemoryRequest request) {
 
   run_pause(coordinator, toolkit.cause_of(request), [&](Pause& pause) {
     on_failure(request);
-    if (run_part(pause)) memory = try_allocate(request);
+    if (run_part(pause, request)) memory = try_allocate(request);
     for (const bool is_last_resort : {false, true}) {
       if (!memory.empty()) return;
-      run_full(pause, request.needed, is_last_resort);
+      run_full(pause, request, is_last_resort);
       request.is_last_chance = is_last_resort;
       if (!exhaustion_.is_hopeless()) memory = try_allocate(request);
     }
@@ -34,20 +34,20 @@ void StopTheWorld::on_long_log(MutatorState& self) {
   Coordinator coordinator{toolkit.world, self};
   if (!toolkit.world.logs().is_long()) return;
   run_pause(coordinator, Cause::long_log, [&](Pause& pause) {
-    if (!run_part(pause)) run_full(pause, 0);
+    if (!run_part(pause)) run_full(pause);
   });
 }
 
 void StopTheWorld::collect(MutatorState& self, Collection collection) {
   Coordinator coordinator{toolkit.world, self};
   run_pause(coordinator, Cause::requested, [&](Pause& pause) {
-    if (collection != Collection::young || !run_part(pause)) run_full(pause, 0);
+    if (collection != Collection::young || !run_part(pause)) run_full(pause);
   });
 }
 
 void StopTheWorld::verify(Pause& pause) { verify_heap(regions, pause); }
 
-std::size_t StopTheWorld::room() {
+std::size_t StopTheWorld::room(MemoryRequest /*request*/) {
   return regions.count(RegionKind::free) * toolkit.geometry.region_size();
 }
 
@@ -67,23 +67,23 @@ void StopTheWorld::run_pause(Coordinator& coordinator, Cause cause,
   });
 }
 
-bool StopTheWorld::run_part(Pause& pause) {
+bool StopTheWorld::run_part(Pause& pause, MemoryRequest waiting) {
   return collect_part(toolkit.team(pause)) &&
-         !Exhaustion::is_nearly_full(room(), toolkit.options.size);
+         !Exhaustion::is_nearly_full(room(waiting), toolkit.options.size);
 }
 
-void StopTheWorld::run_full(Pause& pause, std::size_t waiting_bytes, bool is_last_resort) {
+void StopTheWorld::run_full(Pause& pause, MemoryRequest waiting, bool is_last_resort) {
   References& references = toolkit.references;
   const std::uint64_t cutoff =
       is_last_resort ? SoftPolicy::kKeepNone : references.soft_policy().cutoff();
-  const Survivors survivors =
-      collect_all(toolkit.team(pause), {cutoff, waiting_bytes, is_last_resort});
+  const Survivors survivors = collect_all(toolkit.team(pause), {cutoff, waiting, is_last_resort});
   pause.phase("unload", [&] { references.tidy(); });
 
   pause.record().kind = PauseKind::full;
   pause.record().live_bytes = live_bytes_ = survivors.live_bytes;
-  references.soft_policy().after_trace(static_cast<double>(room()), survivors.oldest_soft_kept);
-  exhaustion_.after_collection(room(), toolkit.options.size);
+  references.soft_policy().after_trace(static_cast<double>(room(waiting)),
+                                       survivors.oldest_soft_kept);
+  exhaustion_.after_collection(room(waiting), toolkit.options.size);
 }
 
 }  // namespace tessera

@@ -8,8 +8,8 @@ namespace tessera {
 /// What a collection of the whole heap is asked to do.
 struct FullCollection {
   std::uint64_t soft_cutoff = SoftPolicy::kKeepAll;
-  std::size_t waiting_bytes = 0;  // the allocation that failed, or zero
-  bool is_last_resort = false;    // one such collection has just failed to make room
+  MemoryRequest waiting;        // the allocation that failed, if any
+  bool is_last_resort = false;  // one such collection has just failed to make room
 };
 
 /// The base of a collector that does all of its work in pauses. It stops the world when an
@@ -36,8 +36,8 @@ class StopTheWorld : public Collector {
 
   virtual Survivors collect_all(const Team& team, const FullCollection& how) = 0;
 
-  /// The bytes that the program could still allocate.
-  virtual std::size_t room();
+  /// The bytes that the program could still allocate, by requests like this one.
+  virtual std::size_t room(MemoryRequest request);
 
   /// More to say in an out-of-memory error.
   virtual std::string shortage_note() { return {}; }
@@ -50,8 +50,8 @@ class StopTheWorld : public Collector {
 
  private:
   void run_pause(Coordinator& coordinator, Cause cause, const std::function<void(Pause&)>& work);
-  bool run_part(Pause& pause);
-  void run_full(Pause& pause, std::size_t waiting_bytes, bool is_last_resort = false);
+  bool run_part(Pause& pause, MemoryRequest waiting = {});
+  void run_full(Pause& pause, MemoryRequest waiting = {}, bool is_last_resort = false);
 
   Exhaustion exhaustion_;
   std::size_t live_bytes_ = 0;

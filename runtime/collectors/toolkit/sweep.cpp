@@ -12,7 +12,7 @@ std::size_t Sweeper::reserve_against(MemoryRequest request) const {
 }
 
 void Sweeper::note_failure(MemoryRequest request) {
-  const std::size_t free = room(request);
+  const std::size_t free = in_usable_regions(request) + space_.hole_bytes();
   if (free >= request.needed && !Exhaustion::is_nearly_full(free, toolkit_.options.size))
     ++fragmentation_collections_;
 }
@@ -80,10 +80,9 @@ std::size_t Sweeper::free_bytes() const {
          toolkit_.regions.count(RegionKind::free) * toolkit_.geometry.region_size();
 }
 
-std::size_t Sweeper::room(MemoryRequest request) const {
-  const std::size_t kept =
-      std::min(toolkit_.regions.count(RegionKind::free), reserve_against(request));
-  return free_bytes() - kept * toolkit_.geometry.region_size();
+std::size_t Sweeper::in_usable_regions(MemoryRequest request) const {
+  const std::size_t free = toolkit_.regions.count(RegionKind::free);
+  return (free - std::min(free, reserve_against(request))) * toolkit_.geometry.region_size();
 }
 
 std::size_t Sweeper::largest_hole() const {

@@ -31,9 +31,13 @@ class Sweeper {
   void sweep(const Team& team, const SweepSource& source);
   void free_dead_humongous(const SweepSource& source);
 
-  /// In holes and in free regions, and that less the reserve.
+  /// In holes and in free regions.
   std::size_t free_bytes() const;
-  std::size_t room(MemoryRequest request = {}) const;
+
+  /// The part of that which requests like this one can use.
+  std::size_t room(MemoryRequest request) const {
+    return in_usable_regions(request) + space_.hole_bytes(request.needed);
+  }
 
   /// Adds the figures as the last sweep left them.
   void report(Figures& figures) const;
@@ -41,6 +45,7 @@ class Sweeper {
 
  private:
   std::size_t sweep_region(RegionIndex region, const SweepSource& source) const;
+  std::size_t in_usable_regions(MemoryRequest request) const;
   std::size_t largest_hole() const;
 
   Toolkit& toolkit_;

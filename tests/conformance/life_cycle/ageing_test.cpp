@@ -50,6 +50,17 @@ TEST_P(FixedGenerations, Rule30AFullOldGenerationCausesAFullCollection) {
   EXPECT_LT(t.heap.regions()[RegionKind::old] * region_size(), 1_MiB);
 }
 
+TEST_P(FixedGenerations, EdenComesBackAfterAHugeArrayHasFailedOrDied) {
+  TestHeap t{GetParam(), 12_MiB};
+  const Local held{t.m, t.m.make_array<std::uint8_t>(2_MiB)};
+  for (const std::size_t size : {11_MiB, 9_MiB}) {
+    message_of<OutOfMemory>([&] { t.m.make_array<std::uint8_t>(size); });
+    const std::size_t before = t.recorder.pauses().size();
+    make_garbage(t.m, 16_MiB);
+    EXPECT_LT(t.recorder.pauses().size() - before, 8U) << size;
+  }
+}
+
 TEST_P(Generational, Rule30PromotionComesAtTheSetAge) {
   for (const unsigned age : {0U, 3U}) {
     TestHeap t{GetParam(), 8_MiB, {.max_tenuring_age = age}};
