@@ -7,8 +7,8 @@ namespace tessera {
 
 /// One bit for each slot. A store to a slot whose bit is set ("armed") must be logged first.
 ///
-/// Mutators only clear bits. Bits are set in pauses, or in memory that no other thread can reach
-/// yet. That is why clearing needs no atomic read-modify-write: see StoreLog::disarm.
+/// Slots are armed in pauses, or in memory that no other thread can reach yet. That is why
+/// disarming one seldom needs an atomic read-modify-write: see StoreLog::disarm.
 class LogBits {
  public:
   static constexpr std::size_t kBytesPerEntry = 8 * sizeof(Ref);

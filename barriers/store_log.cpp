@@ -1,6 +1,7 @@
 #include <tessera/barriers/log_bits.hpp>
 #include <tessera/barriers/store_log.hpp>
 #include <tessera/regions/errors.hpp>
+#include <tessera/regions/race_points.hpp>
 
 namespace tessera {
 namespace {
@@ -17,6 +18,7 @@ void StoreLog::make_current(StoreLog* log) { current_log = log; }
 // instruction would wait for every cache miss in the store buffer.
 inline bool StoreLog::disarm(Ref& slot) {
   const Ref old_value = shared_.old_values != OldValues::ignored ? load_ref(slot) : Ref::null;
+  race_point();
   const auto entry = LogBits::entry(slot);
   const auto bit = static_cast<std::uint8_t>(1U << LogBits::position(slot));
   const auto others = static_cast<std::uint8_t>(~bit);
@@ -26,6 +28,7 @@ inline bool StoreLog::disarm(Ref& slot) {
   } else if ((entry.fetch_and(others, std::memory_order_acq_rel) & bit) == 0) {
     return false;
   }
+  race_point();
   if (is_object(old_value)) overwritten_.add(static_cast<Word>(old_value));
   return true;
 }

@@ -3,7 +3,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${checksums_file}
 file(READ ${checksums_file} checksums)
 file(CONFIGURE OUTPUT ${TESSERA_INCLUDE_DIR}/generated/checksums.inc CONTENT "R\"(@checksums@)\"" @ONLY)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp stress/*.cpp)
 list(FILTER sources EXCLUDE REGEX "main.cpp$")
 add_library(tessera_experiments STATIC ${sources})
 target_link_libraries(tessera_experiments PUBLIC tessera_workloads fmt::fmt nlohmann_json::nlohmann_json)

@@ -5,13 +5,15 @@
 #include <unistd.h>
 
 #include <tessera/experiments/machine.hpp>
-#include <tessera/runtime/options/heap_options.hpp>
+#include <tessera/regions/errors.hpp>
+#include <tessera/runtime/options/cpu_limits.hpp>
 
 #if TESSERA_JEMALLOC
 #include <jemalloc/jemalloc.h>
 
-// Otherwise whichever thread calls free gives pages back to the kernel, even in a pause.
-const char* malloc_conf = "background_thread:true";
+// Without its background thread, whichever thread calls free gives pages back to the kernel, even
+// in a pause. The arenas are few because prepare_allocator makes them all.
+const char* malloc_conf = "background_thread:true,max_background_threads:1,narenas:4";
 #endif
 
 namespace tessera::experiments {
@@ -39,6 +41,15 @@ Machine Machine::describe() {
           .system = fmt::format("{} {} {}", system.sysname, system.release, system.machine),
           .huge_pages = value_in("/sys/kernel/mm/transparent_hugepage/enabled", ""),
           .compiler = TESSERA_COMPILER};
+}
+
+void prepare_allocator() {
+#if TESSERA_JEMALLOC
+  for (unsigned arena : {3U, 2U, 1U, 0U}) {
+    if (mallctl("thread.arena", nullptr, nullptr, &arena, sizeof arena) != 0)
+      throw ConfigurationError{"cannot map memory for the native allocator"};
+  }
+#endif
 }
 
 std::optional<std::size_t> native_bytes() {

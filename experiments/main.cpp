@@ -1,7 +1,11 @@
+#include <csignal>
+
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
+#include <tessera/experiments/machine.hpp>
 #include <tessera/experiments/run_command.hpp>
+#include <tessera/experiments/stress/stress_command.hpp>
 #include <tessera/experiments/terminal.hpp>
 #include <tessera/runtime/options/option_flags.hpp>
 #include <tessera/runtime/options/quantities.hpp>
@@ -24,7 +28,31 @@ void add_count(CLI::App& parser, const std::string& flag, Count& value, Count le
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
 }
 
+void add_time(CLI::App& parser, const std::string& flag, Duration& value, const std::string& help) {
+  parser
+      .add_option_function<std::string>(
+          flag, [&](const std::string& text) { value = parse_duration(text); }, help)
+      ->type_name("TIME");
+}
+
+CLI::App& add_stress(CLI::App& app, stress::StressPlan& plan) {
+  CLI::App& command =
+      *app.add_subcommand("stress", "Check random programs against a model of their graph");
+  constexpr auto kMost = ~std::uint64_t{0};
+  add_count(command, "--seed", plan.seed, std::uint64_t{0}, kMost,
+            "That of the first episode (default: a new one)");
+  add_time(command, "--duration", plan.duration, "Start no episode after this long (default: 60s)");
+  add_count(command, "--episodes", plan.episodes, std::uint64_t{1}, kMost, "Stop after this many");
+  add_time(command, "--time-limit", plan.time_limit,
+           "An episode that takes longer has hung (default: 120s)");
+  add_count(command, "--threads", plan.threads, 1U, 1024U,
+            "Mutator threads (default: 1 to 16, at random)");
+  command.allow_extras()->footer("Any heap option of `tessera run` replaces the random choice.");
+  return command;
+}
+
 int dispatch(int argc, char** argv) {
+  prepare_allocator();
   RunPlan plan;
   apply_environment(plan.heap);  // first, so that flags override it
   plan.heap.read_environment = false;
@@ -49,13 +77,20 @@ int dispatch(int argc, char** argv) {
   add_heap_flags(run, plan.heap);
   run.add_flag("--json", as_json, "Print one JSON object rather than a table");
 
+  stress::StressPlan stress_plan;
+  const CLI::App& stress = add_stress(app, stress_plan);
+
   try {
     parse_with_aliases(app, {argv + 1, argv + argc});
   } catch (const CLI::Success& request) {
     return app.exit(request);
   }
   if (run) return run_command(workload, plan, as_json);
-  if (!list) throw ConfigurationError{"name a command: run or list (see tessera --help)"};
+  if (stress) {
+    for (const std::string& word : stress.remaining()) stress_plan.heap_flags += " '" + word + "'";
+    return stress_command(stress_plan);
+  }
+  if (!list) throw ConfigurationError{"name a command: run, stress or list (see tessera --help)"};
   print(catalogue());
   return kSuccess;
 }
@@ -71,6 +106,7 @@ int report(const std::exception& error, ExitStatus status) {
 int main(int argc, char** argv) {
   using namespace tessera::experiments;
   tessera::exit_on_failure(kFailedCheck);
+  std::signal(SIGXFSZ, SIG_IGN);  // so that a write past `ulimit -f` fails like any other
   try {
     return dispatch(argc, argv);
   } catch (const CLI::Error& error) {

@@ -7,6 +7,7 @@
 #include <tessera/experiments/machine.hpp>
 #include <tessera/experiments/run.hpp>
 #include <tessera/runtime/collectors/registry.hpp>
+#include <tessera/runtime/options/cpu_limits.hpp>
 
 namespace tessera::experiments {
 namespace {

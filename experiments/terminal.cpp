@@ -113,8 +113,8 @@ std::string catalogue() {
   }
   text += catalogue_of<CollectorKind>("Collectors");
   policy::for_each_interface([&]<class Interface>() {
-    const std::string_view flag = Interface::kNoun.substr(0, Interface::kNoun.find(' '));
-    text += catalogue_of<policy::Kind<Interface>>(fmt::format("Policies for --{}", flag));
+    text +=
+        catalogue_of<policy::Kind<Interface>>(fmt::format("Policies for --{}", Interface::kFlag));
   });
   return text;
 }

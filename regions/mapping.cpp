@@ -28,6 +28,8 @@ Mapping::Mapping(std::size_t bytes, Access access) {
 
 Mapping::~Mapping() { munmap(bytes_.data(), bytes_.size()); }
 
+void Mapping::discard() const { madvise(bytes_.data(), bytes_.size(), MADV_DONTNEED); }
+
 Commitment::Commitment(std::span<std::byte> pages, bool pretouch) : pages_{pages} {
   if (mprotect(pages.data(), pages.size(), PROT_READ | PROT_WRITE) != 0) {
     throw_refusal("commit", pages.size());

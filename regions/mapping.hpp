@@ -18,6 +18,9 @@ class Mapping {
 
   std::span<std::byte> bytes() const { return bytes_; }
 
+  /// Gives the pages back. They read as zero again.
+  void discard() const;
+
   template <class T>
   T* as() const {
     return reinterpret_cast<T*>(bytes_.data());

@@ -39,9 +39,16 @@ struct Heap::Parts {
   std::unique_ptr<Collector> collector;
 };
 
-Heap::Heap(const HeapOptions& options) : parts_{std::make_unique<Parts>(Configuration{options})} {}
+Heap::Heap(const HeapOptions& options) {
+  refuse_forked_child();
+  parts_ = std::make_unique<Parts>(Configuration{options});
+}
 
 Heap::~Heap() {
+  if (is_forked_child()) {
+    std::ignore = parts_.release();
+    return;
+  }
   const auto require_none = [](std::size_t count, std::string_view what) {
     if (count != 0) fail(fmt::format("a Heap was destroyed before {} of its {}", count, what));
   };
@@ -57,15 +64,15 @@ Heap::~Heap() {
 
 const HeapOptions& Heap::options() const { return parts_->world.options(); }
 RegionCounts Heap::regions() const { return parts_->world.regions().counts(); }
-FinalizerCounts Heap::finalizers() const { return parts_->life->finalization.counts(); }
+FinalizerCounts Heap::finalizers() const { return parts_->world.part<Finalization>().counts(); }
 
 ClassCounts Heap::classes() const {
-  ClassCounts counts = parts_->life->classes.counts();
+  ClassCounts counts = parts_->world.part<MethodArea>().counts();
   counts.interned_strings = parts_->life->pool.size();
   return counts;
 }
 
-void Heap::stop_finalizers() { parts_->life->finalization.stop(); }
+void Heap::stop_finalizers() { parts_->world.part<Finalization>().stop(); }
 Events& Heap::events() { return parts_->world.events(); }
 TestControls& Heap::controls() { return parts_->toolkit.controls; }
 bool Heap::event_log_is_complete() const { return !parts_->log || parts_->log->is_complete(); }

@@ -15,14 +15,17 @@ set_target_properties(tessera_conformance PROPERTIES EXPORT_NAME conformance)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM sources ${suite_sources})
+list(FILTER sources EXCLUDE REGEX "/fixtures/")
+add_library(stingy_kernel MODULE hostile/fixtures/stingy_kernel.cpp)
 add_executable(tessera_tests ${sources})
 target_link_libraries(tessera_tests PRIVATE tessera_conformance)
 target_precompile_headers(tessera_tests REUSE_FROM tessera_conformance)
 target_compile_definitions(
   tessera_tests PRIVATE TESSERA_SOURCE_DIR="${PROJECT_SOURCE_DIR}" TESSERA_BINARY_DIR="${PROJECT_BINARY_DIR}"
-                        TESSERA_COMMAND="$<TARGET_FILE:tessera_command>")
+                        TESSERA_COMMAND="$<TARGET_FILE:tessera_command>"
+                        TESSERA_STINGY_KERNEL="$<TARGET_FILE:stingy_kernel>" TESSERA_CXX="${CMAKE_CXX_COMPILER}")
 set_target_properties(tessera_tests tessera_conformance PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
-add_dependencies(tessera_tests tessera_command)
+add_dependencies(tessera_tests tessera_command stingy_kernel)
 
 set(environment "TSAN_OPTIONS=halt_on_error=1 suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/tsan.supp")
 gtest_discover_tests(tessera_tests TEST_FILTER "-Exhaustive*:Conformance/*:Sample/*" NO_PRETTY_VALUES

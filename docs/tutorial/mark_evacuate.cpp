@@ -23,7 +23,8 @@ class MarkEvacuate final : public StopTheWorld {
 
  private:
   Range try_allocate(MemoryRequest request) override {
-    return take_from(space_, request, is_tight_ ? 0 : toolkit.geometry.count() / 6);
+    const bool keeps_reserve = !is_tight_ && !request.is_last_chance;
+    return take_from(space_, request, keeps_reserve ? toolkit.geometry.count() / 6 : 0);
   }
 
   void give_back(Range unused) override { space_.give_back(unused); }

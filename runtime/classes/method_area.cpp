@@ -189,6 +189,7 @@ void MethodArea::before_marking() {
 // would raise the limit with every cycle.
 void MethodArea::tidy(const std::function<void()>& poll) {
   while (unload_one()) poll();
+  if (references_.marking() != nullptr) return;  // a later cycle has begun, and will set the limit
   const std::scoped_lock lock{mutex_};
   collect_at_ = std::max(kLeastMetadata,
                          std::exchange(traced_bytes_, {}).value_or(counts_.metadata_bytes) * 3 / 2);

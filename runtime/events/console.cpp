@@ -24,6 +24,12 @@ void Console::on_cycle(const CycleRecord& cycle) {
                     in_milliseconds(cycle.duration)));
 }
 
+void Console::on_straggler(const StragglerRecord& record) {
+  print("safepoint", fmt::format("thread {:?} has kept the collector waiting for {:.3g} s; it must "
+                                 "poll, or wait inside `blocking`",
+                                 record.thread, in_seconds(record.waited)));
+}
+
 void Console::on_class(const ClassRecord& record) {
   print("class", fmt::format("{} {:?} of loader {:?}", record.is_loaded ? "loaded" : "unloaded",
                              record.name, record.loader));

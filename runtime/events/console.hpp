@@ -5,13 +5,15 @@
 
 namespace tessera {
 
-/// Prints on standard error what the verbose and trace options ask for, and any stuck finalizer.
+/// Prints on standard error what the verbose and trace options ask for, and any stuck finalizer or
+/// thread that holds up a pause.
 class Console : public Listener {
  public:
   explicit Console(const HeapOptions& options) : options_{options} {}
 
   void on_pause(const PauseRecord& pause) override;
   void on_cycle(const CycleRecord& cycle) override;
+  void on_straggler(const StragglerRecord& record) override;
   void on_class(const ClassRecord& record) override;
   void on_finalizer(const FinalizerRecord& record) override;
 

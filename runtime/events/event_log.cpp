@@ -57,6 +57,7 @@ Json workers_json(const std::vector<WorkerRecord>& workers) {
 EventLog::EventLog(const HeapOptions& options)
     : path_{unused_path(options.events)}, file_{std::fopen(path_.c_str(), "we"), &std::fclose} {
   if (!file_) throw ConfigurationError{write_error(path_)};
+  std::setvbuf(file_.get(), nullptr, _IONBF, 0);
   const Json first{{"event", "heap"},
                    {"format", "tessera-events"},
                    {"format_version", kFormatVersion},
@@ -114,6 +115,13 @@ void EventLog::on_cycle(const CycleRecord& cycle) {
                   {"abandoned", cycle.abandoned}}));
 }
 
+void EventLog::on_straggler(const StragglerRecord& record) {
+  append(to_text({{"event", "straggler"},
+                  {"at_ns", (Clock::now() - origin_).count()},
+                  {"thread", record.thread},
+                  {"duration_ns", record.waited.count()}}));
+}
+
 void EventLog::on_class(const ClassRecord& record) {
   append(to_text({{"event", "class"},
                   {"kind", record.is_loaded ? "loaded" : "unloaded"},
@@ -133,13 +141,17 @@ void EventLog::on_finalizer(const FinalizerRecord& record) {
 }
 
 bool EventLog::write(const std::string& line) {
-  return std::fputs((line + '\n').c_str(), file_.get()) >= 0 && std::fflush(file_.get()) == 0;
+  if (std::fputs((line + '\n').c_str(), file_.get()) < 0) return false;
+  whole_bytes_ += line.size() + 1;
+  return true;
 }
 
 void EventLog::append(const std::string& line) {
   if (!is_complete() || write(line)) return;
   complete_.store(false);
   std::fputs(fmt::format("tessera: {}\n", write_error(path_)).c_str(), stderr);
+  std::error_code not_a_file;
+  std::filesystem::resize_file(path_, whole_bytes_, not_a_file);  // half a line would not parse
 }
 
 std::string labelled_path(const std::string& path, const std::string& label) {

@@ -20,6 +20,7 @@ class EventLog : public Listener {
   void on_pause(const PauseRecord& pause) override;
   void on_stall(const StallRecord& stall) override;
   void on_cycle(const CycleRecord& cycle) override;
+  void on_straggler(const StragglerRecord& record) override;
   void on_class(const ClassRecord& record) override;
   void on_finalizer(const FinalizerRecord& record) override;
 
@@ -33,6 +34,7 @@ class EventLog : public Listener {
   std::string path_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
   Clock::time_point origin_ = Clock::now();
+  std::size_t whole_bytes_ = 0;
   std::atomic<bool> complete_ = true;
 };
 

@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include <tessera/regions/forks.hpp>
 #include <tessera/runtime/events/records.hpp>
 
 namespace tessera {
@@ -14,6 +15,7 @@ class Listener {
   virtual void on_pause(const PauseRecord& /*pause*/) {}
   virtual void on_stall(const StallRecord& /*stall*/) {}
   virtual void on_cycle(const CycleRecord& /*cycle*/) {}
+  virtual void on_straggler(const StragglerRecord& /*record*/) {}
   virtual void on_class(const ClassRecord& /*record*/) {}
   virtual void on_finalizer(const FinalizerRecord& /*record*/) {}
 };
@@ -28,6 +30,7 @@ class Events {
 
   /// The listener is not called once this returns.
   void remove(Listener& listener) {
+    if (is_forked_child()) return;
     const std::scoped_lock lock{mutex_};
     std::erase(listeners_, &listener);
   }
@@ -35,6 +38,7 @@ class Events {
   void report(const PauseRecord& pause) { tell(&Listener::on_pause, pause); }
   void report(const StallRecord& stall) { tell(&Listener::on_stall, stall); }
   void report(const CycleRecord& cycle) { tell(&Listener::on_cycle, cycle); }
+  void report(const StragglerRecord& record) { tell(&Listener::on_straggler, record); }
   void report(const ClassRecord& record) { tell(&Listener::on_class, record); }
   void report(const FinalizerRecord& record) { tell(&Listener::on_finalizer, record); }
 

@@ -15,6 +15,7 @@ class Recorder : private Listener {
   std::vector<PauseRecord> pauses() const { return copy(pauses_); }
   std::vector<StallRecord> stalls() const { return copy(stalls_); }
   std::vector<CycleRecord> cycles() const { return copy(cycles_); }
+  std::vector<StragglerRecord> stragglers() const { return copy(stragglers_); }
   std::vector<ClassRecord> classes() const { return copy(classes_); }
   std::vector<FinalizerRecord> finalizers() const { return copy(finalizers_); }
 
@@ -22,6 +23,7 @@ class Recorder : private Listener {
   void on_pause(const PauseRecord& pause) override { append(pauses_, pause); }
   void on_stall(const StallRecord& stall) override { append(stalls_, stall); }
   void on_cycle(const CycleRecord& cycle) override { append(cycles_, cycle); }
+  void on_straggler(const StragglerRecord& record) override { append(stragglers_, record); }
   void on_class(const ClassRecord& record) override { append(classes_, record); }
   void on_finalizer(const FinalizerRecord& record) override { append(finalizers_, record); }
 
@@ -33,6 +35,7 @@ class Recorder : private Listener {
 
   template <class Record>
   std::vector<Record> copy(const std::vector<Record>& records) const {
+    refuse_forked_child();
     const std::scoped_lock lock{mutex_};
     return records;
   }
@@ -42,6 +45,7 @@ class Recorder : private Listener {
   std::vector<PauseRecord> pauses_;
   std::vector<StallRecord> stalls_;
   std::vector<CycleRecord> cycles_;
+  std::vector<StragglerRecord> stragglers_;
   std::vector<ClassRecord> classes_;
   std::vector<FinalizerRecord> finalizers_;
 };

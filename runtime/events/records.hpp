@@ -90,6 +90,12 @@ struct CycleRecord {
   bool abandoned = false;
 };
 
+/// A thread that has not reached a safepoint within `safepoint_timeout`.
+struct StragglerRecord {
+  std::string thread;
+  Duration waited{};
+};
+
 struct ClassRecord {
   bool is_loaded = true;  // or unloaded
   std::string name;

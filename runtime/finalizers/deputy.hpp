@@ -6,6 +6,7 @@
 #include <thread>
 
 #include <tessera/runtime/events/records.hpp>
+#include <tessera/runtime/mutators/threads.hpp>
 
 namespace tessera {
 
@@ -14,12 +15,13 @@ namespace tessera {
 class Deputy {
  public:
   Deputy(Duration interval, std::function<void()> watch)
-      : thread_{[this, interval, watch = std::move(watch)](const std::stop_token& stop) {
+      : thread_{start_thread("the finalizer's deputy", [this, interval, watch = std::move(watch)](
+                                                           const std::stop_token& stop) {
           while (!stop.stop_requested()) {
             serve(stop, interval);
             watch();
           }
-        }} {}
+        })} {}
 
   /// Returns when `job` has run. For one caller at a time.
   void run(const std::function<void()>& job) {

@@ -1,3 +1,5 @@
+#include <future>
+
 #include <fmt/core.h>
 
 #include <tessera/runtime/finalizers/finalization.hpp>
@@ -31,7 +33,7 @@ Finalization::Finalization(World& world, References& references)
 template <Role Kind>
 std::size_t Finalization::enrol(Mutator& m, Ptr<Object> object) {
   const Local rooted{m, object};
-  std::call_once(started_, [&] { start_threads(); });
+  if (!has_started_.load()) m.blocking([&] { start_threads(); });
   throttle(m);
   const Local registration{m, m.make<Registration<Kind>>(rooted)};
   const std::size_t handle = handles_.add(m, registration);
@@ -54,15 +56,28 @@ void Finalization::add_cleanup(Mutator& m, Ptr<Object> object,
   if (!has_stopped_.load()) actions_.emplace(handle, std::move(action));
 }
 
+// If the system refuses a thread, or its roots, the next registration tries again.
 void Finalization::start_threads() {
   type_of<DueFinalizer>();
-  if (is_stopping_.load()) return;
+  const std::scoped_lock lock{start_mutex_};
+  if (has_started_.load() || is_stopping_.load()) return;
   const Duration interval = std::clamp<Duration>(world_.options().finalizer_timeout / 4, 1ms, 1s);
   deputy_.emplace(interval, [this] { report_if_stuck(); });
-  thread_ = std::thread{[this] {
+  std::promise<void> promise;
+  std::future<void> is_attached = promise.get_future();
+  thread_ = start_thread("the finalizer thread", [this, attached = std::move(promise)]() mutable {
     on_finalizer_thread = this;
-    run_thread();
-  }};
+    std::optional<Mutator> m;
+    try {
+      m.emplace(world_, "finalizer");
+    } catch (...) {
+      return attached.set_exception(std::current_exception());
+    }
+    attached.set_value();
+    run_thread(*m);
+  });
+  is_attached.get();
+  has_started_.store(true);
 }
 
 void Finalization::deliver(Address reference, Reach target) {
@@ -94,7 +109,13 @@ void Finalization::deliver(Address reference, Reach target) {
       watcher.type.data(), watcher.identity});
 }
 
+// An abandoned cycle may still be tidying when the next has begun.
+void Finalization::tidy(const std::function<void()>& /*poll*/) {
+  if (world_.part<References>().marking() == nullptr) marking_began_with_backlog_ = false;
+}
+
 void Finalization::make_due(std::size_t handle) {
+  const std::scoped_lock lock{due_mutex_};
   has_stopped_.load() ? handles_.remove(handle) : queue_.push(handle);
 }
 
@@ -167,10 +188,13 @@ void Finalization::stop() {
   if (on_finalizer_thread == this) return;
   const std::scoped_lock stop_lock{stop_mutex_};
   if (has_stopped_.load()) return;
-  std::call_once(started_, [] {});
+  std::unique_lock{start_mutex_}.unlock();  // a start that is under way ends first
   if (thread_.joinable()) thread_.join();
   deputy_.reset();
-  has_stopped_.store(true);
+  {
+    const std::scoped_lock lock{due_mutex_};
+    has_stopped_.store(true);
+  }
   while (const auto handle = queue_.pop()) handles_.remove_later(*handle);
   std::unique_lock lock{actions_mutex_};
   const auto skipped_actions = std::exchange(actions_, {});  // they may hold roots

@@ -28,7 +28,7 @@ class Finalization final : public FinalizationHooks, public ReferenceOwner {
   Range allocate(Mutator& m, const std::function<Range()>& allocate) override;
   void deliver(Address reference, Reach target) override;
   void before_marking() override { marking_began_with_backlog_ = queue_.backlog() != 0; }
-  void tidy(const std::function<void()>& /*poll*/) override { marking_began_with_backlog_ = false; }
+  void tidy(const std::function<void()>& poll) override;
 
   bool wait_until_empty(Mutator& m, Duration timeout);
   FinalizerCounts counts() const;
@@ -51,7 +51,7 @@ class Finalization final : public FinalizationHooks, public ReferenceOwner {
   bool await(Mutator& m, const std::function<bool()>& is_done, Clock::time_point deadline);
 
   // In finalizer_thread.cpp.
-  void run_thread();
+  void run_thread(Mutator& m);
   void run_finalizer(Mutator& m, Ptr<Object> object);
   void run_cleanup(Mutator& m, std::size_t handle);
   bool run_user_code(const std::string& name, const std::function<void()>& code);
@@ -66,6 +66,7 @@ class Finalization final : public FinalizationHooks, public ReferenceOwner {
   std::atomic<bool> is_stopping_ = false;
   std::atomic<bool> has_stopped_ = false;
   std::mutex stop_mutex_;
+  std::mutex due_mutex_;  // so that nothing joins the queue after `stop` has emptied it
   bool marking_began_with_backlog_ = false;
 
   std::mutex actions_mutex_;
@@ -74,9 +75,10 @@ class Finalization final : public FinalizationHooks, public ReferenceOwner {
   std::mutex running_mutex_;
   Running running_;
 
-  std::once_flag started_;  // the threads cost nothing until the first registration
+  std::mutex start_mutex_;
+  std::atomic<bool> has_started_ = false;  // the threads cost nothing until the first registration
   std::optional<Deputy> deputy_;
-  std::thread thread_;
+  std::jthread thread_;
 };
 
 /// A registration after the first mark.

@@ -22,8 +22,7 @@ void lower_own_priority(const HeapOptions& options) {
 
 }  // namespace
 
-void Finalization::run_thread() {
-  Mutator m{world_, "finalizer"};
+void Finalization::run_thread(Mutator& m) {
   m.state().deputy = [this](const std::function<void()>& pause) { deputy_->run(pause); };
   lower_own_priority(world_.options());
   for (;;) {

@@ -1,3 +1,4 @@
+#include <tessera/regions/forks.hpp>
 #include <tessera/runtime/mutators/global_table.hpp>
 
 namespace tessera {
@@ -40,6 +41,7 @@ std::size_t GlobalTable::in_use() {
 }
 
 void GlobalTable::make_recent(Cell& cell) {
+  refuse_forked_child();
   const std::scoped_lock lock{mutex_};
   if (!cell.is_recent.exchange(true, std::memory_order_relaxed)) recent_.push_back(&cell);
 }

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <tessera/regions/race_points.hpp>
 #include <tessera/runtime/mutators/mutator.hpp>
 #include <tessera/runtime/mutators/world.hpp>
 
@@ -29,6 +30,7 @@ Mutator::Mutator(World& world, std::string name)
 Mutator::~Mutator() {
   checks::may_collect(state_);
   set_running_mutator(nullptr);
+  if (is_forked_child()) return;
   state_.world.detach(state_);
   state_.world.mutator_count().fetch_sub(1, std::memory_order_relaxed);
 }
@@ -41,6 +43,7 @@ Mutator::BlockingScope::BlockingScope(MutatorState& state) : state_{state} {
 
 Mutator::BlockingScope::~BlockingScope() {
   if (running_mutator() != nullptr) fail("a Mutator made inside `blocking` must end there too");
+  // A pause may have been half done when this thread forked, so not even reading is safe.
   state_.world.safepoints().leave_safe(state_);
   set_running_mutator(&state_);
 }
@@ -58,6 +61,7 @@ void Mutator::answer_requests() {
 }
 
 void Mutator::restore_limit() {
+  race_point();
   state_.limit.store(state_.buffer.zeroed_end);  // before is_asked: see safepoints.cpp
   if (state_.is_asked() || state_.world.logs().is_long()) state_.limit.store(0);
 }

@@ -1,9 +1,10 @@
+#include <tessera/regions/race_points.hpp>
 #include <tessera/runtime/mutators/pause.hpp>
 
 namespace tessera {
 
 Coordinator::Coordinator(World& world, MutatorState& self) : world_{world}, self_{self} {
-  world_.safepoints_.enter_safe(self_);
+  world_.safepoints().enter_safe(self_);
   world_.safepoints_.coordinator().lock();
 }
 
@@ -31,14 +32,19 @@ void Coordinator::run_pause(Cause cause, const std::function<void(Pause&)>& work
   stop_world(pause);
   world_.globals_.reclaim();
   record.regions_before = world_.regions_.counts();
-  verify();
-  work(pause);
-  pause.flush_log();
-  verify();
+  try {
+    verify();
+    work(pause);
+    pause.flush_log();
+    verify();
+  } catch (const std::exception& error) {
+    fail(std::string{"a pause cannot go on: "} + error.what());
+  }
   record.regions_after = world_.regions_.counts();
   // Timed before the wake-up call, in which a woken thread may take this thread's core.
   record.duration = Clock::now() - record.start;
   world_.safepoints_.resume_all();
+  race_point();
   world_.events_.report(record);
   set_running_mutator(caller);
 }

@@ -1,3 +1,4 @@
+#include <tessera/regions/race_points.hpp>
 #include <tessera/runtime/mutators/futex.hpp>
 #include <tessera/runtime/mutators/safepoints.hpp>
 
@@ -34,6 +35,7 @@ void Safepoints::await_release(Participant& self) {
   for (;;) {
     const std::uint32_t releases = releases_.load();
     if ((self.state_.load() & Participant::kSafe) == 0) return;
+    race_point();
     futex_wait(releases_, releases);
   }
 }
@@ -70,6 +72,7 @@ void Safepoints::ask_all() {
     if ((thread->state_.fetch_or(Participant::kAsked) & Participant::kSafe) != 0) {
       answer(*thread);
     } else {
+      race_point();
       thread->limit.store(0);
     }
   }
@@ -80,6 +83,7 @@ void Safepoints::answer(Participant& thread) {
     (*action_)(thread);
     release(thread);
   }
+  race_point();
   if (unanswered_.fetch_sub(1) == 1) futex_wake_all(unanswered_);
 }
 
@@ -99,9 +103,22 @@ void Safepoints::wake_released() {
 
 void Safepoints::await_answers() {
   // A thread that has a core answers sooner than a sleeping coordinator could be woken.
-  const auto spin_until = Clock::now() + std::chrono::microseconds{20};
+  constexpr std::chrono::microseconds kSpin{20};
+  const auto start = Clock::now();
+  bool has_reported = false;
   while (const std::uint32_t left = unanswered_.load()) {
-    if (Clock::now() > spin_until) futex_wait(unanswered_, left);
+    const Duration waited = Clock::now() - start;
+    if (waited < kSpin) continue;
+    if (waited >= patience_ && !std::exchange(has_reported, true)) report_stragglers(waited);
+    has_reported ? futex_wait(unanswered_, left)
+                 : futex_wait(unanswered_, left, patience_ - waited);
+  }
+}
+
+void Safepoints::report_stragglers(Duration waited) {
+  for (const Participant* thread : threads_) {
+    if (thread->state_.load() == Participant::kAsked)
+      events_.report(StragglerRecord{thread->name(), waited});
   }
 }
 

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include <tessera/regions/address.hpp>
-#include <tessera/runtime/events/records.hpp>
+#include <tessera/runtime/events/events.hpp>
 #include <tessera/runtime/mutators/fair_mutex.hpp>
 
 namespace tessera {
@@ -42,6 +42,9 @@ class Participant {
 
 class Safepoints {
  public:
+  /// Reports each thread that takes longer than `patience` to answer, and goes on waiting.
+  Safepoints(Events& events, Duration patience) : events_{events}, patience_{patience} {}
+
   /// For a thread's own state.
   void enter_safe(Participant& self);
   void leave_safe(Participant& self);
@@ -67,7 +70,10 @@ class Safepoints {
   static void release(Participant& thread);
   void wake_released();
   void await_answers();
+  void report_stragglers(Duration waited);
 
+  Events& events_;
+  Duration patience_;
   FairMutex coordinator_;
   std::vector<Participant*> threads_;
   const std::function<void(Participant&)>* action_ = nullptr;  // null during a stop

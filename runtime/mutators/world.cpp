@@ -1,3 +1,4 @@
+#include <tessera/regions/race_points.hpp>
 #include <tessera/runtime/mutators/world.hpp>
 
 namespace tessera {
@@ -8,7 +9,11 @@ World::World(HeapOptions options)
                 .region_size = options_.region_size,
                 .pretouch = options_.pretouch,
                 .scribble = options_.verify}},
-      log_bits_{regions_.reserved(), options_.pretouch} {}
+      log_bits_{regions_.reserved(), options_.pretouch} {
+  watch_for_forks([] {
+    if (MutatorState* const mutator = running_mutator()) mutator->limit.store(0);
+  });
+}
 
 void World::attach(MutatorState& self) {
   const std::scoped_lock lock{safepoints_.coordinator()};
@@ -20,6 +25,7 @@ void World::attach(MutatorState& self) {
 void World::detach(MutatorState& self) {
   retire_buffer(self);
   self.log.flush();
+  race_point();
   safepoints_.enter_safe(self);
   const std::scoped_lock lock{safepoints_.coordinator()};
   safepoints_.remove(self);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tessera/barriers/log_bits.hpp>
+#include <tessera/regions/forks.hpp>
 #include <tessera/regions/region_table.hpp>
 #include <tessera/runtime/events/events.hpp>
 #include <tessera/runtime/mutators/collector.hpp>
@@ -31,13 +32,13 @@ class World {
   explicit World(HeapOptions options);
 
   const HeapOptions& options() const { return options_; }
-  RegionTable& regions() { return regions_; }
-  StoreLogs& logs() { return logs_; }
-  GlobalTable& globals() { return globals_; }
-  Events& events() { return events_; }
-  Safepoints& safepoints() { return safepoints_; }
+  RegionTable& regions() { return usable(regions_); }
+  StoreLogs& logs() { return usable(logs_); }
+  GlobalTable& globals() { return usable(globals_); }
+  Events& events() { return usable(events_); }
+  Safepoints& safepoints() { return usable(safepoints_); }
 
-  Collector& collector() { return *collector_; }
+  Collector& collector() { return usable(*collector_); }
   void set_collector(Collector& collector) { collector_ = &collector; }
 
   /// A part that a higher layer adds when the heap is made, and finds again from any Mutator.
@@ -48,7 +49,7 @@ class World {
 
   template <class Part>
   Part& part() {
-    return *static_cast<Part*>(parts_[index_of<Part>()]);
+    return usable(*static_cast<Part*>(parts_[index_of<Part>()]));
   }
 
   /// A thread is running after it attaches, and must be when it detaches.
@@ -63,6 +64,13 @@ class World {
 
  private:
   friend class Coordinator;
+
+  /// Every way to one of the heap's locks leads through here.
+  template <class Part>
+  static Part& usable(Part& part) {
+    refuse_forked_child();
+    return part;
+  }
 
   template <class Part>
   static std::size_t index_of() {
@@ -79,7 +87,7 @@ class World {
   StoreLogs logs_;
   GlobalTable globals_;
   Events events_;
-  Safepoints safepoints_;
+  Safepoints safepoints_{events_, options_.safepoint_timeout};
   Collector* collector_ = nullptr;
   std::atomic<std::size_t> mutator_count_ = 0;
 

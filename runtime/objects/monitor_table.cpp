@@ -112,6 +112,8 @@ Synchronized::Synchronized(Mutator& m, Ptr<Object> object)
     : m_{m}, identity_{table_of(m).enter(m, object)} {}
 
 // NOLINTNEXTLINE(bugprone-exception-escape): only if the program left the monitor behind its back
-Synchronized::~Synchronized() { table_of(m_).exit(identity_); }
+Synchronized::~Synchronized() {
+  if (!is_forked_child()) table_of(m_).exit(identity_);
+}
 
 }  // namespace tessera

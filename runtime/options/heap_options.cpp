@@ -1,15 +1,14 @@
 #include <algorithm>
 #include <bit>
-#include <thread>
 
 #include <fmt/core.h>
-#include <sched.h>
 #include <unistd.h>
 
 #include <tessera/regions/errors.hpp>
 #include <tessera/regions/object.hpp>
 #include <tessera/regions/region.hpp>
 #include <tessera/regions/reservation.hpp>
+#include <tessera/runtime/options/cpu_limits.hpp>
 #include <tessera/runtime/options/heap_options.hpp>
 
 namespace tessera {
@@ -126,13 +125,6 @@ HeapOptions resolve(HeapOptions options) {
   options.trace_class_unloading |= options.verbose_class;
   options.size -= options.size % options.region_size;
   return options;
-}
-
-unsigned available_cores() {
-  cpu_set_t mask;
-  // The call fails only on a machine with more cores than the mask has bits.
-  if (sched_getaffinity(0, sizeof mask, &mask) != 0) return std::thread::hardware_concurrency();
-  return static_cast<unsigned>(CPU_COUNT(&mask));
 }
 
 }  // namespace tessera

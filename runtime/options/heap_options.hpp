@@ -25,6 +25,7 @@ struct HeapOptions {
   bool pretouch = false;
   bool verify = false;
   std::string events{};
+  std::chrono::nanoseconds safepoint_timeout = std::chrono::seconds{5};
 
   std::size_t young_size = 0;
   unsigned survivor_ratio = 0;
@@ -71,8 +72,5 @@ void apply_environment(HeapOptions& options);
 /// Overrides, completes and checks the options, as far as that needs no knowledge of the collector.
 /// Throws ConfigurationError.
 HeapOptions resolve(HeapOptions options);
-
-/// The cores that this process may run on.
-unsigned available_cores();
 
 }  // namespace tessera

@@ -32,6 +32,9 @@ std::deque<OptionRow> heap_rows() {
        "Check the heap, the marks and the remembered sets around each pause (slow)"},
       {"events", &HeapOptions::events, "FILE",
        "Write every pause, stall and marking cycle to FILE as JSON Lines"},
+      {"safepoint-timeout", &HeapOptions::safepoint_timeout, "TIME",
+       "Name a thread that keeps the collector waiting for longer (default: 5s)",
+       "-XX:SafepointTimeoutDelay="},
   };
 }
 

@@ -44,7 +44,8 @@ std::size_t parse_size(std::string_view text) {
 }
 
 std::chrono::nanoseconds parse_duration(std::string_view text) {
-  const Units units{{"ns", 1}, {"us", 1e3}, {"µs", 1e3}, {"μs", 1e3}, {"ms", 1e6}, {"s", 1e9}};
+  const Units units{{"ns", 1},   {"us", 1e3}, {"µs", 1e3},   {"μs", 1e3},
+                    {"ms", 1e6}, {"s", 1e9},  {"min", 60e9}, {"h", 3600e9}};
   return std::chrono::nanoseconds{
       static_cast<std::int64_t>(parse_quantity(text, units, "a time with a unit, such as 10ms"))};
 }

@@ -12,6 +12,7 @@
 // result with every decision made at once, which is what lets step 3 run beside the mutators.
 
 #include <tessera/barriers/log_buffer.hpp>
+#include <tessera/regions/race_points.hpp>
 #include <tessera/runtime/references/references.hpp>
 #include <tessera/runtime/references/waiting_ephemerons.hpp>
 
@@ -105,6 +106,7 @@ class Discovery::Finder {
   bool examine_ephemerons(Tracer& tracer) {
     return take_some(ephemerons_, shared_.ephemerons_, [&](Address ephemeron, Address key) {
       if (tracer.reach(key) == Reach::strong) return tracer.visit_slot(value_slot(ephemeron));
+      race_point();
       shared_.waiting_.add(key, ephemeron);
       if (tracer.reach(key) == Reach::strong) on_reached(key, tracer);
     });

@@ -1,3 +1,4 @@
+#include <tessera/regions/race_points.hpp>
 #include <tessera/runtime/references/references.hpp>
 
 namespace tessera {
@@ -20,7 +21,9 @@ void clear_reference(Address reference) {
 // The trace is read before the slot. If clearing has ended by then, the slot shows its result.
 Ref Reference::peek() const {
   const Liveness* const trace = own_references().clearing();
+  race_point();
   const Ref target = target_.ref();
+  race_point();
   if (trace == nullptr || !is_object(target)) return target;
   const Address self = address_of(this);
   // A reference that is newer than the trace is not judged by it.
@@ -65,6 +68,7 @@ bool Reference::add_to_queue() {
   Ptr head = queue->head;
   do {
     next_ = head;
+    race_point();
   } while (!queue->head.compare_exchange(head, self));
   return true;
 }
@@ -73,6 +77,7 @@ Ptr<Reference> ReferenceQueue::poll() {
   Ptr first = head;
   while (first) {
     const Ptr second = first->next_;
+    race_point();
     if (!head.compare_exchange(first, second)) continue;
     first->next_ = nullptr;
     break;

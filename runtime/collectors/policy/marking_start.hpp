@@ -16,6 +16,7 @@ struct MarkingSituation {
 class MarkingStart : public Policy {
  public:
   static constexpr std::string_view kNoun = "marking-start policy";
+  static constexpr std::string_view kFlag = "marking-start";
   static constexpr auto kOption = &HeapOptions::marking_start;
   static std::deque<Kind<MarkingStart>> built_in();
 

@@ -20,6 +20,7 @@ struct OldSituation {
 class OldSelection : public Policy {
  public:
   static constexpr std::string_view kNoun = "old-selection policy";
+  static constexpr std::string_view kFlag = "old-selection";
   static constexpr auto kOption = &HeapOptions::old_selection;
   static std::deque<Kind<OldSelection>> built_in();
 

@@ -8,6 +8,7 @@ namespace tessera::policy {
 class Tenuring : public Policy {
  public:
   static constexpr std::string_view kNoun = "tenuring policy";
+  static constexpr std::string_view kFlag = "tenuring";
   static constexpr auto kOption = &HeapOptions::tenuring;
   static std::deque<Kind<Tenuring>> built_in();
 

@@ -36,6 +36,7 @@ YoungSize divide_young(double young_bytes, const HeapOptions& options);
 class YoungSizing : public Policy {
  public:
   static constexpr std::string_view kNoun = "young-sizing policy";
+  static constexpr std::string_view kFlag = "young-sizing";
   static constexpr auto kOption = &HeapOptions::young_sizing;
   static std::deque<Kind<YoungSizing>> built_in();
 

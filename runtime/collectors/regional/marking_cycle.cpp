@@ -2,8 +2,10 @@
 // barrier hands over the first value that each old slot loses after that, so no part of the
 // snapshot can be cut off before it is traced. Whatever is made later counts as marked.
 
+#include <tessera/regions/race_points.hpp>
 #include <tessera/runtime/collectors/regional/marking_cycle.hpp>
 #include <tessera/runtime/collectors/regional/verification.hpp>
+#include <tessera/runtime/mutators/threads.hpp>
 
 namespace tessera::regional {
 namespace {
@@ -30,7 +32,7 @@ MarkingCycle::MarkingCycle(Toolkit& toolkit, BatchedGenerations& generations, Ma
   if (!toolkit.options.concurrent_marking) return;
   toolkit.world.attach(self_);
   toolkit.world.safepoints().enter_safe(self_);
-  thread_ = std::thread{[this] { run_thread(); }};
+  thread_ = start_thread("the marking thread", [this] { run_thread(); });
 }
 
 MarkingCycle::~MarkingCycle() {
@@ -85,6 +87,7 @@ void MarkingCycle::run_thread() {
 }
 
 bool MarkingCycle::reach(const Run& cycle, CyclePoint point) {
+  race_point();
   if (toolkit_.controls.has_hold() && is_current(cycle)) {
     const SafeScope safe{toolkit_.world.safepoints(), self_};
     toolkit_.controls.pass(point);
@@ -119,6 +122,7 @@ void MarkingCycle::timed(Run& cycle, std::string_view phase, const std::function
 
 // Queueing references and unloading classes are stores like a mutator's, and fill the log too.
 void MarkingCycle::poll() {
+  race_point();
   if (toolkit_.world.logs().is_long()) toolkit_.world.collector().on_long_log(self_);
   toolkit_.world.safepoints().poll(self_);
 }

@@ -89,14 +89,14 @@ class MarkingCycle {
   double expected_live_ = 0;
   std::atomic<Duration::rep> work_time_ = 0;
 
-  std::mutex mutex_;  // for waiting; the three values below change under it
+  std::mutex mutex_;  // for waiting; what a thread may wait for changes under it
   std::condition_variable changed_;
   std::atomic<CyclePhase> phase_ = CyclePhase::idle;
   std::atomic<std::uint64_t> count_ = 0;
   std::atomic<bool> is_closing_ = false;
 
   MutatorState self_{toolkit_.world, toolkit_.world.logs(), "marking"};
-  std::thread thread_;
+  std::jthread thread_;
 };
 
 }  // namespace tessera::regional

@@ -11,6 +11,7 @@
 // the plain memory copy is chained.
 
 #include <tessera/regions/object.hpp>
+#include <tessera/regions/race_points.hpp>
 #include <tessera/runtime/collectors/toolkit/compaction.hpp>
 
 namespace tessera {
@@ -40,7 +41,8 @@ class Compaction {
         geometry_{toolkit.geometry},
         marks_{toolkit.marks},
         marker_{marker},
-        on_humongous_edge_{on_humongous_edge} {
+        on_humongous_edge_{on_humongous_edge},
+        block_offsets_{toolkit.block_offsets} {
     for (const GlobalTable::Cell* pin : toolkit.world.globals().pins()) {
       if (is_object(pin->ref)) moves_.of(target_of(pin->ref)).is_pinned = true;
     }
@@ -61,6 +63,7 @@ class Compaction {
     each_region("squeeze", &Compaction::squeeze);
     each_region("slide", &Compaction::slide);
     regions_.reset(result_);
+    block_offsets_.discard();
   }
 
  private:
@@ -202,6 +205,7 @@ class Compaction {
   }
 
   void slide(RegionIndex index) {
+    race_point();
     const Region& region = regions_[index];
     const Range bounds = geometry_.bounds(index);
     if (region.kind == RegionKind::humongous) {
@@ -247,8 +251,7 @@ class Compaction {
   const Marker& marker_;
   const HumongousEdge& on_humongous_edge_;
 
-  Mapping block_offsets_{geometry_.range().size() / kBlockSize * sizeof(std::uint32_t),
-                         Mapping::Access::read_write};
+  const Mapping& block_offsets_;
   PerRegion<Move> moves_{geometry_};
   PerRegion<std::atomic<bool>> is_emptied_{geometry_};
   PerRegion<std::unique_ptr<IdentityTable::Entries>> identities_{geometry_};

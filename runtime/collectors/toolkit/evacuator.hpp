@@ -6,6 +6,7 @@
 // "kept" flag and scanned where it stands, and its region is not freed.
 
 #include <tessera/barriers/rank.hpp>
+#include <tessera/regions/race_points.hpp>
 #include <tessera/runtime/collectors/toolkit/copy_buffer.hpp>
 #include <tessera/runtime/collectors/toolkit/evacuation_totals.hpp>
 #include <tessera/runtime/collectors/toolkit/toolkit.hpp>
@@ -203,6 +204,7 @@ class Evacuator {
 
   /// Null if the object must stay where it is.
   [[gnu::noinline]] CopyBuffer* find_room(Address object, unsigned cohort, std::size_t size) {
+    race_point();
     Toolkit& toolkit = shared_.toolkit;
     if (is_reviving_ && toolkit.revived.mark(object)) revived_.push_back(object);
     if (toolkit.geometry.is_humongous(size)) return nullptr;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tessera/regions/race_points.hpp>
 #include <tessera/runtime/collectors/toolkit/marker.hpp>
 
 namespace tessera {
@@ -67,6 +68,7 @@ class Marker::Worker {
     const WorkPool::Shift shift{work};
     const auto check = [&] {
       if (traced_bytes_ - reported_bytes_ > 256_KiB) report_progress();
+      race_point();
       return stop();
     };
     // Until their targets are marked, mutators keep handing over the same references.

@@ -54,6 +54,11 @@ struct Toolkit {
   /// Clear, except in the regions that a trace has covered and whose marks are still needed.
   MarkBitmap marks;
   MarkBitmap revived;  // likewise: what the trace reached through a finalizer
+
+  /// Compaction's table. It is mapped now, because a pause has no way to fail.
+  Mapping block_offsets{geometry.range().size() / MarkBitmap::kBlockSize * sizeof(std::uint32_t),
+                        Mapping::Access::read_write};
+
   Discovery pause_discovery;
   WorkerPool workers;
   WorkPool pause_work;  // empty between pauses

@@ -1,3 +1,4 @@
+#include <tessera/regions/race_points.hpp>
 #include <tessera/runtime/collectors/toolkit/work_pool.hpp>
 
 namespace tessera {
@@ -16,6 +17,7 @@ void WorkPool::Lane::shelve(std::size_t first, std::size_t last) {
 // likely to lead to the most work.
 bool WorkPool::Lane::take_packet_from(Lane& other) {
   if (!other.has_packets()) return false;
+  race_point();
   const std::scoped_lock lock{other.mutex_};
   if (other.shelf_.empty()) return false;
   if (&other == this) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <tessera/runtime/collectors/toolkit/worker_pool.hpp>
+#include <tessera/runtime/mutators/threads.hpp>
 
 namespace tessera {
 
@@ -17,7 +18,8 @@ WorkerPool::WorkerPool(unsigned /*size*/) : threads_{std::make_unique<Threads>()
 WorkerPool::~WorkerPool() = default;
 
 void WorkerPool::run(unsigned count, const std::function<void(unsigned)>& work) {
-  for (unsigned worker = 1; worker < count; ++worker) threads_->running.emplace_back(work, worker);
+  for (unsigned worker = 1; worker < count; ++worker)
+    threads_->running.push_back(start_thread("a GC worker", [&, worker] { work(worker); }));
   work(0);
   threads_->running.clear();
 }

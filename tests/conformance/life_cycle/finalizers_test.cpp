@@ -2,6 +2,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <tessera/runtime/options/cpu_limits.hpp>
 #include <tessera/tests/support/life_cycle.hpp>
 
 namespace tessera::test {
@@ -36,7 +37,8 @@ TEST_P(TracedRule, Rule18TheTransitionsAreEvents) {
   collect_and_finalize();
   collect();
   EXPECT_THAT(history_of(plain), ElementsAre(recoverable, finalized, unreachable));
-  collect();
+  // A count may come from a dead cycle, so only a trace can tell that an object lives again.
+  GetParam().setting.collector.counts_references ? m.collect() : collect();
   saved = nullptr;
   collect();
   EXPECT_THAT(history_of(lucky), ElementsAre(recoverable, finalized, resurrected, unreachable));

@@ -39,6 +39,7 @@ TEST(EventLog, TheManualNamesEveryKey) {
     m.collect(Collection::concurrent);
     m.collect();
     heap.events().report(StallRecord{});
+    heap.events().report(StragglerRecord{});
     heap.events().report(ClassRecord{});
     heap.events().report(FinalizerRecord{});
   }
@@ -48,8 +49,8 @@ TEST(EventLog, TheManualNamesEveryKey) {
     kinds.insert(event["event"]);
     for (const auto& item : event.items()) EXPECT_THAT(manual, HasSubstr('`' + item.key() + '`'));
   }
-  EXPECT_THAT(
-      kinds, testing::IsSupersetOf({"class", "finalizer", "heap", "mark_cycle", "pause", "stall"}));
+  EXPECT_THAT(kinds, testing::IsSupersetOf({"class", "finalizer", "heap", "mark_cycle", "pause",
+                                            "stall", "straggler"}));
 }
 
 TEST(EventLog, ASecondHeapDoesNotOverwriteTheFirstOnesLog) {

@@ -1,3 +1,6 @@
+#include <fmt/core.h>
+
+#include <tessera/tests/experiments/command.hpp>
 #include <tessera/tests/support/fixtures.hpp>
 
 namespace tessera::test {
@@ -17,6 +20,29 @@ static_assert(!FitsOnNativeHeap<Local<Node>> && FitsOnNativeHeap<Global<Node>>);
 template <class Value>
 concept CanBeExchanged = requires(Field<Node>& field) { field.exchange(std::declval<Value>()); };
 static_assert(CanBeExchanged<Ptr<Node>&> && !CanBeExchanged<Ptr<Node>>);
+
+#if !TESSERA_SANITIZED
+TEST(Misuse, WhatCanBeRefusedAtCompileTimeIsWithItsReason) {
+  const std::string file = TESSERA_SOURCE_DIR "/tests/runtime/mutators/refused_programs.inc";
+  const auto compile = [&](const char* flag) {
+    return shell(
+        fmt::format("'{}' -std=c++20 -fsyntax-only -I'{}/include' -DTESSERA_CHECKED=0 "
+                    "-DTESSERA_REFERENCE_BITS={} {} -x c++ '{}'",
+                    TESSERA_CXX, TESSERA_BINARY_DIR, kReferenceBits, flag, file));
+  };
+  EXPECT_EQ(compile("").err, "");
+  const std::string errors = compile("-DMISUSE -fno-diagnostics-show-caret").err;
+  constexpr std::string_view kMark = "  // refused: ";
+  std::ifstream source{file};
+  std::size_t cases = 0;
+  for (std::string line; std::getline(source, line);) {
+    if (!line.starts_with(kMark)) continue;
+    EXPECT_THAT(errors, HasSubstr(line.substr(kMark.size())));
+    ++cases;
+  }
+  EXPECT_GT(cases, 5U);
+}
+#endif
 
 class MisuseDeathTest : public testing::Test {
  protected:
@@ -40,6 +66,9 @@ TEST_F(MisuseDeathTest, AGlobalThatOutlivesItsHeap) {
 
 #if TESSERA_CHECKED
 
+/// The message, followed by a trace that has this file and a line.
+std::string here(const std::string& message) { return message + ".*misuse_test.cpp:[0-9]+"; }
+
 struct Forgetful {
   Field<Node> listed, forgotten;
   using Traced = Fields<&Forgetful::listed>;
@@ -48,16 +77,17 @@ struct Forgetful {
 TEST_F(MisuseDeathTest, AStalePtrIsCaughtThoughNothingWasCollected) {
   const Ptr node = new_node(m, 1);
   m.poll();
-  EXPECT_DEATH(node->value = 2, "stale Ptr.*misuse_test.cpp:[0-9]+");
+  EXPECT_DEATH(node->value = 2, here("stale Ptr"));
 }
 
 TEST_F(MisuseDeathTest, AnArgumentThatAnotherMayMove) {
   const Local node{m, new_node(m, 1)};
-  EXPECT_DEATH(m.make<Node>(node, new_node(m, 2), node->value), "an argument lies in the heap");
+  EXPECT_DEATH(m.make<Node>(node, new_node(m, 2), node->value),
+               here("an argument lies in the heap"));
 }
 
 TEST_F(MisuseDeathTest, AFieldMissingFromTraced) {
-  EXPECT_DEATH(m.make<Forgetful>(), "Field at offset [48] of .*Forgetful");
+  EXPECT_DEATH(m.make<Forgetful>(), here("Field at offset [48] of .*Forgetful"));
 }
 
 TEST_F(MisuseDeathTest, AFieldOutsideTheHeap) {
@@ -67,12 +97,12 @@ TEST_F(MisuseDeathTest, AFieldOutsideTheHeap) {
 TEST_F(MisuseDeathTest, ALocalOnTheWrongThread) {
   const Local node{m, new_node(m, 1)};
   EXPECT_DEATH(on_threads(heap, m, 1, [&](Mutator&, unsigned) { node->value = 2; }),
-               "wrong thread");
+               here("wrong thread"));
 }
 
 TEST_F(MisuseDeathTest, TheHeapInsideBlocking) {
   const Global node{m, new_node(m, 1)};
-  EXPECT_DEATH(m.blocking([&] { node->value = 2; }), "inside `blocking`");
+  EXPECT_DEATH(m.blocking([&] { node->value = 2; }), here("inside `blocking`"));
 }
 
 TEST_F(MisuseDeathTest, AStoreAcrossHeaps) {
@@ -84,13 +114,30 @@ TEST_F(MisuseDeathTest, AStoreAcrossHeaps) {
     const Ptr holder = new_node(visitor, 2);
     holder->next = Ptr<Node>::from_ref(foreign);
   };
-  EXPECT_DEATH(m.blocking(store), "from one heap to another");
+  EXPECT_DEATH(m.blocking(store), here("from one heap to another"));
+}
+
+struct HoldsAPtr {
+  Ptr<Node> untraced;
+};
+
+TEST_F(MisuseDeathTest, APtrWhereAFieldBelongs) {
+  const Local holder{m, m.make<HoldsAPtr>()};
+  holder->untraced = new_node(m, 1);
+  m.poll();
+  EXPECT_DEATH(holder->untraced->value = 2, here("stale Ptr"));
+}
+
+TEST_F(MisuseDeathTest, APtrThatCrossesThreads) {
+  const Ptr node = new_node(m, 1);
+  EXPECT_DEATH(on_threads(heap, m, 1, [&](Mutator&, unsigned) { node->value = 2; }),
+               here("another thread"));
 }
 
 TEST_F(MisuseDeathTest, AWrongCastOrIndex) {
   const Ptr bytes = m.make_array<std::uint8_t>(3);
-  EXPECT_DEATH(bytes.cast<Node>(), "was cast to tessera::test::Node");
-  EXPECT_DEATH(bytes[3] = 1, "index 3 is outside an array of 3");
+  EXPECT_DEATH(bytes.cast<Node>(), here("was cast to tessera::test::Node"));
+  EXPECT_DEATH(bytes[3] = 1, here("index 3 is outside an array of 3"));
 }
 
 #endif

@@ -34,7 +34,8 @@ class SafepointsTest : public testing::Test {
     return steps;
   }
 
-  Safepoints safepoints;
+  Events events;
+  Safepoints safepoints{events, std::chrono::hours{1}};
   std::array<Counting, 4> counters;
   std::vector<std::jthread> threads;
 };
@@ -77,6 +78,31 @@ TEST(Pauses, OneAfterAnotherStarveNobody) {
     m.collect(Collection::young);
     ASSERT_GT(polls, before);
   }
+}
+
+TEST(Pauses, TheWatchdogNamesAThreadThatNeverPollsAndNoneThatBlocks) {
+  Heap heap{{.size = 8_MiB, .safepoint_timeout = std::chrono::milliseconds{20}}};
+  const Recorder recorder{heap.events()};
+  std::atomic<int> in_place = 0;
+  const auto await = [](const auto& condition) {
+    while (!condition()) std::this_thread::sleep_for(std::chrono::milliseconds{1});
+  };
+  const std::jthread spinner{[&] {
+    const Mutator m{heap, "spinner"};
+    ++in_place;
+    await([&] { return !recorder.stragglers().empty(); });
+  }};
+  const std::jthread sleeper{[&] {
+    Mutator{heap, "sleeper"}.blocking([&] {
+      ++in_place;
+      await([&] { return !recorder.pauses().empty(); });
+    });
+  }};
+  await([&] { return in_place == 2; });
+  Mutator{heap}.collect();
+  ASSERT_EQ(recorder.stragglers().size(), 1U);
+  EXPECT_EQ(recorder.stragglers()[0].thread, "spinner");
+  EXPECT_GE(recorder.stragglers()[0].waited, std::chrono::milliseconds{20});
 }
 
 TEST(Pauses, NameTheLastThreadToArrive) {

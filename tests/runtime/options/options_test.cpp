@@ -1,3 +1,4 @@
+#include <tessera/runtime/options/cpu_limits.hpp>
 #include <tessera/runtime/options/option_table.hpp>
 #include <tessera/runtime/options/quantities.hpp>
 #include <tessera/tests/support/fixtures.hpp>

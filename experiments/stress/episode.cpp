@@ -1,0 +1,142 @@
+#include <fmt/core.h>
+
+#include <tessera/experiments/stress/actor.hpp>
+#include <tessera/experiments/stress/episode.hpp>
+#include <tessera/regions/race_points.hpp>
+#include <tessera/runtime/collectors/policy/policies.hpp>
+#include <tessera/runtime/collectors/registry.hpp>
+#include <tessera/runtime/mutators/threads.hpp>
+
+namespace tessera::stress {
+namespace {
+
+class Dice {
+ public:
+  explicit Dice(std::uint64_t seed) : random_{seed} {}
+
+  bool one_in(std::uint64_t odds) { return random_() % odds == 0; }
+
+  template <class Choices>
+  auto from(const Choices& choices) {
+    return std::next(choices.begin(), static_cast<std::ptrdiff_t>(random_() % choices.size()))[0];
+  }
+  template <class T>
+  T from(std::initializer_list<T> choices) {
+    return from<std::initializer_list<T>>(choices);
+  }
+
+ private:
+  std::mt19937_64 random_;
+};
+
+/// Some of what it makes does not go together.
+std::string random_flags(Dice& dice) {
+  const auto& collectors = Catalogue<CollectorKind>::all();
+  const std::string_view collector =
+      (dice.one_in(2) ? collectors.front() : dice.from(collectors)).name;
+  const unsigned region = dice.from({64U, 64U, 128U, 256U});
+  const unsigned regions = dice.from({16U, 24U, 48U, 128U});
+  const unsigned workers = dice.from({1U, 2U, 3U, 4U, 8U});
+  std::string flags = fmt::format("--collector {} --region-size {}K --heap {}K --gc-workers {}",
+                                  collector, region, region * regions, workers);
+  const auto maybe = [&](unsigned odds, std::string_view flag, auto value) {
+    if (dice.one_in(odds)) flags += fmt::format(" --{}={}", flag, value);
+  };
+  maybe(2, "pause-workers", workers);
+  maybe(2, "pause-goal", dice.from({"100us", "1ms", "off"}));
+  maybe(3, "verify", 1);
+  maybe(3, "young-size", dice.from({"32K", "128K", "512K"}));
+  maybe(6, "survivor-ratio", dice.from({1, 3, 30}));
+  maybe(3, "tenuring-age", dice.from({0, 1, 2}));
+  maybe(5, "pretenure-size", dice.from({"64", "1K", "8K"}));
+  maybe(3, "marking-threshold", dice.from({0, 20, 100}));
+  maybe(5, "marking-threads", dice.from({1, 2, 3}));
+  maybe(2, "old-space", "sweep");
+  maybe(2, "soft-ms-per-mib", dice.from({0, 1}));
+  maybe(4, "backup-trace", 0);
+  for (const char* feature : {"generations", "concurrent-marking", "promotion-in-place"})
+    maybe(8, feature, 0);
+  maybe(12, "keep-classes", 1);
+  policy::for_each_interface([&]<class Interface>() {
+    maybe(5, Interface::kFlag, dice.from(Catalogue<policy::Kind<Interface>>::all()).name);
+  });
+  return flags;
+}
+
+std::atomic<unsigned> odds_of_delay = 0;
+
+void delay_now_and_then() {
+  thread_local std::minstd_rand random{
+      static_cast<unsigned>(Clock::now().time_since_epoch().count())};
+  if (random() % odds_of_delay.load(std::memory_order_relaxed) != 0) return;
+  std::this_thread::sleep_for(std::chrono::microseconds{random() % 200});
+}
+
+/// Collects until no finalizer is left to run.
+void settle(Heap& heap, Mutator& m) {
+  for (std::uint64_t queued = ~std::uint64_t{0};
+       std::exchange(queued, heap.finalizers().queued) != heap.finalizers().queued;) {
+    wait_for_finalizers(m);
+    m.collect();
+  }
+}
+
+}  // namespace
+
+Episode::Episode(std::uint64_t episode_seed, unsigned fixed_threads, const std::string& fixed_flags)
+    : seed{episode_seed} {
+  Dice dice{seed};
+  threads = dice.from({1U, 2U, 2U, 3U, 4U, 4U, 8U, 16U});
+  if (fixed_threads != 0) threads = fixed_threads;
+  lives = dice.from({1U, 1U, 3U, 12U});
+  steps_per_life = std::max(dice.from({8'000U, 30'000U}) / threads / lives, 40U);
+  hoard_percent = dice.from({0U, 30U, 60U, 80U, 100U});
+  delay_odds = dice.from({0U, 0U, 16U, 256U});
+
+  // A given flag may rule out most of the random ones, but never all: the last attempt has none.
+  for (int attempts_left = 200;; --attempts_left) {
+    flags = (attempts_left > 0 ? random_flags(dice) + ' ' : "") + fixed_flags;
+    try {
+      HeapOptions options{.read_environment = false};
+      apply_flags(options, flags);
+      heap = Configuration{options}.options;
+      return;
+    } catch (const ConfigurationError&) {
+      if (attempts_left == 0) throw;
+    }
+  }
+}
+
+void Episode::run() const {
+  odds_of_delay = delay_odds;
+  if (delay_odds != 0) on_race_point = delay_now_and_then;
+  const WorkerLimit limit{heap.gc_workers};
+  Heap world{heap};
+  Mutator m{world, "main"};
+  Model model{m, std::size_t{threads} * lives * steps_per_life * Actor::kTwinsPerStep,
+              heap.size / 100 * hoard_percent / Actor::kHoardedBytes};
+
+  const auto live = [&](std::uint64_t number) {
+    Actor actor{world, model, seed * 1'000'003 + number};
+    // Each failure costs several full collections, so an actor gives up after a few.
+    for (std::size_t step = 0, failures = 0; step < steps_per_life && failures < 4; ++step)
+      failures += actor.step() ? 0U : 1U;
+  };
+  m.blocking([&] {
+    std::vector<std::jthread> strands;
+    for (unsigned strand = 0; strand < threads; ++strand) {
+      strands.push_back(start_thread("a stress thread", [&, strand] {
+        for (unsigned life = 0; life < lives; ++life)
+          start_thread("a stress thread", [&] { live(strand * lives + life); });
+      }));
+    }
+  });
+
+  world.controls().force_promotion_in_place(false);
+  settle(world, m);
+  m.blocking([&] { world.stop_finalizers(); });
+  // A class that is kept keeps its static field, which the model sees only through the instance.
+  model.check_everything(Configuration{heap}.properties.traces && !heap.keep_classes);
+}
+
+}  // namespace tessera::stress

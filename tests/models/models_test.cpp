@@ -1,0 +1,61 @@
+// Checks each model with spin, and that each of its broken variants fails.
+
+#include <fmt/core.h>
+
+#include <tessera/tests/experiments/command.hpp>
+#include <tessera/tests/support/fixtures.hpp>
+
+namespace tessera::test {
+namespace {
+
+struct Variant {
+  std::string model;
+  std::string macro;
+  std::string error;  // how spin must find it to fail; empty if it must pass
+};
+
+class Spin : public testing::TestWithParam<Variant> {};
+
+TEST_P(Spin, FindsAnErrorJustInTheBrokenVariants) {
+  const auto& [model, macro, error] = GetParam();
+  const ScratchFolder folder;
+  const Outcome outcome =
+      shell(fmt::format("cd '{}' && spin -D{} -a '{}/tests/models/{}.pml' && cc -w -DSAFETY -o pan "
+                        "pan.c && ./pan -m100000",
+                        folder.file(""), macro, TESSERA_SOURCE_DIR, model));
+  ASSERT_EQ(outcome.status, 0) << outcome.out << outcome.err;
+  if (!error.empty()) {
+    EXPECT_THAT(outcome.out, testing::AllOf(HasSubstr("pan:1: " + error), HasSubstr("errors: 1")));
+    return;
+  }
+  EXPECT_THAT(outcome.out, HasSubstr("errors: 0"));
+  EXPECT_THAT(outcome.out, testing::Not(testing::ContainsRegex("too small|not completed")));
+}
+
+std::vector<Variant> variants() {
+  if (TESSERA_SANITIZED) return {};  // the models do not depend on the build
+  const std::string assertion = "assertion violated";
+  const std::string deadlock = "invalid end state";
+  return {{"safepoints", "SOUND"},
+          {"safepoints", "BROKEN_LIMIT", deadlock},
+          {"safepoints", "BROKEN_LEAVE", deadlock},
+          {"safepoints", "BROKEN_WAKE", deadlock},
+          {"store_log", "SOUND"},
+          {"store_log", "COUNTING"},
+          {"store_log", "BROKEN_ORDER", assertion},
+          {"store_log", "BROKEN_CLAIM", assertion},
+          {"store_log", "BROKEN_DRAIN", assertion},
+          {"store_log", "BROKEN_EXIT", assertion},
+          {"marking_end", "SOUND"},
+          {"marking_end", "BROKEN_REMARK", assertion},
+          {"marking_end", "BROKEN_GET", assertion},
+          {"marking_end", "BROKEN_PEEK", assertion}};
+}
+
+GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(Spin);
+INSTANTIATE_TEST_SUITE_P(Models, Spin, testing::ValuesIn(variants()), [](const auto& tested) {
+  return tested.param.model + '_' + tested.param.macro;
+});
+
+}  // namespace
+}  // namespace tessera::test
