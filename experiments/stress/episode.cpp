@@ -10,6 +10,12 @@
 namespace tessera::stress {
 namespace {
 
+// Some options make a program crawl. Cutting it short leaves the time limit to real hangs.
+constexpr std::chrono::seconds kLongestEpisode{4};
+
+// Running out of memory costs several full collections each time.
+constexpr std::size_t kMostFailures = 4;
+
 class Dice {
  public:
   explicit Dice(std::uint64_t seed) : random_{seed} {}
@@ -116,11 +122,13 @@ void Episode::run() const {
   Model model{m, std::size_t{threads} * lives * steps_per_life * Actor::kTwinsPerStep,
               heap.size / 100 * hoard_percent / Actor::kHoardedBytes};
 
+  const auto deadline = Clock::now() + kLongestEpisode;
   const auto live = [&](std::uint64_t number) {
     Actor actor{world, model, seed * 1'000'003 + number};
-    // Each failure costs several full collections, so an actor gives up after a few.
-    for (std::size_t step = 0, failures = 0; step < steps_per_life && failures < 4; ++step)
-      failures += actor.step() ? 0U : 1U;
+    for (std::size_t step = 0, failures = 0; step < steps_per_life; ++step) {
+      if (!actor.step()) ++failures;
+      if (failures == kMostFailures || Clock::now() > deadline) return;
+    }
   };
   m.blocking([&] {
     std::vector<std::jthread> strands;

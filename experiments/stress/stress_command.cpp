@@ -57,9 +57,9 @@ experiments::ExitStatus stress_command(const StressPlan& plan) {
       bar.reset();
       fmt::print(
           stderr,
-          "tessera: an episode {}, with {} threads and {}\n"
+          "tessera: an episode {}, on {} with {} threads and {}\n"
           "The same program, under another schedule: tessera stress --seed {} --episodes 1{}{}\n",
-          fault, episode.threads, episode.flags, episode.seed,
+          fault, episode.heap.collector, episode.threads, episode.flags, episode.seed,
           plan.threads != 0 ? fmt::format(" --threads {}", plan.threads) : "", plan.heap_flags);
       return experiments::kFailedCheck;
     }
