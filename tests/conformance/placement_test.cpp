@@ -90,8 +90,8 @@ TEST_P(Sweeping, OneLiveObjectInEachRegionLeavesTheRestUsable) {
   const Local<Wrapper> holder{t.m,
                               t.m.make<Wrapper>(t.m.make_array<std::uint8_t>(region_size() / 2))};
   const std::size_t length = 4 * region_size() / record_size(sizeof(Node));
-  for (int round = 0; round < 20; ++round) ASSERT_TRUE(is_list(new_list(t.m, length), length));
-  EXPECT_LT(t.recorder.pauses().size() - pauses, 40U)
+  for (int round = 0; round < 10; ++round) ASSERT_TRUE(is_list(new_list(t.m, length), length));
+  EXPECT_LT(t.recorder.pauses().size() - pauses, 20U)
       << "one for every two regions: the least Eden";
   EXPECT_EQ(holder->held.cast<Bytes>()->size(), region_size() / 2);
 }

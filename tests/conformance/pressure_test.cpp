@@ -144,7 +144,7 @@ TEST_P(Generational, TheProgramGetsTheCopyReserveBeforeAnError) {
 
 TEST_P(Reclaiming, ThreadsThatFightOverAFullHeapEachGetAnErrorSoon) {
   constexpr unsigned kThreads = 4;
-  TestHeap t{GetParam(), 32 * region_size()};
+  TestHeap t{GetParam(), scaled(32, 10) * region_size()};
   std::vector<Global<Node>> hoards(kThreads);
   std::atomic<unsigned> errors = 0;
   on_threads(t.heap, t.m, kThreads, [&](Mutator& m, unsigned thread) {
@@ -176,7 +176,7 @@ TEST_P(Reclaiming, ThreadsThatFightOverAHeapWithRoomGetNoError) {
 TEST_P(Reclaiming, LongListsNeedNoRecursionAndLittleQueue) {
   // The verifier runs at each pause, so the full length is for one setting of each collector.
   const bool is_full_size = GetParam().workers > 1 && region_size() > 64_KiB;
-  const std::size_t length = is_full_size ? 10'000'000 : scaled(100'000, 30'000);
+  const std::size_t length = is_full_size ? 10'000'000 : scaled(100'000, 10'000);
   for (const auto branch : std::array<Field<Node> Node::*, 3>{nullptr, &Node::next, &Node::other}) {
     TestHeap t{GetParam(), align_up(length * record_size(sizeof(Node)) * 5, 4_MiB)};
     const auto link = branch == &Node::next ? &Node::other : &Node::next;

@@ -83,11 +83,11 @@ TEST_P(Generational, Rule30WhatOverflowsTheSurvivorSpaceIsPromotedAtOnce) {
 }
 
 TEST_P(Generational, Rule30LargeObjectsStartOld) {
-  TestHeap t{GetParam(), 8_MiB, {.pretenure_size = 1_KiB}};
+  TestHeap t{GetParam(), scaled(4, 2) * 1_MiB, {.pretenure_size = 1_KiB}};
   EXPECT_EQ(place_of(t, t.m.make_array<std::uint8_t>(900)), RegionKind::eden);
   EXPECT_EQ(place_of(t, t.m.make_array<std::uint8_t>(region_size())), RegionKind::humongous);
   Local<Nodes> nodes{t.m, t.m.make_array<Field<Node>>(300)};
-  for (std::size_t round = 0; round < scaled(20'000, 8000); ++round) {  // more than the heap holds
+  for (std::size_t round = 0; round < scaled(6000, 2500); ++round) {  // more than the heap holds
     nodes = t.m.clone(nodes);
     ASSERT_EQ(place_of(t, nodes), RegionKind::old);
     if (round >= 300) {

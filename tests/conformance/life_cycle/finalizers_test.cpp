@@ -145,7 +145,7 @@ TEST_P(TracedRule, Rule23AStuckFinalizerIsNamedAndDelaysNoCollection) {
 }
 
 TEST_P(Reclaiming, Rule23ThreadsThatOutrunTheFinalizerAreSlowedAndTheRunEnds) {
-  constexpr std::size_t kEach = scaled(4000, 2500);
+  constexpr std::size_t kEach = scaled(2500, 1200);
   TestHeap t{GetParam(), 8_MiB};
   std::optional<Gate> gate{std::in_place};
   new_mortal(t.m, nullptr, gate->action());

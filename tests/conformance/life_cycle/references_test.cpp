@@ -64,8 +64,9 @@ TEST_P(Rule, Rule11SoftReferencesStayWhileMemoryIsPlentifulAndAllGoBeforeAnError
   const auto fill_heap = [&] {
     for (;;) {
       soft->get();
-      const Ptr more = m.make_array<Field<Object>>(1_MiB / sizeof(Ref));
+      const Local more{m, m.make_array<Field<Object>>(2)};
       more[0] = hoard;
+      more[1] = m.make_array<std::uint8_t>(1_MiB);
       hoard = more;
     }
   };

@@ -75,7 +75,7 @@ TEST(HeldConstant, TheYoungSizeIgnoresThePauseGoal) {
 }
 
 TEST(HeldConstant, TheTenuringAgeIgnoresSurvival) {
-  Heap heap{{.size = 16_MiB, .tenuring_age = 5}};
+  Heap heap{{.size = 16_MiB, .young_size = 5_MiB, .tenuring_age = 5}};
   const Recorder recorder{heap.events()};
   Mutator m{heap};
   const Local list{m, new_list(m, 10'000)};
