@@ -132,6 +132,7 @@ void Episode::run() const {
   };
   m.blocking([&] {
     std::vector<std::jthread> strands;
+    strands.reserve(threads);
     for (unsigned strand = 0; strand < threads; ++strand) {
       strands.push_back(start_thread("a stress thread", [&, strand] {
         for (unsigned life = 0; life < lives; ++life)

@@ -30,8 +30,8 @@ std::string run_in_child(const Episode& episode, Duration time_limit) {
     } catch (const std::exception& error) {
       fail(error.what());
     }
-    std::exit(
-        0);  // NOLINT(concurrency-mt-unsafe): its threads have ended, and a leak check follows
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): its threads have ended, and a leak check follows
+    std::exit(0);
   }
   int status = 0;
   waitpid(child, &status, 0);

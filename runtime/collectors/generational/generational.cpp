@@ -6,14 +6,10 @@
 // fit, goes to the old space, where large objects start. When that is full, or the next pause might
 // not fit its survivors, the whole heap is marked. Then it slides together, or else the old space
 // is swept and the young objects move into its holes.
-//
-// The spaces are amounts of regions, not ranges of addresses. So when the live data outgrows the
-// old space, the young generation shrinks to make room. If a swept old space has spread over nearly
-// every region, new objects go to its holes, until a collection frees enough regions again.
 
 #include <tessera/runtime/collectors/generational/generational.hpp>
+#include <tessera/runtime/collectors/generational/heap_division.hpp>
 #include <tessera/runtime/collectors/policy/policies.hpp>
-#include <tessera/runtime/collectors/toolkit/compaction.hpp>
 #include <tessera/runtime/collectors/toolkit/remembered_rule.hpp>
 #include <tessera/runtime/collectors/toolkit/sweep.hpp>
 #include <tessera/runtime/collectors/toolkit/young_collection.hpp>
@@ -23,21 +19,21 @@ namespace {
 
 class Generational final : public StopTheWorld {
  public:
-  explicit Generational(Toolkit& tools) : StopTheWorld{tools} { divide_heap({}); }
+  explicit Generational(Toolkit& tools) : StopTheWorld{tools} {}
 
  private:
   bool collect_part(const Team& team) override {
-    if (is_all_old_ || !survivors_would_fit()) return false;
+    if (division_.is_all_old() || !survivors_would_fit()) return false;
     team.pause().record().kind = PauseKind::young;
-    const unsigned age =
-        std::min(tenuring_->choose(ages_, young_.survivor_bytes), toolkit.options.max_tenuring_age);
+    const unsigned age = std::min(tenuring_->choose(ages_, division_.young().survivor_bytes),
+                                  toolkit.options.max_tenuring_age);
     const EvacuationTotals totals = evacuate(team, age);
     ages_.after_pause(EvacuationTotals::by_age(totals.survived),
                       EvacuationTotals::by_age(totals.aged));
     copied_.add(static_cast<double>(totals.copied() + totals.kept_bytes), 1);
-    if (team.pause().record().humongous_regions_freed != 0) grow_young_to(affordable_young({}));
+    if (team.pause().record().humongous_regions_freed != 0) division_.grow_young();
     tenuring_->report(team.pause().record().figures);
-    return old_has_room_for(0);
+    return division_.old_has_room_for(0);
   }
 
   Survivors collect_all(const Team& team, const FullCollection& how) override {
@@ -50,7 +46,9 @@ class Generational final : public StopTheWorld {
       generations_.compact(team, marker_, how.soft_cutoff);
     }
     ages_.forget_survivors();
-    divide_heap(how.waiting);
+    division_.divide(how.waiting);
+    // A new object's first stores skip the barrier, so nobody would know these referrers.
+    if (division_.is_all_old()) generations_.leave_humongous_to_marking();
     return marker_.survivors();
   }
 
@@ -62,69 +60,29 @@ class Generational final : public StopTheWorld {
   }
 
   EvacuationTotals evacuate(const Team& team, unsigned tenuring_age) {
-    const EvacuationTotals totals =
-        evacuate_young(toolkit, generations_, team,
-                       {old(), tenuring_age, static_cast<std::size_t>(young_.survivor_bytes)});
+    const EvacuationTotals totals = evacuate_young(
+        toolkit, generations_, team,
+        {old(), tenuring_age, static_cast<std::size_t>(division_.young().survivor_bytes)});
     free_dead_humongous(toolkit, generations_, team.pause());
     return totals;
   }
 
   Range try_allocate(MemoryRequest request) override {
     if (toolkit.geometry.is_humongous(request.needed)) {
-      if (!old_has_room_for(toolkit.geometry.regions_for(request.needed))) return {};
+      if (!division_.old_has_room_for(toolkit.geometry.regions_for(request.needed))) return {};
       const Range object = generations_.take_humongous(request.needed, 0);
-      if (is_all_old_ && !object.empty())
+      if (division_.is_all_old() && !object.empty())
         generations_.remembered().referrers(object.begin).give_up();
       return object;
     }
-    if (is_all_old_) return holes_.take(request, {.keep_free = sweeper_.reserve_against(request)});
-    if (request.starts_old)
-      return old().take(request, {.keep_free = old_has_room_for(1) || request.is_last_chance
-                                                   ? 0
-                                                   : toolkit.geometry.count()});
-    const SpaceLimits limits{static_cast<std::size_t>(young_.eden_bytes) + 1};
+    if (division_.is_all_old())
+      return holes_.take(request, {.keep_free = sweeper_.reserve_against(request)});
+    if (request.starts_old) {
+      const bool may_grow = division_.old_has_room_for(1) || request.is_last_chance;
+      return old().take(request, {.keep_free = may_grow ? 0 : toolkit.geometry.count()});
+    }
+    const SpaceLimits limits{static_cast<std::size_t>(division_.young().eden_bytes) + 1};
     return generations_.eden().take(toolkit.share_of(limits.bytes, request), limits);
-  }
-
-  /// With the young generation empty.
-  void divide_heap(MemoryRequest waiting) {
-    const std::size_t young = affordable_young(waiting);
-    is_all_old_ = young < wanted_young() / 4 && holes_.hole_bytes() > young;
-    young_bytes_ = 0;
-    grow_young_to(is_all_old_ ? 0 : young);
-    // A new object's first stores skip the barrier, so nobody would know these referrers.
-    if (is_all_old_) generations_.leave_humongous_to_marking();
-  }
-
-  std::size_t wanted_young() const {
-    return toolkit.options.young_size != 0 ? toolkit.options.young_size : toolkit.options.size / 3;
-  }
-
-  /// It leaves the old space room for what is waiting, and a third of the other free regions, or
-  /// an eighth if that has as much in holes.
-  std::size_t affordable_young(MemoryRequest waiting) {
-    std::size_t free = regions.count(RegionKind::free);
-    const std::size_t awaited = toolkit.geometry.regions_for(waiting.needed);
-    if (starts_old(waiting) && awaited <= free) free -= awaited;
-    const std::size_t region_size = toolkit.geometry.region_size();
-    const std::size_t for_old = divide_up(free, holes_.hole_bytes() > free * region_size ? 8 : 3);
-    return std::min(wanted_young(), (free - for_old) * region_size);
-  }
-
-  void grow_young_to(std::size_t bytes) {
-    young_bytes_ = std::max(young_bytes_, bytes);
-    young_ = policy::divide_young(
-        static_cast<double>(young_bytes_ != 0 ? young_bytes_ : toolkit.geometry.region_size()),
-        toolkit.options);
-  }
-
-  bool starts_old(MemoryRequest request) const {
-    return request.starts_old || toolkit.geometry.is_humongous(request.needed);
-  }
-
-  bool old_has_room_for(std::size_t more_regions) const {
-    return regions.count(RegionKind::old) + regions.count(RegionKind::humongous) + more_regions <=
-           (toolkit.options.size - young_bytes_) / toolkit.geometry.region_size();
   }
 
   bool survivors_would_fit() {
@@ -137,17 +95,17 @@ class Generational final : public StopTheWorld {
   // Only an object that starts old can be turned away by the holes.
   void on_failure(MemoryRequest request) override {
     const std::size_t in_holes = holes_.hole_bytes() / toolkit.geometry.region_size();
-    if (starts_old(request) && in_holes >= toolkit.geometry.regions_for(request.needed))
+    if (division_.starts_old(request) && in_holes >= toolkit.geometry.regions_for(request.needed))
       sweeper_.note_failure(request);
   }
 
   Space& old() { return sweeps_ ? static_cast<Space&>(holes_) : generations_.old(); }
   std::size_t room(MemoryRequest request) override {
-    return is_all_old_ ? sweeper_.room(request) : sweeper_.free_bytes();
+    return division_.is_all_old() ? sweeper_.room(request) : sweeper_.free_bytes();
   }
   std::string shortage_note() override { return sweeps_ ? sweeper_.shortage_note() : ""; }
   void give_back(Range unused) override {
-    (is_all_old_ ? old() : generations_.eden()).give_back(unused);
+    (division_.is_all_old() ? old() : generations_.eden()).give_back(unused);
   }
   void on_new_slots(Range slots) override { generations_.on_new_slots(slots); }
 
@@ -161,9 +119,7 @@ class Generational final : public StopTheWorld {
   Sweeper sweeper_{toolkit, holes_};
   Marker marker_{toolkit};
 
-  policy::YoungSize young_;
-  std::size_t young_bytes_ = 0;
-  bool is_all_old_ = false;
+  generational::HeapDivision division_{toolkit.options, regions, holes_};
   policy::AgeTable ages_;
   policy::Estimate copied_{0, 1e-3};  // by a young pause
   std::unique_ptr<policy::Tenuring> tenuring_ = policy::chosen<policy::Tenuring>(toolkit.options);
@@ -171,10 +127,7 @@ class Generational final : public StopTheWorld {
 
 Properties configure_generational(HeapOptions& options) {
   if (options.tenuring.empty()) options.tenuring = "fixed";
-  if (options.young_sizing.empty()) options.young_sizing = "fixed";
-  if (options.young_sizing != "fixed")
-    throw ConfigurationError{
-        "`generational` has a fixed young size; --young-sizing is for `regional`"};
+  options.young_sizing = "fixed";
   const bool sweeps = options.old_space == "sweep";
   return {.copies = true,
           .compacts = !sweeps,

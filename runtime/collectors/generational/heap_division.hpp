@@ -1,0 +1,44 @@
+#pragma once
+
+#include <tessera/regions/hole_space.hpp>
+#include <tessera/runtime/collectors/policy/young_sizing.hpp>
+
+namespace tessera::generational {
+
+/// How much of the heap each generation may use. The shares are amounts of regions, not ranges of
+/// addresses, so the young one can shrink when the live data outgrows the old.
+class HeapDivision {
+ public:
+  HeapDivision(const HeapOptions& options, const RegionTable& regions, HoleSpace& holes)
+      : options_{options}, regions_{regions}, holes_{holes} {
+    divide({});
+  }
+
+  /// With the young generation empty. It leaves the old space room for what is waiting.
+  void divide(MemoryRequest waiting);
+
+  /// Gives the young generation back what it can of the regions that have been freed since.
+  void grow_young() { young_bytes_ = std::max(young_bytes_, affordable_young({})); }
+
+  policy::YoungSize young() const;
+  bool old_has_room_for(std::size_t more_regions) const;
+
+  /// A swept old space has spread over nearly every region, so new objects must use its holes.
+  bool is_all_old() const { return is_all_old_; }
+
+  bool starts_old(MemoryRequest request) const {
+    return request.starts_old || regions_.geometry().is_humongous(request.needed);
+  }
+
+ private:
+  std::size_t wanted_young() const;
+  std::size_t affordable_young(MemoryRequest waiting) const;
+
+  const HeapOptions& options_;
+  const RegionTable& regions_;
+  HoleSpace& holes_;
+  std::size_t young_bytes_ = 0;
+  bool is_all_old_ = false;
+};
+
+}  // namespace tessera::generational
