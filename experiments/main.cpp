@@ -87,7 +87,7 @@ int dispatch(int argc, char** argv) {
   }
   if (run) return run_command(workload, plan, as_json);
   if (stress) {
-    for (const std::string& word : stress.remaining()) stress_plan.heap_flags += " '" + word + "'";
+    stress_plan.heap_flags = stress.remaining();
     return stress_command(stress_plan);
   }
   if (!list) throw ConfigurationError{"name a command: run, stress or list (see tessera --help)"};

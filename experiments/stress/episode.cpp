@@ -6,6 +6,7 @@
 #include <tessera/runtime/collectors/policy/policies.hpp>
 #include <tessera/runtime/collectors/registry.hpp>
 #include <tessera/runtime/mutators/threads.hpp>
+#include <tessera/runtime/options/option_flags.hpp>
 
 namespace tessera::stress {
 namespace {
@@ -89,7 +90,8 @@ void settle(Heap& heap, Mutator& m) {
 
 }  // namespace
 
-Episode::Episode(std::uint64_t episode_seed, unsigned fixed_threads, const std::string& fixed_flags)
+Episode::Episode(std::uint64_t episode_seed, unsigned fixed_threads,
+                 const std::vector<std::string>& fixed_flags)
     : seed{episode_seed} {
   Dice dice{seed};
   threads = dice.from({1U, 2U, 2U, 3U, 4U, 4U, 8U, 16U});
@@ -101,10 +103,11 @@ Episode::Episode(std::uint64_t episode_seed, unsigned fixed_threads, const std::
 
   // A given flag may rule out most of the random ones, but never all: the last attempt has none.
   for (int attempts_left = 200;; --attempts_left) {
-    flags = (attempts_left > 0 ? random_flags(dice) + ' ' : "") + fixed_flags;
+    flags = attempts_left > 0 ? random_flags(dice) : "";
     try {
       HeapOptions options{.read_environment = false};
       apply_flags(options, flags);
+      apply_arguments(options, fixed_flags);
       heap = Configuration{options}.options;
       return;
     } catch (const ConfigurationError&) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include <tessera/runtime/options/heap_options.hpp>
 
 namespace tessera::stress {
@@ -7,7 +9,8 @@ namespace tessera::stress {
 /// One random program, with the heap that it runs in. All of it follows from the seed.
 struct Episode {
   /// `threads` and `fixed_flags` replace what the seed would choose, unless they are zero or empty.
-  Episode(std::uint64_t episode_seed, unsigned fixed_threads, const std::string& fixed_flags);
+  Episode(std::uint64_t episode_seed, unsigned fixed_threads,
+          const std::vector<std::string>& fixed_flags);
 
   /// Ends the process if it finds a fault.
   void run() const;
@@ -18,7 +21,7 @@ struct Episode {
   std::size_t steps_per_life;
   unsigned hoard_percent;  // of the heap
   unsigned delay_odds;     // a racy point delays its thread once in this many times; zero is never
-  std::string flags;
+  std::string flags;       // the random ones
   HeapOptions heap{.read_environment = false};
 };
 

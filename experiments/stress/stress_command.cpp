@@ -2,6 +2,7 @@
 #include <cstring>
 #include <map>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -40,6 +41,14 @@ std::string run_in_child(const Episode& episode, Duration time_limit) {
   return fmt::format("crashed ({})", sigdescr_np(WTERMSIG(status)));
 }
 
+std::string command_for(const Episode& episode, const StressPlan& plan) {
+  std::string line = fmt::format("tessera stress --seed {} --episodes 1", episode.seed);
+  if (plan.threads != 0) line += fmt::format(" --threads {}", plan.threads);
+  for (const std::string& word : plan.heap_flags)
+    line += " '" + boost::replace_all_copy(word, "'", R"('\'')") + "'";
+  return line;
+}
+
 }  // namespace
 
 experiments::ExitStatus stress_command(const StressPlan& plan) {
@@ -55,12 +64,11 @@ experiments::ExitStatus stress_command(const StressPlan& plan) {
     const Episode episode{first + done, plan.threads, plan.heap_flags};
     if (const std::string fault = run_in_child(episode, plan.time_limit); !fault.empty()) {
       bar.reset();
-      fmt::print(
-          stderr,
-          "tessera: an episode {}, on {} with {} threads and {}\n"
-          "The same program, under another schedule: tessera stress --seed {} --episodes 1{}{}\n",
-          fault, episode.heap.collector, episode.threads, episode.flags, episode.seed,
-          plan.threads != 0 ? fmt::format(" --threads {}", plan.threads) : "", plan.heap_flags);
+      fmt::print(stderr,
+                 "tessera: an episode {}, on {} with {} threads; its seed chose {}\n"
+                 "The same program, under another schedule: {}\n",
+                 fault, episode.heap.collector, episode.threads, episode.flags,
+                 command_for(episode, plan));
       return experiments::kFailedCheck;
     }
     ++by_collector[episode.heap.collector];

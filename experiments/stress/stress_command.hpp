@@ -12,7 +12,7 @@ struct StressPlan {
   std::uint64_t episodes = ~std::uint64_t{0};
   Duration time_limit = std::chrono::minutes{2};  // an episode that takes longer has hung
   unsigned threads = 0;
-  std::string heap_flags;
+  std::vector<std::string> heap_flags;
 };
 
 /// `tessera stress`. The process must not have made a heap: each episode runs in a child, so that a

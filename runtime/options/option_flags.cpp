@@ -35,17 +35,21 @@ void parse_with_aliases(CLI::App& parser, std::vector<std::string> arguments) {
   parser.parse(arguments);
 }
 
-void apply_flags(HeapOptions& options, const std::string& flags) {
+void apply_arguments(HeapOptions& options, std::vector<std::string> arguments) {
   CLI::App parser;
   parser.set_help_flag();
   add_heap_flags(parser, options);
-  std::vector<std::string> arguments = CLI::detail::split_up(flags);
-  std::erase(arguments, "");
   try {
     parse_with_aliases(parser, std::move(arguments));
   } catch (const CLI::Error& error) {
     throw ConfigurationError{error.what()};
   }
+}
+
+void apply_flags(HeapOptions& options, const std::string& flags) {
+  std::vector<std::string> arguments = CLI::detail::split_up(flags);
+  std::erase(arguments, "");
+  apply_arguments(options, std::move(arguments));
 }
 
 void apply_environment(HeapOptions& options) {

@@ -13,6 +13,9 @@ namespace tessera {
 /// Gives a CLI11 parser a flag for each row of the option table.
 void add_heap_flags(CLI::App& parser, HeapOptions& options);
 
+/// Throws ConfigurationError.
+void apply_arguments(HeapOptions& options, std::vector<std::string> arguments);
+
 /// Parses arguments that may have HotSpot's spellings among them.
 void parse_with_aliases(CLI::App& parser, std::vector<std::string> arguments);
 
