@@ -13,26 +13,32 @@
 namespace tessera::experiments {
 namespace {
 
-template <class Count>
-void add_count(CLI::App& parser, const std::string& flag, Count& value, Count least, Count most,
-               const std::string& help) {
-  const auto set = [&value, flag, least, most](const std::string& text) {
+/// An error from `set` gets the flag's name.
+void add_value(CLI::App& parser, const std::string& flag, const std::string& type,
+               const std::string& help, const std::function<void(const std::string&)>& set) {
+  const auto set_or_name = [flag, set](const std::string& text) {
     try {
-      value = static_cast<Count>(parse_count(text, least, most));
+      set(text);
     } catch (const ConfigurationError& error) {
       throw ConfigurationError{fmt::format("{}: {}", flag, error.what())};
     }
   };
-  parser.add_option_function<std::string>(flag, set, help)
-      ->type_name("N")
+  parser.add_option_function<std::string>(flag, set_or_name, help)
+      ->type_name(type)
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
 }
 
+template <class Count>
+void add_count(CLI::App& parser, const std::string& flag, Count& value, Count least, Count most,
+               const std::string& help) {
+  add_value(parser, flag, "N", help, [&value, least, most](const std::string& text) {
+    value = static_cast<Count>(parse_count(text, least, most));
+  });
+}
+
 void add_time(CLI::App& parser, const std::string& flag, Duration& value, const std::string& help) {
-  parser
-      .add_option_function<std::string>(
-          flag, [&](const std::string& text) { value = parse_duration(text); }, help)
-      ->type_name("TIME");
+  add_value(parser, flag, "TIME", help,
+            [&](const std::string& text) { value = parse_duration(text); });
 }
 
 CLI::App& add_stress(CLI::App& app, stress::StressPlan& plan) {

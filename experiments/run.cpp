@@ -18,6 +18,10 @@ std::size_t default_heap_size(const RunPlan& plan) {
                         Machine::describe().memory_bytes / 4 * 3);
   roomy.pretouch = false;
   const Properties collector = Configuration{roomy}.properties;
+  if (!collector.reclaims && plan.heap.pretouch)
+    throw ConfigurationError{
+        "with no collector the default heap is most of the machine's memory, so --pretouch needs "
+        "--heap"};
   if (!collector.reclaims) return roomy.size;
 
   const std::size_t at_64 = plan.workload->heap_at_64_shards;

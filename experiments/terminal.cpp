@@ -5,6 +5,7 @@
 #include <tessera/experiments/terminal.hpp>
 #include <tessera/runtime/collectors/policy/policies.hpp>
 #include <tessera/runtime/collectors/registry.hpp>
+#include <tessera/runtime/events/json.hpp>
 
 namespace tessera::experiments {
 namespace {
@@ -17,6 +18,24 @@ std::string_view verdict(const RunResult& result) {
 
 std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+/// Those that are not the collector's defaults, and that the table does not show.
+std::string unusual_options(const HeapOptions& options) {
+  const Json usual = options_json(Configuration{
+      {.size = options.size,
+       .region_size = options.region_size,
+       .collector = options.collector,
+       .gc_workers = options.gc_workers,
+       .events = options.events,
+       .read_environment = false}}.options);
+  const Json given = options_json(options);
+  std::string text;
+  for (const auto& item : given.items()) {
+    if (item.value() != usual[item.key()])
+      text += fmt::format(", {} {}", item.key(), to_text(item.value()));
+  }
+  return text;
 }
 
 std::string listed(const Figures& figures) {
@@ -58,13 +77,10 @@ void ProgressBar::show(double share) const {
 
 std::string result_table(std::span<const RunResult> results) {
   const RunPlan& plan = results.front().plan;
-  const std::string goal =
-      plan.heap.pause_goal == kNoPauseGoal
-          ? "no pause goal"
-          : fmt::format("pause goal {:g} ms", in_milliseconds(plan.heap.pause_goal));
-  std::string text = fmt::format("{}: {}, {}, {}, {}, seed {}\n\n", plan.heap.collector,
+  std::string text = fmt::format("{}: {}, {}, {}, seed {}{}\n\n", plan.heap.collector,
                                  counted(plan.threads, "thread"), counted(plan.shards, "shard"),
-                                 counted(plan.heap.gc_workers, "GC worker"), goal, plan.seed);
+                                 counted(plan.heap.gc_workers, "GC worker"), plan.seed,
+                                 unusual_options(plan.heap));
 
   text += fmt::format("{:10}{:>8}{:>8}{:>10}{:>11}{:>11}{:>11}{:>11}\n", "", "wall", "cpu",
                       "paused", "pause p99", "pause max", "stall max", "step max");

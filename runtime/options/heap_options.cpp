@@ -80,9 +80,14 @@ void choose_policy(std::string& policy, std::string_view policy_flag, bool is_fi
 
 void resolve_generations(HeapOptions& options) {
   if (options.young_size >= options.size) {
-    throw ConfigurationError{fmt::format("a young generation of {} does not fit in a heap of {}",
+    throw ConfigurationError{fmt::format("--young-size {} does not fit in a heap of {}",
                                          format_size(options.young_size),
                                          format_size(options.size))};
+  }
+  if (options.young_size != 0 && options.young_size < 4_KiB) {
+    throw ConfigurationError{
+        fmt::format("--young-size must be 4 KiB at least, not {}; is its unit missing?",
+                    format_size(options.young_size))};
   }
   if (options.max_tenuring_age > Header::kMaxAge ||
       options.tenuring_age > options.max_tenuring_age) {

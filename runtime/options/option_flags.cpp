@@ -14,11 +14,10 @@ void add_heap_flags(CLI::App& parser, HeapOptions& options) {
     std::string help{row.help};
     if (!row.alias.empty()) help += " [" + std::string{row.alias} + "]";
     if (row.value_name.empty()) {
-      parser
-          .add_flag_function(
-              flag + ",!--no-" + row.flag,
-              [&](std::int64_t count) { row.set(options, count > 0 ? "1" : "0"); }, help)
-          ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+      parser.add_flag(flag + ",!--no-" + row.flag)
+          ->description(help)
+          ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+          ->each([&](const std::string& text) { row.set(options, text); });
     } else {
       parser
           .add_option_function<std::string>(

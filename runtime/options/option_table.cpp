@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <limits>
 
 #include <boost/algorithm/string.hpp>
@@ -22,8 +23,12 @@ std::deque<OptionRow> heap_rows() {
        "-XX:G1HeapRegionSize="},
       {"gc-workers", &HeapOptions::gc_workers, "N",
        "The most threads that work in a pause (default: one per core)", "-XX:ParallelGCThreads="},
-      {"pause-workers", &HeapOptions::pause_workers, "N",
-       "Ask for N workers in every pause (default: as many as the work is worth)"},
+      {"pause-workers",
+       &HeapOptions::pause_workers,
+       "N",
+       "Ask for N workers in every pause (default: as many as the work is worth)",
+       {},
+       true},
       {"pause-goal", &HeapOptions::pause_goal, "TIME",
        "The length that pauses are sized to stay under, or off (default: 10ms)",
        "-XX:MaxGCPauseMillis="},
@@ -41,10 +46,11 @@ std::deque<OptionRow> heap_rows() {
 std::deque<OptionRow> collector_rows() {
   return {
       {"young-size", &HeapOptions::young_size, "SIZE",
-       "Fix the size of Eden and two survivor spaces together (default: by the policy)", "-Xmn"},
+       "Fix the size of Eden and two survivor spaces together (default: by the policy)", "-Xmn",
+       true},
       {"survivor-ratio", &HeapOptions::survivor_ratio, "N",
        "Make Eden N times a survivor space (default: adaptive, or 8 with a fixed young size)",
-       "-XX:SurvivorRatio="},
+       "-XX:SurvivorRatio=", true},
       {"max-tenuring-age", &HeapOptions::max_tenuring_age, "N",
        "Promote what has survived N pauses, at the latest: 0 to 15 (default: 15)",
        "-XX:MaxTenuringThreshold=", true},
@@ -58,7 +64,7 @@ std::deque<OptionRow> collector_rows() {
        "-XX:InitiatingHeapOccupancyPercent="},
       {"marking-threads", &HeapOptions::marking_threads, "N",
        "Mark on N threads, with no help from mutators (default: one per four workers, with help)",
-       "-XX:ConcGCThreads="},
+       "-XX:ConcGCThreads=", true},
       {"young-sizing", &HeapOptions::young_sizing, "NAME",
        "The policy that sizes the young generation"},
       {"tenuring", &HeapOptions::tenuring, "NAME", "The policy that chooses the age of promotion"},
@@ -120,7 +126,12 @@ struct Parser {
     size = row.may_be_zero && text == "0" ? 0 : parse_size(text);
   }
   void into(std::string& string) const { string = text; }
-  void into(bool& flag) const { flag = parse_count(text, 0, 1) != 0; }
+  void into(bool& flag) const {
+    const auto is = [&](const char* word) { return boost::iequals(text, word); };
+    flag = std::ranges::any_of(std::array{"1", "on", "true", "yes"}, is);
+    if (!flag && std::ranges::none_of(std::array{"0", "off", "false", "no"}, is))
+      throw ConfigurationError{fmt::format("{:?} is neither on nor off", text)};
+  }
   void into(unsigned& number) const { number = count(row.may_be_zero ? 0 : 1); }
   void into(std::optional<unsigned>& number) const { number = count(0); }
   void into(std::chrono::nanoseconds& time) const {
@@ -174,7 +185,7 @@ std::string translate_alias(std::string_view argument) {
         return fmt::format("--{}=0", row.flag);
       }
     } else if (argument.starts_with(row.alias) && argument != row.alias) {
-      const bool needs_unit = row.value_name == "TIME" && !argument.ends_with('s');
+      const bool needs_unit = row.value_name == "TIME" && argument.back() <= '9';
       return fmt::format("--{}={}{}", row.flag, argument.substr(row.alias.size()),
                          needs_unit ? "ms" : "");
     }

@@ -38,8 +38,9 @@ TEST(Command, JsonAgreesWithTheEventLogAndTheManual) {
 }
 
 TEST(Command, WithoutJsonItEndsWithATable) {
-  const Outcome outcome = tessera("run splay --shards 1");
+  const Outcome outcome = tessera("run splay --shards 1 --no-promotion-in-place");
   EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.out, HasSubstr("seed 1, promotion_in_place false\n"));
   EXPECT_THAT(outcome.out, testing::ContainsRegex("pause p99.*\nsplay .* 20199108b1105020 ok\n"));
   EXPECT_EQ(outcome.err, "") << "progress is for terminals";
 }
@@ -61,6 +62,11 @@ TEST(Command, BadUsageGetsOneLineAndStatusTwo) {
       {"run trees -XX:+UseZGC", "no counterpart"},
       {"run trees -XX:MaxTenuringThreshold=16", "15 at most"},
       {"run trees -Xmx64m -Xmn64m", "does not fit"},
+      {"run trees --verify=maybe", "--verify: \"maybe\" is neither on nor off"},
+      {"run trees --young-size 8", "unit missing"},
+      {"run trees --collector generational --young-sizing large", "choose from pause-goal"},
+      {"run trees --collector none --pretouch", "needs --heap"},
+      {"stress --duration 5", "--duration"},
       {"run trees --seed -1", "--seed"},
       {"run trees --pause-goal 10", "with a unit"},
       {"run all --collector 'z\ngc'", "choose from regional"},

@@ -127,6 +127,7 @@ class Generational final : public StopTheWorld {
 
 Properties configure_generational(HeapOptions& options) {
   if (options.tenuring.empty()) options.tenuring = "fixed";
+  if (!options.young_sizing.empty()) policy::chosen<policy::YoungSizing>(options);  // to check it
   options.young_sizing = "fixed";
   const bool sweeps = options.old_space == "sweep";
   return {.copies = true,
