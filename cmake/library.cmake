@@ -38,10 +38,9 @@ endif()
 if(TESSERA_CHECKED)
   execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=include/backtrace.h
                   OUTPUT_VARIABLE backtrace_header OUTPUT_STRIP_TRAILING_WHITESPACE)
-  set_source_files_properties(
-    runtime/mutators/checks.cpp PROPERTIES COMPILE_DEFINITIONS
-    "BOOST_STACKTRACE_USE_BACKTRACE;BOOST_STACKTRACE_BACKTRACE_INCLUDE_FILE=<${backtrace_header}>")
-  target_link_libraries(tessera PRIVATE backtrace ${CMAKE_DL_LIBS})
+  set_source_files_properties(runtime/mutators/checks.cpp PROPERTIES COMPILE_DEFINITIONS
+                              "TESSERA_BACKTRACE_HEADER=<${backtrace_header}>")
+  target_link_libraries(tessera PRIVATE backtrace)
 endif()
 
 target_precompile_headers(

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include <boost/stacktrace.hpp>
+#include TESSERA_BACKTRACE_HEADER
+#include <boost/core/demangle.hpp>
 #include <fmt/core.h>
 
 #include <tessera/regions/object.hpp>
@@ -21,12 +22,25 @@ std::uint64_t& epoch() {
 
 thread_local Address under_construction = 0;
 
+// libbacktrace gives inlined frames too, and the mistake is often in one.
 [[noreturn]] void misuse(std::string_view message) {
-  fail(fmt::format("{}\n{}", message, to_string(boost::stacktrace::stacktrace{2, 16})));
+  const auto ignore = [](void* /*text*/, const char* /*error*/, int /*number*/) {};
+  const auto add_frame = [](void* text, std::uintptr_t /*pc*/, const char* file, int line,
+                            const char* function) {
+    auto& lines = *static_cast<std::string*>(text);
+    if (file != nullptr && function != nullptr)
+      lines += fmt::format("\n  {}:{}: {:.120}", file, line, boost::core::demangle(function));
+    return std::ranges::count(lines, '\n') < 32 ? 0 : 1;
+  };
+  std::string text{message};
+  backtrace_full(backtrace_create_state(nullptr, 1, ignore, nullptr), 1, add_frame, ignore, &text);
+  fail(text);
 }
 
+// A forked child may still read objects, and is refused any part of its World.
 bool in_own_heap(Address address) {
-  return running_mutator()->world.regions().geometry().range().contains(address);
+  return is_forked_child() ||
+         running_mutator()->world.regions().geometry().range().contains(address);
 }
 
 }  // namespace
@@ -63,7 +77,8 @@ void local_is_newest(const MutatorState& mutator, const Ref* slot) {
 
 void own_table(const GlobalTable& table) {
   can_access_heap();
-  if (&running_mutator()->world.globals() != &table) misuse("a Global of another heap was used");
+  if (!is_forked_child() && &running_mutator()->world.globals() != &table)
+    misuse("a Global of another heap was used");
 }
 
 void can_access_heap() {
@@ -73,7 +88,7 @@ void can_access_heap() {
 
 void outside_heap(const void* argument) {
   can_access_heap();
-  if (!in_own_heap(address_of(argument))) return;
+  if (is_forked_child() || !in_own_heap(address_of(argument))) return;
   misuse("an argument lies in the heap, where another argument may have moved it; copy it first");
 }
 
