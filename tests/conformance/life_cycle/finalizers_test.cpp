@@ -184,7 +184,7 @@ TEST_P(Rule, Rule24ACleanupActionRunsOnceAfterTheDeath) {
 struct Phoenix {
   static void finalize(Mutator& m, Ptr<Phoenix> /*self*/) {
     m.make<Phoenix>();
-    m.collect(Collection::young);
+    m.collect();
   }
 };
 
