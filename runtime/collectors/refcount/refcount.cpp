@@ -116,6 +116,6 @@ tessera::CollectorKind tessera::refcount_kind() {
                               .compacts = false,
                               .sweeps = true,
                               .counts_references = true,
-                              .heap_factor = options.backup_trace ? 1.0 : 2.0};
+                              .heap_factor = options.backup_trace ? 1.0 : 3.0};
           }};
 }
