@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Tessera VERSION 0.1.0 LANGUAGES CXX)
 
 set(TESSERA_REFERENCE_BITS 32 CACHE STRING "The width of a reference: 32 or 64")
+set(TESSERA_BARRIER any CACHE STRING "The write barrier: any, or fixed to field, card or none")
 option(TESSERA_CHECKED "Catch misuse of the API, at a cost in speed" OFF)
 set(TESSERA_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
 option(TESSERA_COMMAND "Build the workloads and the tessera command" ${PROJECT_IS_TOP_LEVEL})
@@ -9,6 +10,9 @@ option(TESSERA_TESTS "Build the tests, which need the command" ${PROJECT_IS_TOP_
 
 if(NOT TESSERA_REFERENCE_BITS MATCHES "^(32|64)$")
   message(FATAL_ERROR "TESSERA_REFERENCE_BITS must be 32 or 64, not ${TESSERA_REFERENCE_BITS}")
+endif()
+if(NOT TESSERA_BARRIER MATCHES "^(any|field|card|none)$")
+  message(FATAL_ERROR "TESSERA_BARRIER must be any, field, card or none, not ${TESSERA_BARRIER}")
 endif()
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

@@ -4,11 +4,13 @@ namespace tessera::access {
 namespace {
 
 void before_stores(std::span<Ref> slots) {
-  for (std::size_t i = 0; i < slots.size();) {
+  if (const CardBarrier* cards = CardBarrier::current()) return cards->before_stores(slots);
+  for (std::size_t i = 0; kHasFieldBarrier && i < slots.size();) {
     if (LogBits::entry(slots[i]).load(std::memory_order_acquire) == 0) {
       i += 8 - LogBits::position(slots[i]);
     } else {
-      before_store(slots[i++]);
+      if (LogBits::is_armed(slots[i])) StoreLog::log(slots[i]);
+      ++i;
     }
   }
 }

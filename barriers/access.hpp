@@ -4,30 +4,37 @@
 
 #include <span>
 
+#include <tessera/barriers/card_barrier.hpp>
+#include <tessera/barriers/choice.hpp>
 #include <tessera/barriers/log_bits.hpp>
 #include <tessera/barriers/store_log.hpp>
 
 namespace tessera::access {
 
-inline void before_store(Ref& slot) {
-  if (LogBits::is_armed(slot)) [[unlikely]]
+[[gnu::always_inline]] inline void before_store(Ref& slot, Ref value) {
+  if constexpr (kHasCardBarrier) {
+    if (const CardBarrier* cards = CardBarrier::current();
+        __builtin_expect(cards != nullptr, !kHasFieldBarrier))
+      return cards->before_store(slot, value);
+  }
+  if (kHasFieldBarrier && LogBits::is_armed(slot)) [[unlikely]]
     StoreLog::log(slot);
 }
 
 inline Ref load(const Ref& slot) { return load_ref(slot); }
 
-inline void store(Ref& slot, Ref value) {
-  before_store(slot);
+[[gnu::always_inline]] inline void store(Ref& slot, Ref value) {
+  before_store(slot, value);
   store_ref(slot, value);
 }
 
 inline Ref exchange(Ref& slot, Ref value) {
-  before_store(slot);
+  before_store(slot, value);
   return std::atomic_ref{slot}.exchange(value);
 }
 
 inline bool compare_exchange(Ref& slot, Ref& expected, Ref desired) {
-  before_store(slot);
+  before_store(slot, desired);
   return std::atomic_ref{slot}.compare_exchange_strong(expected, desired);
 }
 

@@ -5,7 +5,7 @@
 
 namespace tessera {
 
-LogBits::LogBits(Range heap, bool pretouch) : memory_{entries_for(heap), pretouch} {}
+LogBits::LogBits(Range heap, const Backing& backing) : memory_{entries_for(heap), backing} {}
 
 std::span<std::byte> LogBits::entries_for(Range heap) {
   // Never destroyed, like the reservation that it describes.

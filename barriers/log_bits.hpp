@@ -14,7 +14,7 @@ class LogBits {
   static constexpr std::size_t kBytesPerEntry = 8 * sizeof(Ref);
 
   /// Backs one heap's part of the table. Every slot starts disarmed.
-  LogBits(Range heap, bool pretouch);
+  LogBits(Range heap, const Backing& backing);
 
   static std::atomic_ref<std::uint8_t> entry(const Ref& slot) {
     return std::atomic_ref{*entry_pointer(&slot)};

@@ -2,6 +2,7 @@
 
 #include <tessera/barriers/log_buffer.hpp>
 #include <tessera/regions/errors.hpp>
+#include <tessera/regions/sharing.hpp>
 
 namespace tessera {
 
@@ -18,6 +19,7 @@ BufferQueue::~BufferQueue() {
 }
 
 void BufferQueue::push(std::unique_ptr<LogBuffer> buffer) {
+  thread_sharing.atomics += 3;  // the count, the stack and its spare nodes
   buffers_.fetch_add(1, std::memory_order_relaxed);
   if (!stack_->buffers.push(buffer.release())) fail("no native memory for the store log");
 }

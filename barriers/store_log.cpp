@@ -42,4 +42,16 @@ void StoreLog::log(Ref& slot) noexcept {
   }
 }
 
+// This barrier disarms nothing, so the bit tells whether the slot is old.
+void StoreLog::log_overwritten(Ref& slot) noexcept {
+  if (!LogBits::is_armed(slot)) return;
+  const Ref old_value = load_ref(slot);
+  race_point();
+  StoreLog& self = *current_log;
+  if (is_object(old_value) && self.overwritten_.add(static_cast<Word>(old_value)) &&
+      self.shared_.has_backlog()) {
+    self.alarm_.store(0, std::memory_order_relaxed);
+  }
+}
+
 }  // namespace tessera

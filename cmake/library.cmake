@@ -3,6 +3,7 @@ find_package(Boost 1.74 REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt 9 REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_library(NUMA_LIBRARY numa REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS regions/*.cpp barriers/*.cpp runtime/*.cpp)
 if(TESSERA_SANITIZE STREQUAL thread)
@@ -19,10 +20,10 @@ add_library(Tessera::tessera ALIAS tessera)
 target_compile_features(tessera PUBLIC cxx_std_20)
 target_include_directories(tessera PUBLIC ${TESSERA_INCLUDE_DIR})
 target_compile_definitions(
-  tessera PUBLIC TESSERA_REFERENCE_BITS=${TESSERA_REFERENCE_BITS}
+  tessera PUBLIC TESSERA_REFERENCE_BITS=${TESSERA_REFERENCE_BITS} TESSERA_BARRIER="${TESSERA_BARRIER}"
                  TESSERA_CHECKED=$<BOOL:${TESSERA_CHECKED}> TESSERA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tessera PUBLIC Threads::Threads
-                      PRIVATE Boost::headers CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+                      PRIVATE Boost::headers CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json ${NUMA_LIBRARY})
 
 if(NOT TESSERA_SANITIZE STREQUAL thread)
   find_package(TBB 2021 REQUIRED)

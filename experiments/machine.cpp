@@ -12,8 +12,12 @@
 #include <jemalloc/jemalloc.h>
 
 // Without its background thread, whichever thread calls free gives pages back to the kernel, even
-// in a pause. The arenas are few because prepare_allocator makes them all.
-const char* malloc_conf = "background_thread:true,max_background_threads:1,narenas:4";
+// in a pause. Log buffers pass from thread to thread, so with several arenas each would grow to the
+// peak, and jemalloc crashes if it cannot map a new thread's arena. One arena is enough: buffers
+// come from large slabs, under locks that are split 16 ways.
+const char* malloc_conf =
+    "background_thread:true,max_background_threads:1,narenas:1,"
+    "slab_sizes:2048-4096:64,bin_shards:2048-4096:16";
 #endif
 
 namespace tessera::experiments {
@@ -41,15 +45,6 @@ Machine Machine::describe() {
           .system = fmt::format("{} {} {}", system.sysname, system.release, system.machine),
           .huge_pages = value_in("/sys/kernel/mm/transparent_hugepage/enabled", ""),
           .compiler = TESSERA_COMPILER};
-}
-
-void prepare_allocator() {
-#if TESSERA_JEMALLOC
-  for (unsigned arena : {3U, 2U, 1U, 0U}) {
-    if (mallctl("thread.arena", nullptr, nullptr, &arena, sizeof arena) != 0)
-      throw ConfigurationError{"cannot map memory for the native allocator"};
-  }
-#endif
 }
 
 std::optional<std::size_t> native_bytes() {

@@ -20,8 +20,4 @@ struct Machine {
 /// What jemalloc has handed out. A sanitizer build has its own allocator, and no such figure.
 std::optional<std::size_t> native_bytes();
 
-/// jemalloc 5.3 crashes if it cannot map an arena for a new thread, so this makes them beforehand.
-/// Throws ConfigurationError.
-void prepare_allocator();
-
 }  // namespace tessera::experiments

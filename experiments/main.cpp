@@ -58,7 +58,6 @@ CLI::App& add_stress(CLI::App& app, stress::StressPlan& plan) {
 }
 
 int dispatch(int argc, char** argv) {
-  prepare_allocator();
   RunPlan plan;
   apply_environment(plan.heap);  // first, so that flags override it
   plan.heap.read_environment = false;

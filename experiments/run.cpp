@@ -70,7 +70,8 @@ Distribution Distribution::of(std::vector<Duration> samples) {
 
 RunPlan complete(RunPlan plan) {
   if (plan.threads == 0)
-    plan.threads = std::min(available_cores(), plan.shards != 0 ? plan.shards : kMaxThreads);
+    plan.threads =
+        std::min(available_cores(plan.heap.cpus), plan.shards != 0 ? plan.shards : kMaxThreads);
   if (plan.shards == 0) plan.shards = std::max(64U, plan.threads);
   if (plan.threads > plan.shards) {
     throw ConfigurationError{fmt::format("{} threads are more than the {} shards; each needs one",

@@ -1,60 +1,106 @@
 #include <algorithm>
-#include <utility>
 
 #include <tessera/regions/bump_space.hpp>
 #include <tessera/regions/object.hpp>
+#include <tessera/regions/race_points.hpp>
 
 namespace tessera {
 
+// Storing a region in a lane publishes its preparation, and an exchange on a region's top passes a
+// slice that was given back to its next owner. Neither is frequent enough to weaken.
+
 BumpSpace::BumpSpace(RegionTable& table, RegionKind kind, Prepare prepare, Order order)
-    : table_{table}, kind_{kind}, prepare_{std::move(prepare)}, order_{order} {}
+    : table_{table},
+      kind_{kind},
+      prepare_{std::move(prepare)},
+      order_{order},
+      lanes_(order == Order::rising ? 1 : table.placement().lanes()),
+      regions_(table.geometry().count()) {}
 
 Range BumpSpace::take(MemoryRequest request, SpaceLimits limits) {
-  const std::scoped_lock lock{mutex_};
-  if (used_bytes() >= limits.bytes) return {};
-
-  auto& [tighter, roomier] = open_;
-  if (room_in(tighter) > room_in(roomier)) std::swap(tighter, roomier);
-  std::optional<RegionIndex> region = room_in(tighter) >= request.needed ? tighter : roomier;
-  if (!region || room_in(region) < request.needed) {
-    region = table_.take(kind_, limits.keep_free);
-    if (!region) return {};
-    if (prepare_) prepare_(*region);
-    regions_.push_back(*region);
-    tighter = region;
-    if (order_ == Order::rising) roomier.reset();
+  const std::size_t own = table_.placement().current_lane() % lanes_.size();
+  Range slice = cut_from(lanes_[own], request, limits);
+  if (slice.empty()) slice = open_region(lanes_[own], request, limits);
+  for (std::size_t i = 1; slice.empty() && i < lanes_.size(); ++i) {
+    slice = cut_from(lanes_[(own + i) % lanes_.size()], request, limits);
+    if (!slice.empty()) ++thread_sharing.atomics;
   }
-
-  const std::size_t size =
-      std::max(request.needed,
-               std::min({request.wanted, largest_slice(table_.geometry()), room_in(region)}));
-  Address& top = table_[*region].objects.end;
-  top += size;
-  used_bytes_.store(used_bytes() + size, std::memory_order_relaxed);
-  return {top - size, top};
+  return slice;
 }
 
 void BumpSpace::give_back(Range unused) {
   if (unused.empty()) return;
-  const std::scoped_lock lock{mutex_};
-  Address& top = table_[table_.geometry().index_of(unused.begin)].objects.end;
-  if (top == unused.end) {
-    top = unused.begin;
-    used_bytes_.store(used_bytes() - unused.size(), std::memory_order_relaxed);
-  } else {
-    fill_gap(unused);
-  }
+  const std::atomic_ref top{table_[table_.geometry().index_of(unused.begin)].objects.end};
+  Address end = unused.end;
+  if (!top.compare_exchange_strong(end, unused.begin)) fill_gap(unused);
+}
+
+std::size_t BumpSpace::used_bytes() const {
+  std::size_t bytes = 0;
+  for (std::size_t i = 0; i < regions_taken(); ++i) bytes += table_[regions_[i]].objects.size();
+  return bytes;
 }
 
 std::vector<RegionIndex> BumpSpace::take_regions() {
-  const std::scoped_lock lock{mutex_};
-  open_ = {};
-  used_bytes_.store(0, std::memory_order_relaxed);
-  return std::exchange(regions_, {});
+  for (Lane& lane : lanes_) {
+    for (std::atomic<Open>& open : lane.open) open.store({}, std::memory_order_relaxed);
+  }
+  const std::span taken{regions_.data(), taken_.exchange(0, std::memory_order_relaxed)};
+  return {taken.begin(), taken.end()};
 }
 
-std::size_t BumpSpace::room_in(std::optional<RegionIndex> region) const {
-  return region ? table_.geometry().bounds(*region).end - table_[*region].objects.end : 0;
+std::atomic_ref<Address> BumpSpace::top_of(Open open) const {
+  return std::atomic_ref{table_[open.region].objects.end};
+}
+
+std::size_t BumpSpace::room_in(Open open) const {
+  if (open.region == Open::kNone) return 0;
+  return table_.geometry().bounds(open.region).end - top_of(open).load();
+}
+
+Range BumpSpace::cut(Open open, MemoryRequest request, SpaceLimits limits) const {
+  if (open.region == Open::kNone) return {};
+  const RegionGeometry& geometry = table_.geometry();
+  const std::size_t wanted = std::min(request.wanted, largest_slice(geometry));
+  for (Address top = top_of(open).load();;) {
+    const std::size_t room = geometry.bounds(open.region).end - top;
+    const std::size_t below = top - geometry.first_object(open.region);
+    // A region that a race opened past the limit is used all the same.
+    const std::size_t before = open.place * geometry.region_size();
+    if (room < request.needed || (before < limits.bytes && before + below >= limits.bytes))
+      return {};
+    const std::size_t size = std::max(request.needed, std::min(wanted, room));
+    race_point();
+    if (top_of(open).compare_exchange_strong(top, top + size)) return {top, top + size};
+  }
+}
+
+Range BumpSpace::cut_from(const Lane& lane, MemoryRequest request, SpaceLimits limits) const {
+  Open tighter = lane.open[0].load();
+  Open roomier = lane.open[1].load();
+  if (room_in(tighter) > room_in(roomier)) std::swap(tighter, roomier);
+  const Range slice = cut(tighter, request, limits);
+  return slice.empty() ? cut(roomier, request, limits) : slice;
+}
+
+Range BumpSpace::open_region(Lane& lane, MemoryRequest request, SpaceLimits limits) {
+  if (region_bytes() >= limits.bytes && lanes_.size() > 1) return {};
+  const std::scoped_lock lock{lane.opening};
+  Range slice = cut_from(lane, request, limits);
+  if (!slice.empty() || region_bytes() >= limits.bytes) return slice;
+  const auto region = table_.take(kind_, limits.keep_free);
+  if (!region) return {};
+  ++thread_sharing.atomics;
+  const std::size_t place = taken_.fetch_add(1, std::memory_order_relaxed);
+  regions_[place] = *region;
+  if (prepare_) prepare_(*region);
+
+  const Open open{static_cast<std::uint32_t>(place), static_cast<std::uint32_t>(*region)};
+  slice = cut(open, request, limits);
+  const bool keeps_first =
+      order_ == Order::any && room_in(lane.open[0].load()) > room_in(lane.open[1].load());
+  lane.open[keeps_first ? 1 : 0].store(open);
+  return slice;
 }
 
 }  // namespace tessera

@@ -1,10 +1,14 @@
 #pragma once
 
+#include <tessera/regions/sharing.hpp>
 #include <tessera/regions/space.hpp>
 
 namespace tessera {
 
 /// A space that fills free regions from their start, and keeps them walkable.
+///
+/// Each core has a lane with regions of its own, and cuts a slice with one compare-and-swap on a
+/// line that stays in its cache. Only when the space may grow no more does it use another's region.
 class BumpSpace final : public Space {
  public:
   enum class Order : std::uint8_t {
@@ -14,26 +18,43 @@ class BumpSpace final : public Space {
 
   BumpSpace(RegionTable& table, RegionKind kind, Prepare prepare = {}, Order order = Order::any);
 
+  /// `limits.bytes` counts the regions in the order in which they were taken, each one whole.
   Range take(MemoryRequest request, SpaceLimits limits = {}) override;
   void give_back(Range unused) override;
 
-  /// Hands over every region taken so far, and starts afresh.
+  std::size_t region_bytes() const { return regions_taken() * table_.geometry().region_size(); }
+
+  /// These two are for pauses. The second hands over every region so far, and starts afresh.
+  std::size_t used_bytes() const;
   std::vector<RegionIndex> take_regions();
 
-  std::size_t used_bytes() const { return used_bytes_.load(std::memory_order_relaxed); }
-
  private:
-  std::size_t room_in(std::optional<RegionIndex> region) const;
+  /// A region's place in `regions_`, with its index.
+  struct Open {
+    static constexpr std::uint32_t kNone = std::numeric_limits<std::uint32_t>::max();
+    std::uint32_t place = 0;
+    std::uint32_t region = kNone;
+  };
+
+  struct alignas(kCacheLine) Lane {
+    std::array<std::atomic<Open>, 2> open;
+    CountedMutex opening;  // or threads that share a lane would each open a region
+  };
+
+  std::size_t regions_taken() const { return taken_.load(std::memory_order_relaxed); }
+  std::atomic_ref<Address> top_of(Open open) const;
+  std::size_t room_in(Open open) const;
+  Range cut(Open open, MemoryRequest request, SpaceLimits limits) const;
+  Range cut_from(const Lane& lane, MemoryRequest request, SpaceLimits limits) const;
+  Range open_region(Lane& lane, MemoryRequest request, SpaceLimits limits);
 
   RegionTable& table_;
   RegionKind kind_;
   Prepare prepare_;
   Order order_;
-
-  std::mutex mutex_;
+  std::vector<Lane> lanes_;
   std::vector<RegionIndex> regions_;
-  std::array<std::optional<RegionIndex>, 2> open_;
-  std::atomic<std::size_t> used_bytes_ = 0;
+  alignas(kCacheLine) std::atomic<std::size_t> taken_ = 0;
 };
 
 }  // namespace tessera

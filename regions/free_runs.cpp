@@ -30,17 +30,6 @@ std::optional<std::size_t> FreeRuns::take_lowest(std::size_t count) {
   return std::nullopt;
 }
 
-std::optional<std::size_t> FreeRuns::take_highest(std::size_t count) {
-  for (auto run = first_by_end_.rbegin(); run != first_by_end_.rend(); ++run) {
-    const auto [end, first] = *run;
-    if (end - first < count) continue;
-    first_by_end_.erase(std::next(run).base());
-    if (end - count > first) first_by_end_.emplace(end - count, first);
-    return end - count;
-  }
-  return std::nullopt;
-}
-
 std::size_t FreeRuns::longest() const {
   std::size_t longest = 0;
   for (const auto& [end, first] : first_by_end_) longest = std::max(longest, end - first);

@@ -11,9 +11,8 @@ class FreeRuns {
  public:
   void add(std::size_t first, std::size_t count);
 
-  /// Both return the first number of `count` consecutive ones.
+  /// Returns the first number of `count` consecutive ones.
   std::optional<std::size_t> take_lowest(std::size_t count);
-  std::optional<std::size_t> take_highest(std::size_t count);
 
   std::size_t longest() const;
 

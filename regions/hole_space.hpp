@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tessera/regions/hole_lists.hpp>
+#include <tessera/regions/sharing.hpp>
 #include <tessera/regions/space.hpp>
 
 namespace tessera {
@@ -25,7 +26,7 @@ class HoleSpace final : public Space {
 
  private:
   struct alignas(kCacheLine) Lane {
-    std::mutex mutex;
+    CountedMutex mutex;
     std::atomic<int> top_class = -1;  // a hint, which spares an empty lane's lock
     HoleLists holes;
 

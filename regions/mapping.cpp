@@ -30,12 +30,13 @@ Mapping::~Mapping() { munmap(bytes_.data(), bytes_.size()); }
 
 void Mapping::discard() const { madvise(bytes_.data(), bytes_.size(), MADV_DONTNEED); }
 
-Commitment::Commitment(std::span<std::byte> pages, bool pretouch) : pages_{pages} {
+Commitment::Commitment(std::span<std::byte> pages, const Backing& backing) : pages_{pages} {
   if (mprotect(pages.data(), pages.size(), PROT_READ | PROT_WRITE) != 0) {
     throw_refusal("commit", pages.size());
   }
-  madvise(pages.data(), pages.size(), MADV_HUGEPAGE);
-  if (!pretouch) return;
+  madvise(pages.data(), pages.size(), backing.huge_pages ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+  if (backing.place) backing.place(pages);
+  if (!backing.pretouch) return;
   const auto page_size = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
   for (std::size_t at = 0; at < pages.size(); at += page_size) pages[at] = std::byte{0};
 }

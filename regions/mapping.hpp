@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <span>
 
 namespace tessera {
@@ -30,11 +31,16 @@ class Mapping {
   std::span<std::byte> bytes_;
 };
 
-/// Opens part of a Mapping for use, on huge pages where the kernel has them, and gives its pages
-/// back at the end.
+struct Backing {
+  bool pretouch = false;
+  bool huge_pages = true;                             // where the kernel has them
+  std::function<void(std::span<std::byte>)> place{};  // on memory nodes
+};
+
+/// Opens part of a Mapping for use, and gives its pages back at the end.
 class Commitment {
  public:
-  Commitment(std::span<std::byte> pages, bool pretouch);
+  Commitment(std::span<std::byte> pages, const Backing& backing);
   ~Commitment();
   Commitment(const Commitment&) = delete;
   Commitment& operator=(const Commitment&) = delete;

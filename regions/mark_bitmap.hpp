@@ -15,10 +15,10 @@ class MarkBitmap {
   /// The bytes of heap that one word of marks covers.
   static constexpr std::size_t kBlockSize = 64 * kAlignment;
 
-  MarkBitmap(Range heap, bool pretouch)
+  MarkBitmap(Range heap, const Backing& backing)
       : start_{heap.begin},
         mapping_{heap.size() / kBlockSize * sizeof(std::uint64_t), Mapping::Access::none},
-        memory_{mapping_.bytes(), pretouch} {}
+        memory_{mapping_.bytes(), backing} {}
 
   std::uint64_t& word(Address address) const {
     return mapping_.as<std::uint64_t>()[(address - start_) / kBlockSize];

@@ -22,7 +22,8 @@ struct RegionCounts {
   std::size_t operator[](RegionKind kind) const { return by_kind[static_cast<std::size_t>(kind)]; }
 };
 
-struct Region {
+/// On a line of its own, since the cores that allocate move the ends of their regions.
+struct alignas(kCacheLine) Region {
   RegionKind kind = RegionKind::free;
 
   /// The objects in use. Every region of a humongous object holds that object's whole range.

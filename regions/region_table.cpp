@@ -3,6 +3,7 @@
 #include <tessera/regions/errors.hpp>
 #include <tessera/regions/object.hpp>
 #include <tessera/regions/region_table.hpp>
+#include <tessera/regions/sharing.hpp>
 
 namespace tessera {
 
@@ -10,62 +11,63 @@ RegionTable::RegionTable(const HeapMemoryOptions& options)
     : reservation_{options.size},
       geometry_{reservation_.range().begin, options.size / options.region_size,
                 options.region_size},
-      memory_{{pointer_to(geometry_.range().begin), geometry_.range().size()}, options.pretouch},
-      scribble_{options.scribble},
-      regions_{geometry_} {
+      placement_{geometry_, options.numa,
+                 options.topology != nullptr ? *options.topology : Topology::of_this_machine()},
+      memory_{{pointer_to(geometry_.range().begin), geometry_.range().size()},
+              {.pretouch = options.pretouch,
+               .place = [this](std::span<std::byte>) { placement_.place_heap(); }}},
+      is_pretouched_{options.pretouch},
+      scribble_{options.scribble} {
   register_builtin_types();
   free_.add(0, geometry_.count());
-  counts_[static_cast<std::size_t>(RegionKind::free)] = geometry_.count();
+}
+
+Backing RegionTable::table_backing() const {
+  return {.pretouch = is_pretouched_,
+          .place = [this](std::span<std::byte> pages) { placement_.place_table(pages); }};
 }
 
 std::optional<RegionIndex> RegionTable::take(RegionKind kind, std::size_t keep_free) {
-  const std::scoped_lock lock{mutex_};
-  if (count(RegionKind::free) <= keep_free) return std::nullopt;
-  const auto index = free_.take_lowest(1);
+  const auto index = free_.take_one(placement_.current_node(), keep_free);
   if (index) {
     const Address first = geometry_.first_object(*index);
-    assign(*index, {kind, {first, first}});
+    assign(*index, 1, {kind, {first, first}});
   }
   return index;
 }
 
 Range RegionTable::take_humongous(std::size_t object_size, std::size_t keep_free) {
   const std::size_t needed = geometry_.regions_for(object_size);
-  const std::scoped_lock lock{mutex_};
-  if (count(RegionKind::free) < needed + keep_free) return {};
-  const auto first = free_.take_highest(needed);
+  const auto first = free_.take_run(needed, keep_free);
   if (!first) return {};
   const Range object{geometry_.first_object(*first), geometry_.first_object(*first) + object_size};
-  for (std::size_t i = 0; i < needed; ++i) assign(*first + i, {RegionKind::humongous, object});
+  assign(*first, needed, {RegionKind::humongous, object});
   return object;
 }
 
 void RegionTable::release(RegionIndex index) {
-  const std::scoped_lock lock{mutex_};
   if (!starts_objects(index))
     fail(fmt::format("region {} cannot be freed: it starts nothing", index));
   const Range objects = regions_[index].objects;
   if (scribble_) scribble(objects);
-  identities_.take(index);
+  if (identities_.was_ever_used()) identities_.take(index);
   const std::size_t count = geometry_.regions_for(objects.size());
-  for (std::size_t i = 0; i < count; ++i) assign(index + i, {});
+  assign(index, count, {});
   free_.add(index, count);
 }
 
 void RegionTable::promote(RegionIndex index) {
-  const std::scoped_lock lock{mutex_};
   const Region& region = regions_[index];
   if (region.kind == RegionKind::free || region.kind == RegionKind::humongous) {
     fail(fmt::format("region {} cannot be promoted: it is free or humongous", index));
   }
-  assign(index, {RegionKind::old, region.objects});
+  assign(index, 1, {RegionKind::old, region.objects});
 }
 
 void RegionTable::reset(std::span<const Region> used) {
-  const std::scoped_lock lock{mutex_};
-  free_ = {};
+  free_.clear();
   for (RegionIndex i = 0; i < geometry_.count(); ++i) {
-    assign(i, i < used.size() ? used[i] : Region{});
+    assign(i, 1, i < used.size() ? used[i] : Region{});
     if (regions_[i].kind == RegionKind::free) free_.add(i, 1);
   }
 }
@@ -79,21 +81,30 @@ std::vector<RegionIndex> RegionTable::in_use() const {
 }
 
 RegionCounts RegionTable::counts() const {
-  const std::scoped_lock lock{mutex_};
   RegionCounts counts;
-  for (std::size_t kind = 0; kind < counts_.size(); ++kind) counts.by_kind[kind] = counts_[kind];
+  for (std::size_t kind = 0; kind < counts.by_kind.size(); ++kind)
+    counts.by_kind[kind] = count(static_cast<RegionKind>(kind));
   return counts;
 }
 
 std::size_t RegionTable::longest_free_run() const {
-  const std::scoped_lock lock{mutex_};
-  return free_.longest();
+  std::size_t longest = 0;
+  for (std::size_t i = 0, run = 0; i < geometry_.count(); ++i) {
+    run = regions_[i].kind == RegionKind::free ? run + 1 : 0;
+    longest = std::max(longest, run);
+  }
+  return longest;
 }
 
-void RegionTable::assign(RegionIndex index, const Region& region) {
-  counts_[static_cast<std::size_t>(regions_[index].kind)].fetch_sub(1, std::memory_order_relaxed);
-  counts_[static_cast<std::size_t>(region.kind)].fetch_add(1, std::memory_order_relaxed);
-  regions_[index] = region;
+void RegionTable::assign(RegionIndex first, std::size_t count, const Region& region) {
+  const auto adjust = [&](RegionKind kind, std::size_t change) {
+    if (kind == RegionKind::free) return;
+    ++thread_sharing.atomics;
+    used_[static_cast<std::size_t>(kind)].fetch_add(change, std::memory_order_relaxed);
+  };
+  adjust(regions_[first].kind, 0 - count);
+  adjust(region.kind, count);
+  for (RegionIndex i = first; i < first + count; ++i) regions_[i] = region;
 }
 
 }  // namespace tessera

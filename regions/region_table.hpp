@@ -1,10 +1,9 @@
 #pragma once
 
-#include <mutex>
 #include <optional>
 #include <span>
 
-#include <tessera/regions/free_runs.hpp>
+#include <tessera/regions/free_regions.hpp>
 #include <tessera/regions/identity_table.hpp>
 #include <tessera/regions/mapping.hpp>
 #include <tessera/regions/region.hpp>
@@ -17,9 +16,12 @@ struct HeapMemoryOptions {
   std::size_t region_size = 0;
   bool pretouch = false;
   bool scribble = false;  // overwrite freed regions, so that a stale reference shows at once
+  Numa numa = Numa::local;
+  Topology* topology = nullptr;  // null for this machine's
 };
 
-/// Owns a heap's memory and knows what each region is used for. Any thread may take regions.
+/// Owns a heap's memory and knows what each region is used for. Any threads may take, free and
+/// promote different regions at once.
 /// Single regions come from the low end and humongous objects from the high end, which keeps long
 /// free runs in the middle.
 class RegionTable {
@@ -27,6 +29,11 @@ class RegionTable {
   explicit RegionTable(const HeapMemoryOptions& options);
 
   const RegionGeometry& geometry() const { return geometry_; }
+  const Placement& placement() const { return placement_; }
+
+  /// How a side table of the whole heap gets its pages.
+  Backing table_backing() const;
+
   IdentityTable& identities() { return identities_; }
   Range reserved() const { return reservation_.range(); }
   Region& operator[](RegionIndex index) { return regions_[index]; }
@@ -55,24 +62,28 @@ class RegionTable {
   std::vector<RegionIndex> in_use() const;
 
   std::size_t count(RegionKind kind) const {
-    return counts_[static_cast<std::size_t>(kind)].load(std::memory_order_relaxed);
+    if (kind == RegionKind::free) return free_.count();
+    return used_[static_cast<std::size_t>(kind)].load(std::memory_order_relaxed);
   }
   RegionCounts counts() const;
+
+  /// In a pause.
   std::size_t longest_free_run() const;
 
  private:
-  void assign(RegionIndex index, const Region& region);
+  /// The regions must all be of one kind.
+  void assign(RegionIndex first, std::size_t count, const Region& region);
 
   Reservation reservation_;
   RegionGeometry geometry_;
+  Placement placement_;
   Commitment memory_;
+  bool is_pretouched_;
   bool scribble_;
   IdentityTable identities_{geometry_};
-
-  mutable std::mutex mutex_;
-  PerRegion<Region> regions_;
-  FreeRuns free_;
-  std::array<std::atomic<std::size_t>, kRegionKindNames.size()> counts_{};
+  PerRegion<Region> regions_{geometry_};
+  FreeRegions free_{geometry_.count(), placement_};
+  alignas(kCacheLine) std::array<std::atomic<std::size_t>, kRegionKindNames.size()> used_{};
 };
 
 }  // namespace tessera

@@ -64,6 +64,7 @@ std::string random_flags(Dice& dice) {
   for (const char* feature : {"generations", "concurrent-marking", "promotion-in-place"})
     maybe(8, feature, 0);
   maybe(12, "keep-classes", 1);
+  maybe(3, "barrier", "card");
   policy::for_each_interface([&]<class Interface>() {
     maybe(5, Interface::kFlag, dice.from(Catalogue<policy::Kind<Interface>>::all()).name);
   });
@@ -121,6 +122,7 @@ void Episode::run() const {
   if (delay_odds != 0) on_race_point = delay_now_and_then;
   const WorkerLimit limit{heap.gc_workers};
   Heap world{heap};
+  world.controls().refine_often();
   Mutator m{world, "main"};
   Model model{m, std::size_t{threads} * lives * steps_per_life * Actor::kTwinsPerStep,
               heap.size / 100 * hoard_percent / Actor::kHoardedBytes};

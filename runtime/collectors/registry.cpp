@@ -1,3 +1,6 @@
+#include <fmt/core.h>
+
+#include <tessera/regions/errors.hpp>
 #include <tessera/runtime/collectors/generational/generational.hpp>
 #include <tessera/runtime/collectors/mark_compact/mark_compact.hpp>
 #include <tessera/runtime/collectors/mark_sweep/mark_sweep.hpp>
@@ -19,6 +22,12 @@ Configuration::Configuration(const HeapOptions& given)
     : options{resolve(given)},
       collector{&Catalogue<CollectorKind>::find(options.collector)},
       properties{collector->configure(options)} {
+  if (properties.needs_field_log ? options.barrier != "field"
+                                 : properties.needs_barrier && options.barrier == "none") {
+    throw ConfigurationError{fmt::format(
+        "with these options {} needs {}, and the barrier is {}", collector->name,
+        properties.needs_field_log ? "--barrier field" : "a write barrier", options.barrier)};
+  }
   policy::for_each_interface([&]<class Interface>() {
     using Policies = Catalogue<policy::Kind<Interface>>;
     std::string& name = options.*Interface::kOption;

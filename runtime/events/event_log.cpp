@@ -7,6 +7,7 @@
 #include <tessera/regions/errors.hpp>
 #include <tessera/runtime/events/event_log.hpp>
 #include <tessera/runtime/events/json.hpp>
+#include <tessera/runtime/events/parallelism.hpp>
 
 namespace tessera {
 namespace {
@@ -36,6 +37,9 @@ Json phases_json(const std::vector<PhaseRecord>& phases) {
   Json json = Json::array();
   for (const PhaseRecord& phase : phases) {
     json.push_back({{"name", phase.name}, {"duration_ns", phase.duration.count()}});
+    if (!phase.parallel) continue;
+    json.back()["work_ns"] = phase.parallel->work.count();
+    json.back()["critical_path_ns"] = phase.parallel->critical_path.count();
   }
   return json;
 }
@@ -43,7 +47,8 @@ Json phases_json(const std::vector<PhaseRecord>& phases) {
 Json workers_json(const std::vector<WorkerRecord>& workers) {
   Json json = Json::array();
   for (const WorkerRecord& worker : workers) {
-    json.push_back({{"busy_ns", worker.busy.count()},
+    json.push_back({{"late_ns", worker.came ? Json(worker.late.count()) : Json{}},
+                    {"busy_ns", worker.busy.count()},
                     {"copied_bytes", worker.copied_bytes},
                     {"marked_bytes", worker.marked_bytes},
                     {"steals", worker.steals},
@@ -67,6 +72,7 @@ EventLog::EventLog(const HeapOptions& options)
 }
 
 void EventLog::on_pause(const PauseRecord& pause) {
+  const Parallelism parallelism = Parallelism::of(pause);
   Json json{{"event", "pause"},
             {"id", pause.id},
             {"kind", name_of(pause.kind, kPauseKindNames)},
@@ -77,12 +83,19 @@ void EventLog::on_pause(const PauseRecord& pause) {
             {"last_thread", pause.last_thread},
             {"phases", phases_json(pause.phases)},
             {"workers", workers_json(pause.workers)},
+            {"workers_asked", parallelism.workers_asked},
+            {"workers_came", parallelism.workers_came},
+            {"work_ns", parallelism.work.count()},
+            {"critical_path_ns", parallelism.critical_path.count()},
+            {"serial_ns", parallelism.serial.count()},
+            {"steals", parallelism.steals},
             {"copied_bytes", pause.copied_bytes},
             {"promoted_bytes", pause.promoted_bytes},
             {"old_copied_bytes", pause.old_copied_bytes},
             {"promoted_in_place_bytes", pause.promoted_in_place_bytes},
             {"failed_bytes", pause.failed_bytes},
             {"remembered_slots", pause.remembered_slots},
+            {"scanned_cards", pause.scanned_cards},
             {"global_roots", pause.global_roots},
             {"old_regions_freed", pause.old_regions_freed},
             {"humongous_regions_freed", pause.humongous_regions_freed},

@@ -3,6 +3,7 @@
 // What a heap reports. docs/events.md describes each member.
 
 #include <chrono>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,9 +30,17 @@ inline constexpr std::array<std::string_view, 5> kCauseNames{"allocation", "humo
 struct PhaseRecord {
   std::string_view name;
   Duration duration{};
+
+  struct Parallel {
+    Duration work{};
+    Duration critical_path{};
+  };
+  std::optional<Parallel> parallel{};  // empty for a phase that only one thread can do
 };
 
 struct WorkerRecord {
+  bool came = false;
+  Duration late{};  // from the start of a phase to its arrival, over all phases
   Duration busy{};
   std::size_t copied_bytes = 0;
   std::size_t marked_bytes = 0;
@@ -56,6 +65,7 @@ struct PauseRecord {
   std::size_t promoted_in_place_bytes = 0;
   std::size_t failed_bytes = 0;
   std::size_t remembered_slots = 0;
+  std::size_t scanned_cards = 0;
   std::size_t global_roots = 0;
   std::size_t old_regions_freed = 0;
   std::size_t humongous_regions_freed = 0;

@@ -38,6 +38,7 @@ std::size_t Finalization::enrol(Mutator& m, Ptr<Object> object) {
   const Local registration{m, m.make<Registration<Kind>>(rooted)};
   const std::size_t handle = handles_.add(m, registration);
   registration->handle = handle;
+  ++thread_sharing.atomics;
   registered_.fetch_add(1, std::memory_order_relaxed);
   return handle;
 }

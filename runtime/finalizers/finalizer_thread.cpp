@@ -23,7 +23,15 @@ void lower_own_priority(const HeapOptions& options) {
 }  // namespace
 
 void Finalization::run_thread(Mutator& m) {
-  m.state().deputy = [this](const std::function<void()>& pause) { deputy_->run(pause); };
+  m.state().deputy = [this](const std::function<void()>& pause) {
+    deputy_->run([&] {
+      world_.pinning().confine_this_thread();
+      pause();
+    });
+  };
+  m.state().may_volunteer = false;
+  m.state().cpu.reset();
+  world_.pinning().confine_this_thread();
   lower_own_priority(world_.options());
   for (;;) {
     const std::uint64_t seen = queue_.arrivals().count();

@@ -31,7 +31,7 @@ class Collector {
   /// Part of a large reference array has been zeroed. No other thread can reach the array yet.
   virtual void on_new_slots(Range /*slots*/) {}
 
-  /// The store logs have passed the limit that the collector set.
+  /// The store logs have passed the limit that the collector set, or marking has a backlog.
   virtual void on_long_log(MutatorState& /*self*/) {}
 
   virtual void collect(MutatorState& self, Collection collection) = 0;

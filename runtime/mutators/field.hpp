@@ -28,7 +28,7 @@ class Field : public Handle<Field<T>, T> {
   Field(const Field&) = delete;
   ~Field() = default;
 
-  Field& operator=(Ptr<T> value) {
+  [[gnu::always_inline]] Field& operator=(Ptr<T> value) {
     access::store(slot_, storable(value));
     return *this;
   }

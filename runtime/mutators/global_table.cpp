@@ -1,5 +1,5 @@
 #include <tessera/regions/forks.hpp>
-#include <tessera/runtime/mutators/global_table.hpp>
+#include <tessera/runtime/mutators/mutator_state.hpp>
 
 namespace tessera {
 
@@ -17,6 +17,7 @@ GlobalTable::Cell& GlobalTable::acquire(RootKind kind) {
 
 // The release pairs with the acquire in `reclaim`, and publishes the link.
 void GlobalTable::release(Cell& cell) {
+  ++thread_sharing.atomics;
   cell.next_released = released_.load(std::memory_order_relaxed);
   while (!released_.compare_exchange_weak(cell.next_released, &cell, std::memory_order_release,
                                           std::memory_order_relaxed)) {
@@ -40,10 +41,11 @@ std::size_t GlobalTable::in_use() {
   return cells_.size() - free_.size();
 }
 
-void GlobalTable::make_recent(Cell& cell) {
+void GlobalTable::Cell::make_recent() {
   refuse_forked_child();
-  const std::scoped_lock lock{mutex_};
-  if (!cell.is_recent.exchange(true, std::memory_order_relaxed)) recent_.push_back(&cell);
+  MutatorState* const writer = running_mutator();
+  if (writer == nullptr) fail("a Global was set inside `blocking`, or by a thread with no Mutator");
+  if (!is_recent.exchange(true, std::memory_order_relaxed)) writer->recent_globals.push_back(this);
 }
 
 }  // namespace tessera

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <tessera/regions/address.hpp>
+#include <tessera/regions/sharing.hpp>
 
 namespace tessera {
 
@@ -28,7 +29,8 @@ inline constexpr std::array<std::string_view, 8> kRootKindNames{
 /// The slots behind a heap's Global roots.
 class GlobalTable {
  public:
-  struct Cell {
+  /// On a line of its own, so that threads which write their own Globals share nothing.
+  struct alignas(kCacheLine) Cell {
     Ref ref = Ref::null;
     std::atomic<bool> is_recent = false;
     RootKind kind = RootKind::handle;
@@ -37,9 +39,15 @@ class GlobalTable {
 
     void store(Ref value) {
       store_ref(ref, value);
-      if (!is_recent.load(std::memory_order_relaxed)) table->make_recent(*this);
+      if (!is_recent.load(std::memory_order_relaxed) && is_object(value)) make_recent();
     }
+
+    void make_recent();
   };
+
+  /// Cells that a young pause must see: written since the last one, or pointing to its survivors.
+  /// Each thread lists those that it was the first to write.
+  using Recent = std::vector<Cell*>;
 
   Cell& acquire(RootKind kind);
 
@@ -54,12 +62,13 @@ class GlobalTable {
   std::deque<Cell>& all() { return cells_; }
   const std::unordered_set<Cell*>& pins() const { return pins_; }
 
-  /// The cells that a young pause must see: those written since the last, and those it kept here.
-  const std::vector<Cell*>& recent() const { return recent_; }
+  /// The list of the threads that have left.
+  Recent& adopted() { return adopted_; }
+  void adopt(const Recent& cells) { adopted_.insert(adopted_.end(), cells.begin(), cells.end()); }
 
   template <class Keep>
-  void keep_recent_if(Keep keep) {
-    std::erase_if(recent_, [&](Cell* cell) {
+  static void keep_if(Recent& cells, Keep keep) {
+    std::erase_if(cells, [&](Cell* cell) {
       const bool stays = is_object(cell->ref) && keep(target_of(cell->ref));
       cell->is_recent.store(stays, std::memory_order_relaxed);
       return !stays;
@@ -67,13 +76,11 @@ class GlobalTable {
   }
 
  private:
-  void make_recent(Cell& cell);
-
   std::atomic<Cell*> released_ = nullptr;
-  std::mutex mutex_;  // among running mutators
+  CountedMutex mutex_;  // among running mutators
   std::deque<Cell> cells_;
   std::vector<Cell*> free_;
-  std::vector<Cell*> recent_;
+  Recent adopted_;
   std::unordered_set<Cell*> pins_;
 };
 

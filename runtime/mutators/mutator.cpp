@@ -21,6 +21,7 @@ Mutator::Mutator(World& world, std::string name)
   if (const std::size_t size = world.options().pretenure_size; size != 0) {
     large_array_ = std::min(large_array_, size);
   }
+  state_.cpu.emplace(world.pinning());
   world.mutator_count().fetch_add(1, std::memory_order_relaxed);
   world.attach(state_);
   set_running_mutator(&state_);
@@ -55,7 +56,7 @@ void Mutator::collect(Collection collection) {
 
 void Mutator::answer_requests() {
   World& world = state_.world;
-  if (world.logs().is_long()) world.collector().on_long_log(state_);
+  if (world.logs().needs_collector()) world.collector().on_long_log(state_);
   world.safepoints().poll(state_);
   restore_limit();
 }
@@ -63,7 +64,7 @@ void Mutator::answer_requests() {
 void Mutator::restore_limit() {
   race_point();
   state_.limit.store(state_.buffer.zeroed_end);  // before is_asked: see safepoints.cpp
-  if (state_.is_asked() || state_.world.logs().is_long()) state_.limit.store(0);
+  if (state_.is_asked() || state_.world.logs().needs_collector()) state_.limit.store(0);
 }
 
 Address Mutator::new_small_object(TypeId type, std::size_t size, std::span<Ref* const> references) {

@@ -1,7 +1,9 @@
 #pragma once
 
-#include <tessera/barriers/store_log.hpp>
+#include <tessera/barriers/card_barrier.hpp>
+#include <tessera/runtime/mutators/global_table.hpp>
 #include <tessera/runtime/mutators/local_stack.hpp>
+#include <tessera/runtime/mutators/pinning.hpp>
 #include <tessera/runtime/mutators/safepoints.hpp>
 
 namespace tessera {
@@ -28,12 +30,15 @@ struct AllocationBuffer {
 /// to the program.
 struct alignas(kCacheLine) MutatorState : Participant {
   MutatorState(World& owner, StoreLogs& logs, std::string thread_name)
-      : Participant{std::move(thread_name)}, world{owner}, log{logs, limit} {}
+      : Participant{std::move(thread_name)}, world{owner}, log{logs, limit}, cards{logs} {}
 
   AllocationBuffer buffer;
   LocalStack locals;
   World& world;
   StoreLog log;
+  CardBarrier cards;
+  GlobalTable::Recent recent_globals;
+  std::optional<Pinning::Hold> cpu;
 
   /// Set for a thread of low priority: runs a pause on a thread of normal priority instead.
   std::function<void(const std::function<void()>&)> deputy;

@@ -5,6 +5,7 @@ namespace tessera {
 
 Coordinator::Coordinator(World& world, MutatorState& self) : world_{world}, self_{self} {
   world_.safepoints().enter_safe(self_);
+  ++thread_sharing.locks;
   world_.safepoints_.coordinator().lock();
 }
 
@@ -19,9 +20,10 @@ void Coordinator::pause(Cause cause, const std::function<void(Pause&)>& work) no
 }
 
 void Coordinator::run_pause(Cause cause, const std::function<void(Pause&)>& work) {
+  const Uncounted uncounted;
   MutatorState* const caller = running_mutator();
   set_running_mutator(&self_);
-  Pause pause{world_.mutators_, world_.globals_};
+  Pause pause{world_.mutators_, world_.globals_, world_.safepoints_.volunteers()};
   PauseRecord& record = pause.record();
   record.id = ++world_.pauses_;
   record.cause = cause;

@@ -13,6 +13,7 @@ class Pause {
 
   PauseRecord& record() { return record_; }
   std::span<MutatorState* const> mutators() const { return mutators_; }
+  Volunteers& volunteers() const { return volunteers_; }
   RootSet roots(Globals which = Globals::all) const { return {mutators_, globals_, which}; }
 
   /// The pause's own thread may use Fields as a mutator does. This hands in what it has logged.
@@ -28,11 +29,12 @@ class Pause {
 
  private:
   friend class Coordinator;
-  Pause(std::span<MutatorState* const> mutators, GlobalTable& globals)
-      : mutators_{mutators}, globals_{globals} {}
+  Pause(std::span<MutatorState* const> mutators, GlobalTable& globals, Volunteers& volunteers)
+      : mutators_{mutators}, globals_{globals}, volunteers_{volunteers} {}
 
   std::span<MutatorState* const> mutators_;
   GlobalTable& globals_;
+  Volunteers& volunteers_;
   PauseRecord record_;
 };
 

@@ -14,20 +14,23 @@ enum class Globals : std::uint8_t { all, recent };
 class RootSet {
  public:
   RootSet(std::span<MutatorState* const> mutators, GlobalTable& table, Globals which)
-      : table_{table}, which_{which} {
+      : table_{table}, all_globals_{which == Globals::all ? table.all().size() : 0} {
     for (const MutatorState* mutator : mutators) {
-      const std::span<Ref> slots = mutator->locals.slots();
-      for (std::size_t at = 0; at < slots.size(); at += kPiece) {
-        locals_.push_back(slots.subspan(at, std::min(kPiece, slots.size() - at)));
-      }
+      cut_up(mutator->locals.slots(), locals_);
+      if (which == Globals::recent) cut_up(Cells{mutator->recent_globals}, recent_);
     }
+    if (which == Globals::recent) cut_up(Cells{table.adopted()}, recent_);
   }
 
   std::size_t globals() const {
-    return which_ == Globals::all ? table_.all().size() : table_.recent().size();
+    std::size_t count = all_globals_;
+    for (const Cells cells : recent_) count += cells.size();
+    return count;
   }
 
-  std::size_t pieces() const { return locals_.size() + divide_up(globals(), kPiece); }
+  std::size_t pieces() const {
+    return locals_.size() + recent_.size() + divide_up(all_globals_, kPiece);
+  }
 
   /// Visits the slots of one piece that refer to an object.
   template <class Visit>
@@ -37,20 +40,29 @@ class RootSet {
     };
     if (piece < locals_.size()) {
       std::ranges::for_each(locals_[piece], visit_object);
-      return;
-    }
-    const std::size_t first = (piece - locals_.size()) * kPiece;
-    for (std::size_t i = first; i < std::min(first + kPiece, globals()); ++i) {
-      visit_object(which_ == Globals::all ? table_.all()[i].ref : table_.recent()[i]->ref);
+    } else if (piece -= locals_.size(); piece < recent_.size()) {
+      for (GlobalTable::Cell* cell : recent_[piece]) visit_object(cell->ref);
+    } else {
+      for (std::size_t i = piece * kPiece; i < std::min((piece + 1) * kPiece, all_globals_); ++i)
+        visit_object(table_.all()[i].ref);
     }
   }
 
  private:
+  using Cells = std::span<GlobalTable::Cell* const>;
+
   static constexpr std::size_t kPiece = 256;
 
-  std::vector<std::span<Ref>> locals_;
+  template <class T>
+  static void cut_up(std::span<T> all, std::vector<std::span<T>>& pieces) {
+    for (std::size_t at = 0; at < all.size(); at += kPiece)
+      pieces.push_back(all.subspan(at, std::min(kPiece, all.size() - at)));
+  }
+
   GlobalTable& table_;
-  Globals which_;
+  std::size_t all_globals_;  // zero if only the recent ones are wanted
+  std::vector<std::span<Ref>> locals_;
+  std::vector<Cells> recent_;
 };
 
 }  // namespace tessera

@@ -1,4 +1,5 @@
 #include <tessera/regions/race_points.hpp>
+#include <tessera/runtime/mutators/backoff.hpp>
 #include <tessera/runtime/mutators/futex.hpp>
 #include <tessera/runtime/mutators/safepoints.hpp>
 
@@ -8,6 +9,15 @@
 // the coordinator and back, and unanswered_ carries those of a thread that answers for itself.
 
 namespace tessera {
+namespace {
+
+// A thread that has a core answers sooner than a sleeping one could be woken.
+constexpr std::chrono::nanoseconds kSpin = std::chrono::microseconds{20};
+
+// Longer than the serial steps between the phases of a young pause, and than a small pause.
+constexpr std::chrono::microseconds kLongestStandBy{300};
+
+}  // namespace
 
 void Safepoints::enter_safe(Participant& self) {
   if ((self.state_.fetch_or(Participant::kSafe) & Participant::kAsked) == 0) return;
@@ -27,8 +37,28 @@ void Safepoints::poll(Participant& self) {
   if (!self.is_asked()) return;
   self.state_.fetch_or(Participant::kSafe | Participant::kWaiting);
   self.answered_at_ = Clock::now();
+  const bool has_seat = action_ == nullptr && self.may_volunteer && volunteers_.take_seat();
   answer(self);
+  if (has_seat) stand_by(self);
   await_release(self);
+}
+
+bool Safepoints::join_stop(Participant& self) {
+  for (const auto start = Clock::now(); !self.is_asked(); relax()) {
+    if (!coordinator_.is_held() || Clock::now() - start > kSpin) return false;
+  }
+  poll(self);
+  return true;
+}
+
+// Threads that have yet to answer may be waiting for this core, and surely are if there are many.
+void Safepoints::stand_by(Participant& self) {
+  volunteers_.stand_by(kLongestStandBy, [&] {
+    if ((self.state_.load() & Participant::kSafe) == 0) return true;
+    const std::uint32_t left = unanswered_.load();
+    return left != 0 &&
+           Clock::now() - self.answered_at_ > (left > volunteers_.seats() ? kSpin / 10 : kSpin);
+  });
 }
 
 void Safepoints::await_release(Participant& self) {
@@ -84,7 +114,7 @@ void Safepoints::answer(Participant& thread) {
     release(thread);
   }
   race_point();
-  if (unanswered_.fetch_sub(1) == 1) futex_wake_all(unanswered_);
+  if (unanswered_.fetch_sub(1) == 1 && is_coordinator_asleep_.load()) futex_wake_all(unanswered_);
 }
 
 // A waiting thread is made to run here, before it has woken. The next stop then has to wait for its
@@ -102,17 +132,18 @@ void Safepoints::wake_released() {
 }
 
 void Safepoints::await_answers() {
-  // A thread that has a core answers sooner than a sleeping coordinator could be woken.
-  constexpr std::chrono::microseconds kSpin{20};
   const auto start = Clock::now();
   bool has_reported = false;
   while (const std::uint32_t left = unanswered_.load()) {
     const Duration waited = Clock::now() - start;
-    if (waited < kSpin) continue;
+    // Long enough for a volunteer to give its core to a thread that had none.
+    if (waited < 3 * kSpin) continue;
+    is_coordinator_asleep_.store(true);
     if (waited >= patience_ && !std::exchange(has_reported, true)) report_stragglers(waited);
     has_reported ? futex_wait(unanswered_, left)
                  : futex_wait(unanswered_, left, patience_ - waited);
   }
+  is_coordinator_asleep_.store(false);
 }
 
 void Safepoints::report_stragglers(Duration waited) {

@@ -14,6 +14,7 @@
 #include <tessera/regions/address.hpp>
 #include <tessera/runtime/events/events.hpp>
 #include <tessera/runtime/mutators/fair_mutex.hpp>
+#include <tessera/runtime/mutators/volunteers.hpp>
 
 namespace tessera {
 
@@ -29,6 +30,9 @@ class Participant {
   /// slow path, so the fast path makes one comparison for both purposes.
   std::atomic<Address> limit = 0;
 
+  /// False for a thread of low priority, which could lose its core with a pause's work in hand.
+  bool may_volunteer = true;
+
  private:
   friend class Safepoints;
   static constexpr std::uint32_t kSafe = 1;
@@ -43,12 +47,17 @@ class Participant {
 class Safepoints {
  public:
   /// Reports each thread that takes longer than `patience` to answer, and goes on waiting.
-  Safepoints(Events& events, Duration patience) : events_{events}, patience_{patience} {}
+  Safepoints(Events& events, Duration patience, unsigned most_volunteers)
+      : events_{events}, patience_{patience}, volunteers_{most_volunteers} {}
 
   /// For a thread's own state.
   void enter_safe(Participant& self);
   void leave_safe(Participant& self);
   void poll(Participant& self);
+
+  /// If another thread is about to stop the world, this waits through that stop and is true. That
+  /// beats queueing for a pause of one's own, since a queue wakes one thread at a time.
+  bool join_stop(Participant& self);
 
   /// Held by whoever calls the functions below. Only a safe thread may wait for it.
   FairMutex& coordinator() { return coordinator_; }
@@ -62,8 +71,10 @@ class Safepoints {
   /// Returns the last thread to stop, or null if all were safe already.
   const Participant* stop_all();
   void resume_all();
+  Volunteers& volunteers() { return volunteers_; }
 
  private:
+  void stand_by(Participant& self);
   void await_release(Participant& self);
   void ask_all();
   void answer(Participant& thread);
@@ -74,10 +85,12 @@ class Safepoints {
 
   Events& events_;
   Duration patience_;
+  Volunteers volunteers_;
   FairMutex coordinator_;
   std::vector<Participant*> threads_;
   const std::function<void(Participant&)>* action_ = nullptr;  // null during a stop
-  std::atomic<std::uint32_t> unanswered_ = 0;
+  alignas(kCacheLine) std::atomic<std::uint32_t> unanswered_ = 0;
+  std::atomic<bool> is_coordinator_asleep_ = false;
   std::atomic<std::uint32_t> releases_ = 0;  // one word for all to sleep on: one call wakes them
 };
 

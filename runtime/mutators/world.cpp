@@ -1,5 +1,6 @@
 #include <tessera/regions/race_points.hpp>
 #include <tessera/runtime/mutators/world.hpp>
+#include <tessera/runtime/options/cpu_limits.hpp>
 
 namespace tessera {
 
@@ -8,8 +9,16 @@ World::World(HeapOptions options)
       regions_{{.size = options_.size,
                 .region_size = options_.region_size,
                 .pretouch = options_.pretouch,
-                .scribble = options_.verify}},
-      log_bits_{regions_.reserved(), options_.pretouch} {
+                .scribble = options_.verify,
+                .numa = options_.numa == "local" ? Numa::local
+                        : options_.numa == "off" ? Numa::off
+                                                 : Numa::interleave,
+                .topology = options_.topology}},
+      log_bits_{regions_.reserved(), regions_.table_backing()},
+      safepoints_{events_, options_.safepoint_timeout,
+                  std::min(options_.gc_workers, available_cores(options_.cpus)) - 1} {
+  if (options_.barrier == "card")
+    logs_.cards = &cards_.emplace(regions_.reserved(), regions_.table_backing());
   watch_for_forks([] {
     if (MutatorState* const mutator = running_mutator()) mutator->limit.store(0);
   });
@@ -17,6 +26,7 @@ World::World(HeapOptions options)
 
 void World::attach(MutatorState& self) {
   const std::scoped_lock lock{safepoints_.coordinator()};
+  self.cards.follow();
   safepoints_.add(self);
   mutators_.push_back(&self);
   safepoints_.leave_safe(self);
@@ -29,6 +39,7 @@ void World::detach(MutatorState& self) {
   safepoints_.enter_safe(self);
   const std::scoped_lock lock{safepoints_.coordinator()};
   safepoints_.remove(self);
+  globals_.adopt(self.recent_globals);
   std::erase(mutators_, &self);
 }
 

@@ -38,6 +38,7 @@ class World {
   Events& events() { return usable(events_); }
   Safepoints& safepoints() { return usable(safepoints_); }
 
+  Pinning& pinning() { return usable(pinning_); }
   Collector& collector() { return usable(*collector_); }
   void set_collector(Collector& collector) { collector_ = &collector; }
 
@@ -84,10 +85,12 @@ class World {
   HeapOptions options_;
   RegionTable regions_;
   LogBits log_bits_;
+  std::optional<CardTables> cards_;
   StoreLogs logs_;
   GlobalTable globals_;
   Events events_;
-  Safepoints safepoints_{events_, options_.safepoint_timeout};
+  Safepoints safepoints_;
+  Pinning pinning_{options_.cpus};
   Collector* collector_ = nullptr;
   std::atomic<std::size_t> mutator_count_ = 0;
 

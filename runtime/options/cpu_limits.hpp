@@ -2,11 +2,16 @@
 
 #include <filesystem>
 #include <optional>
+#include <span>
 
 namespace tessera {
 
 /// The cores that this process may use: the fewer of its affinity mask and its cgroups' quota.
-unsigned available_cores();
+/// A list of CPUs stands in for the mask. Throws a ConfigurationError if one of them is barred.
+unsigned available_cores(std::string_view cpu_list = {});
+
+/// Sets the calling thread's affinity mask.
+void run_on(std::span<const unsigned> cpus);
 
 /// The tightest CPU quota of the process's cgroups, version 1 or 2, rounded up to whole cores.
 /// `root` is where /proc and /sys are.

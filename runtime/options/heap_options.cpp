@@ -1,9 +1,10 @@
 #include <algorithm>
 #include <bit>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
+#include <tessera/barriers/choice.hpp>
 #include <tessera/regions/errors.hpp>
 #include <tessera/regions/object.hpp>
 #include <tessera/regions/region.hpp>
@@ -52,10 +53,27 @@ void check_sizes(const HeapOptions& options) {
   }
 }
 
+void require_one_of(std::string_view flag, const std::string& value,
+                    std::initializer_list<std::string_view> names) {
+  if (std::ranges::count(names, value) != 0) return;
+  throw ConfigurationError{fmt::format("--{} is {} or {}, not {:?}", flag,
+                                       fmt::join(names.begin(), names.end() - 1, ", "),
+                                       *(names.end() - 1), value)};
+}
+
+void resolve_barrier(HeapOptions& options) {
+  if (options.barrier.empty()) options.barrier = kBarriersBuilt == "any" ? "field" : kBarriersBuilt;
+  if (kBarriersBuilt == "any") return require_one_of("barrier", options.barrier, {"field", "card"});
+  if (options.barrier == kBarriersBuilt) return;
+  throw ConfigurationError{
+      fmt::format("--barrier {:?}: this build was made with TESSERA_BARRIER={}", options.barrier,
+                  kBarriersBuilt)};
+}
+
 void resolve_workers(HeapOptions& options) {
   const unsigned fixed = std::max(options.pause_workers, options.marking_threads);
-  if (options.gc_workers == 0)
-    options.gc_workers = std::max(std::min(available_cores(), kMaxWorkers), fixed);
+  const unsigned cores = available_cores(options.cpus);
+  if (options.gc_workers == 0) options.gc_workers = std::max(std::min(cores, kMaxWorkers), fixed);
   if (options.gc_workers > kMaxWorkers) {
     throw ConfigurationError{
         fmt::format("there can be {} GC workers at most, not {}", kMaxWorkers, options.gc_workers)};
@@ -98,10 +116,7 @@ void resolve_generations(HeapOptions& options) {
   }
   if (options.marking_threshold > 100U)
     throw ConfigurationError{"the marking threshold is a percentage of the heap, from 0 to 100"};
-  if (options.old_space != "compact" && options.old_space != "sweep") {
-    throw ConfigurationError{
-        fmt::format("--old-space is compact or sweep, not {:?}", options.old_space)};
-  }
+  require_one_of("old-space", options.old_space, {"compact", "sweep"});
   choose_policy(options.young_sizing, "young-sizing", options.young_size != 0, "young-size",
                 "fixed");
   choose_policy(options.tenuring, "tenuring", options.tenuring_age.has_value(), "tenuring-age",
@@ -118,7 +133,9 @@ HeapOptions resolve(HeapOptions options) {
   if (options.region_size == 0) options.region_size = default_region_size(options.size);
   check_sizes(options);
   resolve_workers(options);
+  resolve_barrier(options);
   resolve_generations(options);
+  require_one_of("numa", options.numa, {"local", "interleave", "off"});
   if (options.pause_goal < 100us || options.pause_goal > kNoPauseGoal) {
     throw ConfigurationError{"the pause goal must be between 100 us and one hour"};
   }

@@ -7,6 +7,7 @@
 #include <variant>
 
 #include <tessera/regions/address.hpp>
+#include <tessera/regions/topology.hpp>
 
 namespace tessera {
 
@@ -26,6 +27,9 @@ struct HeapOptions {
   bool verify = false;
   std::string events{};
   std::chrono::nanoseconds safepoint_timeout = std::chrono::seconds{5};
+  std::string barrier{};
+  std::string numa = "local";
+  std::string cpus{};
 
   std::size_t young_size = 0;
   unsigned survivor_ratio = 0;
@@ -59,6 +63,9 @@ struct HeapOptions {
   std::map<std::string,
            std::variant<std::size_t, unsigned, bool, std::chrono::nanoseconds, std::string>>
       added{};
+
+  /// A made-up machine, for tests. It must outlive the heap.
+  Topology* topology = nullptr;
 
   /// Whether TESSERA_OPTIONS overrides the values above.
   bool read_environment = true;

@@ -40,6 +40,12 @@ std::deque<OptionRow> heap_rows() {
       {"safepoint-timeout", &HeapOptions::safepoint_timeout, "TIME",
        "Name a thread that keeps the collector waiting for longer (default: 5s)",
        "-XX:SafepointTimeoutDelay="},
+      {"barrier", &HeapOptions::barrier, "NAME",
+       "The write barrier: field (default) logs each old slot once, and card marks cards"},
+      {"numa", &HeapOptions::numa, "NAME",
+       "Where regions lie: local (default) to the thread that fills them, interleave or off"},
+      {"cpus", &HeapOptions::cpus, "LIST",
+       "Pin each mutator to one of these CPUs, as in 0-3,8, and keep the collector on them"},
   };
 }
 

@@ -1,10 +1,11 @@
 #include <charconv>
 #include <cmath>
 #include <map>
+#include <set>
 
-#include <boost/algorithm/string/case_conv.hpp>
-#include <boost/algorithm/string/trim.hpp>
+#include <boost/algorithm/string.hpp>
 #include <fmt/core.h>
+#include <sched.h>
 
 #include <tessera/regions/errors.hpp>
 #include <tessera/runtime/options/quantities.hpp>
@@ -60,6 +61,27 @@ std::uint64_t parse_count(std::string_view text, std::uint64_t least, std::uint6
         fmt::format("{:?} is not a whole number from {} to {}", text, least, most)};
   }
   return count;
+}
+
+std::vector<unsigned> parse_cpu_list(std::string_view text) {
+  std::set<unsigned> cpus;
+  std::vector<std::string> items;
+  if (!text.empty()) boost::split(items, text, boost::is_any_of(","));
+  try {
+    for (const std::string& item : items) {
+      const std::size_t dash = item.find('-');
+      const auto first = parse_count(boost::trim_copy(item.substr(0, dash)), 0, CPU_SETSIZE - 1);
+      const auto last =
+          dash == std::string::npos
+              ? first
+              : parse_count(boost::trim_copy(item.substr(dash + 1)), first, CPU_SETSIZE - 1);
+      for (auto cpu = first; cpu <= last; ++cpu) cpus.insert(static_cast<unsigned>(cpu));
+    }
+  } catch (const ConfigurationError& error) {
+    throw ConfigurationError{
+        fmt::format("--cpus: {:?} is not a list such as 0-3,8: {}", text, error.what())};
+  }
+  return {cpus.begin(), cpus.end()};
 }
 
 }  // namespace tessera

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 namespace tessera {
 
@@ -16,5 +17,8 @@ std::chrono::nanoseconds parse_duration(std::string_view text);
 
 /// A whole number in decimal, from `least` to `most`.
 std::uint64_t parse_count(std::string_view text, std::uint64_t least, std::uint64_t most);
+
+/// Such as "0-3,8", in rising order and with no repeats. An empty text gives none.
+std::vector<unsigned> parse_cpu_list(std::string_view text);
 
 }  // namespace tessera

@@ -24,7 +24,7 @@ class HandleTable {
  private:
   std::atomic<std::size_t> native_holders_ = 0;
   SegmentedArray slots_;
-  std::mutex mutex_;
+  CountedMutex mutex_;
   std::vector<std::size_t> free_;
   std::size_t never_used_ = 0;
 };

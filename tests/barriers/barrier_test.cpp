@@ -23,7 +23,7 @@ class Barrier : public testing::Test {
   }
 
   RegionTable table{{.size = 1_MiB, .region_size = 64_KiB}};
-  LogBits bits{table.reserved(), false};
+  LogBits bits{table.reserved(), {}};
   StoreLogs logs;
   std::atomic<Address> alarm = 1;
   StoreLog log{logs, alarm};

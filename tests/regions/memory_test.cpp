@@ -1,4 +1,5 @@
 #include <tessera/regions/bump_space.hpp>
+#include <tessera/regions/free_runs.hpp>
 #include <tessera/regions/mark_bitmap.hpp>
 #include <tessera/tests/support/fixtures.hpp>
 
@@ -7,7 +8,7 @@ namespace {
 
 constexpr HeapMemoryOptions kSixteenRegions{.size = 1_MiB, .region_size = 64_KiB};
 
-TEST(FreeRuns, JoinsNeighboursAndTakesFromEitherEnd) {
+TEST(FreeRuns, JoinsNeighboursAndTakesTheLowestThatFits) {
   FreeRuns runs;
   runs.add(0, 2);
   runs.add(5, 3);
@@ -15,9 +16,9 @@ TEST(FreeRuns, JoinsNeighboursAndTakesFromEitherEnd) {
   EXPECT_EQ(runs.take_lowest(4), std::nullopt);
   runs.add(2, 3);
   EXPECT_EQ(runs.longest(), 8U);
-  EXPECT_EQ(runs.take_highest(2), 6U);
-  EXPECT_EQ(runs.take_highest(1), 10U);
   EXPECT_EQ(runs.take_lowest(6), 0U);
+  EXPECT_EQ(runs.take_lowest(2), 6U);
+  EXPECT_EQ(runs.take_lowest(1), 10U);
   EXPECT_EQ(runs.longest(), 0U);
 }
 
@@ -89,7 +90,7 @@ TEST(BumpSpace, StaysWalkableWhenSlicesComeBack) {
 
 TEST(MarkBitmap, MarksOnceAndListsInOrder) {
   const Reservation heap{4_MiB};
-  const MarkBitmap marks{heap.range(), false};
+  const MarkBitmap marks{heap.range(), {}};
   const Address start = heap.range().begin;
   const std::vector<Address> objects{start + 8, start + 504, start + 512, start + 4_MiB - 8};
   for (const Address object : objects) EXPECT_TRUE(marks.mark(object));

@@ -75,7 +75,9 @@ void on_threads(Heap& heap, Mutator& m, unsigned count,
 }
 
 TestHeap::TestHeap(const Setting& setting, std::size_t size, HeapOptions others)
-    : heap{with_setting(std::move(others), setting, size)} {}
+    : heap{with_setting(std::move(others), setting, size)} {
+  heap.controls().refine_often();
+}
 
 std::size_t TestHeap::count(PauseKind kind) const {
   return static_cast<std::size_t>(std::ranges::count(recorder.pauses(), kind, &PauseRecord::kind));

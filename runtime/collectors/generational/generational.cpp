@@ -134,7 +134,9 @@ Properties configure_generational(HeapOptions& options) {
           .compacts = !sweeps,
           .sweeps = sweeps,
           .is_generational = true,
-          .has_fixed_generations = true};
+          .has_fixed_generations = true,
+          .needs_barrier = true,
+          .needs_field_log = sweeps};
 }
 
 }  // namespace

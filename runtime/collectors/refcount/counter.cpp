@@ -7,7 +7,7 @@ void Counter::run(const Team& team, std::string_view phase, Seed seed) {
   team.run(phase, [&](unsigned index) {
     Worker<Now> worker{*this, index};
     toolkit_.pause_work.work_from_seeds(worker.lane(), worker, seed);
-    WorkPool::account(worker.lane(), team.record(index));
+    team.account(index, worker.lane());
   });
 }
 

@@ -15,7 +15,7 @@ namespace tessera::refcount {
 class Counts {
  public:
   explicit Counts(Toolkit& toolkit)
-      : toolkit_{toolkit}, counted_{toolkit.regions.reserved(), toolkit.options.pretouch} {}
+      : toolkit_{toolkit}, counted_{toolkit.regions.reserved(), toolkit.regions.table_backing()} {}
 
   /// Sequentially consistent, like the changes: see WaitingEphemerons.
   static bool is_zero(Address object) {

@@ -116,6 +116,7 @@ tessera::CollectorKind tessera::refcount_kind() {
                               .compacts = false,
                               .sweeps = true,
                               .counts_references = true,
+                              .needs_field_log = true,
                               .heap_factor = options.backup_trace ? 1.0 : 3.0};
           }};
 }

@@ -8,17 +8,15 @@ namespace {
 // Marking's share of a cycle's work. Rebuilding has the rest.
 constexpr double kMarkingShare = 0.75;
 
-// Overwritten references that may wait for the marker before mutators must take some themselves.
-constexpr std::size_t kLongestBacklog = std::size_t{1} << 19;
-
 }  // namespace
 
 void MarkingCycle::assist_if_behind(MutatorState& self) {
   if (!is_concurrent() || toolkit_.controls.has_hold()) return;
   if (!policy::is_marking_behind(progress(), room_at_start_, pacing_.expected_room()) &&
-      toolkit_.world.logs().overwritten.length() < kLongestBacklog) {
+      !toolkit_.world.logs().has_backlog()) {
     return;
   }
+  const Uncounted uncounted;
   const auto start = Clock::now();
   if (help(self) == Help::refused) return;
   toolkit_.world.events().report(
@@ -41,9 +39,8 @@ void MarkingCycle::await_phase_end(MutatorState& self) {
 }
 
 MarkingCycle::Help MarkingCycle::help(MutatorState& self) {
-  // A thread of low priority could lose its core with the cycle's work in its hands.
   const CyclePhase now = phase();
-  if (self.deputy || &self == &self_ || now == CyclePhase::clearing) return Help::refused;
+  if (!self.may_volunteer || &self == &self_ || now == CyclePhase::clearing) return Help::refused;
   if (toolkit_.options.marking_threads != 0) return Help::refused;
   for (std::size_t lane = own_lanes_; lane < is_lane_taken_.size(); ++lane) {
     // Acquire and release pass the lane's private state from one helper to the next.

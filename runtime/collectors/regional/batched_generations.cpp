@@ -23,10 +23,10 @@ OldRegions BatchedGenerations::take_batches(std::size_t count) {
 Duration BatchedGenerations::promote_in_place(const Team& team) {
   const auto start = Clock::now();
   const std::vector<RegionIndex> young = take_young();
-  for (const RegionIndex region : young) {
-    promote(region);
+  for (const RegionIndex region : young)
     team.pause().record().promoted_in_place_bytes += regions_[region].objects.size();
-  }
+  team.for_each("arm", young.size(), [&](unsigned, std::size_t i) { promote(young[i]); });
+
   RememberedSets& sets = remembered();
   const RegionView<const Rank> view = ranks().view();
   const bool tracks_old_targets =

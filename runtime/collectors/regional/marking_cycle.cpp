@@ -35,7 +35,7 @@ MarkingCycle::MarkingCycle(Toolkit& toolkit, BatchedGenerations& generations, Ma
   thread_ = start_thread("the marking thread", [this] { run_thread(); });
 }
 
-MarkingCycle::~MarkingCycle() {
+void MarkingCycle::stop() {
   {
     const std::scoped_lock lock{mutex_};
     is_closing_.store(true);
@@ -57,7 +57,7 @@ bool MarkingCycle::run(Run& cycle) {
   } while (!pause_remark(cycle));
 
   if (!reach(cycle, CyclePoint::before_clearing)) return false;
-  if (!concurrent_clear(cycle) || !pause_cleanup(cycle)) return false;
+  if (!concurrent_clear(cycle) || !concurrent_starts(cycle) || !pause_cleanup(cycle)) return false;
   timed(cycle, "concurrent_unload", [&] { toolkit_.references.tidy([&] { poll(); }); });
 
   if (!reach(cycle, CyclePoint::before_rebuild)) return false;
@@ -69,6 +69,7 @@ bool MarkingCycle::run(Run& cycle) {
 void MarkingCycle::run_thread() {
   Safepoints& safepoints = toolkit_.world.safepoints();
   set_running_mutator(&self_);
+  toolkit_.world.pinning().confine_this_thread();
   for (std::uint64_t last = 0;;) {
     {
       std::unique_lock lock{mutex_};
@@ -164,6 +165,18 @@ bool MarkingCycle::concurrent_clear(Run& cycle) {
   return repeat([&] { return marker_.adopt_some_revived(); });
 }
 
+bool MarkingCycle::concurrent_starts(Run& cycle) {
+  const std::size_t regions = generations_.cards() != nullptr ? toolkit_.geometry.count() : 0;
+  for (RegionIndex region = 0; region < regions && is_current(cycle); ++region, poll())
+    timed(cycle, "concurrent_starts", [&] { adopt_marks(region); });
+  return is_current(cycle);
+}
+
+void MarkingCycle::adopt_marks(RegionIndex region) {
+  if (marker_.covers_region(region) && toolkit_.regions[region].kind == RegionKind::old)
+    generations_.cards()->adopt_marks(region);
+}
+
 bool MarkingCycle::pause_cleanup(Run& cycle) {
   Coordinator coordinator{toolkit_.world, self_};
   if (!is_current(cycle)) return false;
@@ -237,6 +250,8 @@ void MarkingCycle::run_in_pause(const Team& team) {
   Pause& pause = team.pause();
   CycleRecord cycle{.id = count_.fetch_add(1) + 1, .start = Clock::now()};
   marker_.mark_whole_heap(team, toolkit_.references.soft_policy().cutoff());
+  team.for_each("adopt_marks", generations_.cards() != nullptr ? toolkit_.geometry.count() : 0,
+                [&](unsigned, RegionIndex region) { adopt_marks(region); });
   clean_up(pause, cycle);
   pause.phase("unload", [&] { toolkit_.references.tidy(); });
   team.run("rebuild", [&](unsigned lane) {

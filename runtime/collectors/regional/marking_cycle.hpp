@@ -17,9 +17,12 @@ class MarkingCycle {
   static std::size_t lanes_for(const HeapOptions& options);
 
   MarkingCycle(Toolkit& toolkit, BatchedGenerations& generations, Marker& marker, Pacing& pacing);
-  ~MarkingCycle();
+  ~MarkingCycle() { stop(); }
   MarkingCycle(const MarkingCycle&) = delete;
   MarkingCycle& operator=(const MarkingCycle&) = delete;
+
+  /// Waits for the thread to end.
+  void stop();
 
   CyclePhase phase() const { return phase_.load(); }
   bool is_concurrent() const {
@@ -62,6 +65,8 @@ class MarkingCycle {
   bool pause_remark(Run& cycle);
   static void timed(Run& cycle, std::string_view phase, const std::function<void()>& work);
   bool concurrent_clear(Run& cycle);
+  bool concurrent_starts(Run& cycle);
+  void adopt_marks(RegionIndex region);
   bool pause_cleanup(Run& cycle);
   void poll();
   void run_in_pause(const Team& team);

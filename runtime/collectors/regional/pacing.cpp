@@ -31,14 +31,13 @@ std::size_t Pacing::room() const {
 }
 
 double Pacing::expected_room() const {
-  const double eden = real(generations_.eden().used_bytes());
+  const double eden = real(generations_.eden().region_bytes());
   return real(room()) + (plan_.promotes_in_place ? 0 : eden - young_.expected_copies(eden));
 }
 
 Pacing::Measurement Pacing::measure_young() const {
   return {.eden_bytes = generations_.eden().used_bytes(),
-          .early_bytes = generations_.early_regions() * toolkit_.geometry.region_size(),
-          .logged_slots = toolkit_.world.logs().slots.length()};
+          .early_bytes = generations_.early_regions() * toolkit_.geometry.region_size()};
 }
 
 Pacing::NextPause Pacing::size_pause(bool compacting, bool must_trace) {
@@ -49,8 +48,10 @@ Pacing::NextPause Pacing::size_pause(bool compacting, bool must_trace) {
       in_place,
       0,
       {generations_.old(), tenuring_age_, static_cast<std::size_t>(plan_.survivor_bytes)}};
+  const StoreLogs& logs = toolkit_.world.logs();
+  const double uncounted_cards = logs.cards != nullptr ? young_.slots_per_byte().mean() * eden : 0;
   double seconds =
-      young_.pause_seconds(costs_, eden, real(toolkit_.world.logs().slots.length()), in_place);
+      young_.pause_seconds(costs_, eden, std::max(real(logs.length()), uncounted_cards), in_place);
   double free = real(toolkit_.regions.count(RegionKind::free) * toolkit_.geometry.region_size());
   if (!in_place) free -= young_.expected_copies(eden);
 
@@ -77,30 +78,34 @@ void Pacing::learn(const PauseRecord& record, const NextPause& plan, const Measu
   const double elapsed = in_seconds(totals.elapsed);
   const double working = std::max(in_seconds(totals.working), 1e-9);
   const double on_slots = elapsed * in_seconds(totals.seeding) / working;
+  const double on_cards = in_seconds(totals.scanning_cards);
+  const double slots =
+      real(record.remembered_slots + StoreLogs::kSlotsPerCard * record.scanned_cards);
   const double young_bytes = real(totals.copied() - record.old_copied_bytes + totals.kept_bytes);
   const double old_bytes = real(record.old_copied_bytes);
   if (elapsed > 0.5e-3) parallelism_ = std::max(working / elapsed, 1.0);
 
-  costs_.per_slot.add(on_slots, real(record.remembered_slots + record.global_roots + 64));
+  // A pause that finds few cards has still read their tables.
+  const double tables = on_cards > 0 ? real(toolkit_.options.size) / 64_KiB : 0;
+  costs_.per_slot.add(on_slots + on_cards, slots + tables + real(record.global_roots + 64));
   costs_.per_byte_in_place.add(in_seconds(measured.in_place), real(record.promoted_in_place_bytes));
   // The two kinds of copying are mingled, so the time is shared out as the model would have it.
   const double young_weight = young_bytes * costs_.per_young_byte.mean();
   const double old_weight = old_bytes * costs_.per_old_byte.mean();
   const double scale = (elapsed - on_slots) / std::max(young_weight + old_weight, 1e-12);
   costs_.per_young_byte.add(young_weight * scale, young_bytes);
-  costs_.slots_per_old_byte.add(
-      std::max(real(record.remembered_slots) - real(measured.logged_slots), 0.0), old_bytes);
+  costs_.slots_per_old_byte.add(real(totals.batch_slots), old_bytes);
   costs_.per_old_byte.add(old_weight * scale, old_bytes);
 
   policy::YoungSample sample{.eden_bytes = real(measured.eden_bytes),
                              .early_bytes = real(measured.early_bytes),
                              .early_survivors = real(totals.copied_from(Rank::collected_early)),
-                             .logged_slots = real(measured.logged_slots),
+                             .logged_slots = slots - real(totals.batch_slots),
                              .promoted_in_place = plan.promotes_in_place,
                              .was_probe = plan_.is_probe,
                              .survived = EvacuationTotals::by_age(totals.survived),
                              .aged = EvacuationTotals::by_age(totals.aged),
-                             .pause_seconds = elapsed + in_seconds(measured.in_place),
+                             .pause_seconds = elapsed + on_cards + in_seconds(measured.in_place),
                              .mutator_seconds = in_seconds(record.start - last_pause_end_)};
   sample.survived[0] = std::min(sample.survived[0] + real(totals.kept_bytes), sample.eden_bytes);
   young_.after_pause(sample);
@@ -150,7 +155,7 @@ void Pacing::plan_eden(bool compacting) {
   plan_ = size_young(compacting);
   tenuring_age_ = std::min(policies_.tenuring->choose(young_.ages(), plan_.survivor_bytes),
                            toolkit_.options.max_tenuring_age);
-  pretenure_limit_ = generations_.old().used_bytes() + room() / 4 + 1;
+  pretenure_limit_ = generations_.old().region_bytes() + room() / 4 + 1;
   // However little room there is, one region of it is for the program.
   const std::size_t room_regions = room() / region_size;
   const double copy_reserve = plan_.promotes_in_place ? 0 : young_.copy_reserve(plan_.eden_bytes);
@@ -159,10 +164,6 @@ void Pacing::plan_eden(bool compacting) {
       .bytes = static_cast<std::size_t>(plan_.eden_bytes),
       .keep_free =
           reserve_ + std::min(for_copies, room_regions - std::min<std::size_t>(room_regions, 1))};
-  if (plan_.promotes_in_place) {
-    eden_limits_.bytes -= eden_limits_.bytes / region_size * 2_KiB;  // the regions' unusable ends
-  }
-
   StoreLogs& logs = toolkit_.world.logs();
   // Each thread hands in a buffer at a pause, however little it holds.
   const std::size_t slack = 2 * LogBuffer::kCapacity;

@@ -8,6 +8,7 @@
 // pause slides the whole heap together.
 
 #include <tessera/runtime/collectors/regional/marking_cycle.hpp>
+#include <tessera/runtime/collectors/regional/refinement.hpp>
 #include <tessera/runtime/collectors/regional/regional.hpp>
 #include <tessera/runtime/collectors/regional/verification.hpp>
 #include <tessera/runtime/collectors/toolkit/exhaustion.hpp>
@@ -20,11 +21,22 @@ constexpr unsigned kMostFruitlessCycles = 3;
 
 class Regional final : public Collector {
  public:
-  explicit Regional(Toolkit& toolkit) : toolkit_{toolkit} {}
+  explicit Regional(Toolkit& toolkit) : toolkit_{toolkit} {
+    if (CardScanner* cards = generations_.cards())
+      refinement_.emplace(toolkit, *cards, MarkingCycle::lanes_for(toolkit.options));
+  }
+
+  // Each of the two threads may run a pause that uses the other's object.
+  ~Regional() override {
+    if (refinement_) refinement_->stop();
+    cycle_.stop();
+  }
 
   Range allocate(MutatorState& self, MemoryRequest request) override {
     cycle_.assist_if_behind(self);
-    const Range memory = try_allocate(request);
+    Range memory = try_allocate(request);
+    if (memory.empty() && toolkit_.world.safepoints().join_stop(self))
+      memory = try_allocate(request);
     return memory.empty() ? collect_and_allocate(self, request) : memory;
   }
 
@@ -34,6 +46,7 @@ class Regional final : public Collector {
 
   void on_long_log(MutatorState& self) override {
     cycle_.assist_if_behind(self);
+    if (!toolkit_.world.logs().is_long()) return;
     Coordinator coordinator{toolkit_.world, self};
     if (!toolkit_.world.logs().is_long()) return;
     coordinator.pause(Cause::long_log, [&](Pause& pause) { pause_young(pause, Marking::if_due); });
@@ -146,6 +159,7 @@ class Regional final : public Collector {
   void end_pause(Pause& pause) {
     pacing_.plan_eden(cycle_.phase() == CyclePhase::compacting);
     pacing_.report(pause.record().figures);
+    if (refinement_) refinement_->after_pause(pause.record().scanned_cards);
     has_allocated_.store(false, std::memory_order_relaxed);
   }
 
@@ -233,14 +247,15 @@ class Regional final : public Collector {
   }
 
   Toolkit& toolkit_;
-  BatchedGenerations generations_{toolkit_, MarkingCycle::lanes_for(toolkit_.options)};
+  BatchedGenerations generations_{toolkit_, MarkingCycle::lanes_for(toolkit_.options) + 1};
   Marker marker_{toolkit_, MarkingCycle::lanes_for(toolkit_.options)};
   Pacing pacing_{toolkit_, generations_};
   Exhaustion exhaustion_;
   std::size_t live_bytes_ = 0;
   bool is_marking_wanted_ = false;
   std::atomic<bool> has_allocated_ = false;  // since the last young or full pause
-  MarkingCycle cycle_{toolkit_, generations_, marker_, pacing_};  // last: its thread uses the rest
+  MarkingCycle cycle_{toolkit_, generations_, marker_, pacing_};
+  std::optional<Refinement> refinement_;
 };
 
 Properties configure_regional(HeapOptions& options) {
@@ -252,7 +267,8 @@ Properties configure_regional(HeapOptions& options) {
   return {.copies = options.generations,
           .is_generational = options.generations,
           .marks_concurrently = options.concurrent_marking,
-          .promotes_in_place = options.promotion_in_place};
+          .promotes_in_place = options.promotion_in_place,
+          .needs_barrier = true};
 }
 
 }  // namespace

@@ -25,6 +25,8 @@ struct Properties {
   bool has_fixed_generations = false;  // a third of the heap is young, at 8:1:1
   bool marks_concurrently = false;     // in cycles that a test can hold, followed by mixed pauses
   bool promotes_in_place = false;
+  bool needs_barrier = false;  // either one
+  bool needs_field_log = false;
   double heap_factor = 1;  // the heap that it needs for the same program, against `regional`
 };
 

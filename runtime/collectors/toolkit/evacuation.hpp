@@ -65,8 +65,7 @@ class Evacuation {
       const auto start = Clock::now();
       Worker worker{scene_, stage, index, team_.size() == 1};
       work.work_from_seeds(worker.lane_, worker, seed);
-      worker.totals_.working =
-          Clock::now() - start - WorkPool::account(worker.lane_, team_.record(index));
+      worker.totals_.working = Clock::now() - start - team_.account(index, worker.lane_);
       gather(worker);
     });
   }

@@ -25,6 +25,8 @@ struct EvacuationTotals {
   Duration seeding{};            // the workers' time on roots and remembered slots
   Duration working{};            // and on everything
   Duration elapsed{};
+  Duration scanning_cards{};    // before that
+  std::size_t batch_slots = 0;  // the remembered ones that came with old regions
 
   std::size_t copied() const;
   std::size_t copied_from(Rank collected) const;

@@ -10,7 +10,10 @@ Generations::Generations(Toolkit& toolkit, std::size_t lanes)
       may_be_armed_{toolkit.geometry},
       eden_{toolkit.regions, RegionKind::eden, [this](RegionIndex i) { make_young(i); }},
       survivors_{toolkit.regions, RegionKind::survivor, [this](RegionIndex i) { make_young(i); }},
-      old_{toolkit.regions, RegionKind::old, [this](RegionIndex i) { make_old(i); }} {}
+      old_{toolkit.regions, RegionKind::old, [this](RegionIndex i) { make_old(i); }} {
+  if (CardTables* tables = toolkit.world.logs().cards)
+    cards_.emplace(toolkit, *tables, remembered_);
+}
 
 Range Generations::take_humongous(std::size_t size, std::size_t keep_free) {
   const Range object = toolkit_.regions.take_humongous(size, keep_free);
@@ -39,11 +42,17 @@ std::vector<RegionIndex> Generations::take_young() {
 
 void Generations::promote(RegionIndex region) {
   toolkit_.regions.promote(region);
+  if (cards_) cards_->reset(toolkit_.geometry.bounds(region));
   make_old(region);
 }
 
 void Generations::release(RegionIndex region) {
   ranks()[region] = Rank::untracked;
+  if (cards_) {
+    const RegionGeometry& geometry = toolkit_.geometry;
+    const std::size_t count = geometry.regions_for(toolkit_.regions[region].objects.size());
+    cards_->reset({geometry.start_of(region), geometry.start_of(region + count)});
+  }
   toolkit_.regions.release(region);
 }
 
@@ -67,7 +76,9 @@ Survivors Generations::compact(const Team& team, Marker& marker, std::uint64_t s
   const RegionTable& regions = toolkit_.regions;
   team.pause().flush_log();
   toolkit_.world.logs().slots.take_all();
+  toolkit_.world.logs().kept_cards.store(0, std::memory_order_relaxed);
   team.for_each("arm", toolkit_.geometry.count(), [&](unsigned, RegionIndex region) {
+    if (cards_) cards_->reset(toolkit_.geometry.bounds(region));
     if (regions[region].kind != RegionKind::free) make_old(region);
   });
   for (const RegionIndex region : regions.in_use()) {

@@ -2,20 +2,26 @@
 
 #include <tessera/barriers/remembered_sets.hpp>
 #include <tessera/regions/bump_space.hpp>
+#include <tessera/runtime/collectors/toolkit/card_scanner.hpp>
 #include <tessera/runtime/collectors/toolkit/marker.hpp>
 
 namespace tessera {
 
 /// The memory of a generational collector. It keeps three things in step for each region: its kind,
-/// its rank, and its log bits, which are clear in young regions and armed in old ones.
+/// its rank, and its log bits, which are clear in young regions and armed in old ones. Under
+/// the card barrier, a free region's cards are clean.
 class Generations {
  public:
+  /// Freeing or promoting fewer takes less time than a worker does to come.
+  static constexpr std::size_t kRegionsPerWorker = 64;
+
   Generations(Toolkit& toolkit, std::size_t lanes);
 
   BumpSpace& eden() { return eden_; }
   BumpSpace& survivors() { return survivors_; }
   BumpSpace& old() { return old_; }
   RememberedSets& remembered() { return remembered_; }
+  CardScanner* cards() { return cards_ ? &*cards_ : nullptr; }  // null under field logging
   PerRegion<Rank>& ranks() { return remembered_.ranks(); }
 
   Range take_humongous(std::size_t size, std::size_t keep_free);
@@ -62,12 +68,13 @@ class Generations {
 
   Toolkit& toolkit_;
   RememberedSets remembered_;
+  std::optional<CardScanner> cards_;
   PerRegion<std::uint8_t> may_be_armed_;
   BumpSpace eden_;
   BumpSpace survivors_;
   BumpSpace old_;
 
-  std::mutex humongous_mutex_;  // outside pauses
+  CountedMutex humongous_mutex_;  // outside pauses
   std::vector<RegionIndex> humongous_;
 };
 

@@ -43,12 +43,11 @@ bool Marker::work(std::size_t lane, const Stop& stop, WorkPool::WhenIdle when_id
 
 bool Marker::work_in_pause(const Team& team, const Stop& stop) {
   team.run("mark", [&](unsigned lane) {
-    WorkerRecord concurrent_work;
-    WorkPool::account(work_.lane(lane), concurrent_work);
+    work_.lane(lane).take_tally();  // of its concurrent work
     Worker worker{*this, lane};
     worker.run(stop, WorkPool::WhenIdle::wait_for_others);
     team.record(lane).marked_bytes += worker.traced_bytes();
-    WorkPool::account(work_.lane(lane), team.record(lane));
+    team.account(lane, work_.lane(lane));
   });
   return !work_.has_packets() && overwritten_.length() == 0 && !discovery_.has_ephemerons() &&
          !discovery_.has_finalizers();

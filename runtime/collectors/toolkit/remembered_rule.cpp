@@ -13,7 +13,7 @@ std::string_view RememberedRule::operator()(Edge edge) const {
   if (!is_armed) return is_logged(slot) ? "" : "it is old, and neither armed nor logged";
   if (has_young_target && !is_logged(slot))
     return "its target is young, but it is not in the store log (was a barrier left out?)";
-  if (target != 0 && regions_.of(target).kind == RegionKind::humongous &&
+  if (target != 0 && target != holder && regions_.of(target).kind == RegionKind::humongous &&
       !generations_.remembered().referrers(target).contains(slot) && !is_logged(slot)) {
     return "it is not among the referrers of its humongous target";
   }

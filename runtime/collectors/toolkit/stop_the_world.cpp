@@ -10,6 +10,7 @@ StopTheWorld::StopTheWorld(Toolkit& tools) : toolkit{tools}, regions{tools.regio
 // Each remedy ends with an attempt inside the pause, where no other thread can take what it freed.
 Range StopTheWorld::allocate(MutatorState& self, MemoryRequest request) {
   Range memory = try_allocate(request);
+  if (memory.empty() && toolkit.world.safepoints().join_stop(self)) memory = try_allocate(request);
   if (!memory.empty()) return memory;
   Coordinator coordinator{toolkit.world, self};
   memory = try_allocate(request);

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <algorithm>
+#include <optional>
+
+#include <tessera/runtime/collectors/toolkit/work_pool.hpp>
 #include <tessera/runtime/collectors/toolkit/worker_pool.hpp>
 #include <tessera/runtime/mutators/pause.hpp>
 
@@ -25,49 +29,53 @@ class Dealer {
   std::atomic<std::size_t> next_ = 0;
 };
 
-/// The workers of one pause. It records each phase, and what each worker did.
+/// The workers of one pause: its own thread, stopped threads that volunteer, and the pool for the
+/// rest. It records each phase, and what each worker did.
 class Team {
  public:
-  Team(Pause& pause, WorkerPool& pool, unsigned size) : pause_{pause}, pool_{pool}, size_{size} {
-    auto& workers = pause.record().workers;
-    workers.resize(std::max<std::size_t>(workers.size(), size));
-  }
+  Team(Pause& pause, WorkerPool& pool, unsigned size);
 
   Pause& pause() const { return pause_; }
-  unsigned size() const { return size_; }
+  unsigned size() const { return static_cast<unsigned>(turns_.size()); }
   WorkerRecord& record(unsigned worker) const { return pause_.record().workers[worker]; }
 
   /// Runs `work(worker)` on each worker that comes. Returns how long the phase took.
-  template <class Work>
-  Duration run(std::string_view phase, Work&& work) const {
-    return run_some(phase, size_, work);
+  Duration run(std::string_view phase, const std::function<void(unsigned)>& work) const {
+    return run_some(phase, size(), work);
   }
 
-  /// Runs `work(worker, i)` for each i below `count`.
+  /// Ends a worker's part in a traversal. Returns the time that it spent with nothing to do.
+  Duration account(unsigned worker, WorkPool::Lane& lane) const;
+
+  /// Runs `work(worker, i)` for each i below `count`. Fewer than `grain` are not worth a worker.
   template <class Work>
-  Duration for_each(std::string_view phase, std::size_t count, Work&& work) const {
-    if (count == 0) return {};
-    Dealer dealer{count};
-    return run_some(
-        phase, static_cast<unsigned>(std::min<std::size_t>(size_, count)),
-        [&](unsigned worker) { dealer.take_each([&](std::size_t i) { work(worker, i); }); });
+  Duration for_each(std::string_view phase, std::size_t count, Work&& work,
+                    std::size_t grain = 1) const {
+    return for_each_range(phase, count, grain,
+                          [&](unsigned worker, std::size_t i, std::size_t end) {
+                            for (; i < end; ++i) work(worker, i);
+                          });
   }
 
  private:
-  template <class Work>
-  Duration run_some(std::string_view phase, unsigned workers, const Work& work) const {
-    return pause_.phase(phase, [&] {
-      pool_.run(workers, [&](unsigned worker) {
-        const auto start = Clock::now();
-        work(worker);
-        record(worker).busy += Clock::now() - start;
-      });
-    });
-  }
+  /// One worker's part in the phase under way.
+  struct alignas(kCacheLine) Turn {
+    std::optional<Duration> late;  // empty if it never came
+    Duration elapsed{};
+    Duration longest_piece{};
+    WorkPool::Tally tally;
+  };
+
+  Duration for_each_range(
+      std::string_view phase, std::size_t count, std::size_t grain,
+      const std::function<void(unsigned, std::size_t, std::size_t)>& work) const;
+  Duration run_some(std::string_view phase, unsigned workers,
+                    const std::function<void(unsigned)>& work) const;
+  void sum_up(PhaseRecord& phase) const;
 
   Pause& pause_;
   WorkerPool& pool_;
-  unsigned size_;
+  mutable std::vector<Turn> turns_;
 };
 
 }  // namespace tessera

@@ -28,6 +28,10 @@ class TestControls {
   void force_promotion_in_place(bool on) { promote_in_place_.store(on); }
   bool forces_promotion_in_place() const { return promote_in_place_.load(); }
 
+  /// From the next pause on, cards are refined every millisecond.
+  void refine_often() { refines_often_.store(true); }
+  bool refines_often() const { return refines_often_.load(); }
+
   /// The cycle will wait at `point`. If it waits elsewhere, it goes on. A heap that fills up while
   /// a hold is set abandons the cycle for a full collection.
   void hold_at(std::optional<CyclePoint> point);
@@ -44,6 +48,7 @@ class TestControls {
   std::atomic<std::int64_t> copies_to_last_fault_ = 0;
   std::atomic<std::int64_t> fault_count_ = 0;
   std::atomic<bool> promote_in_place_ = false;
+  std::atomic<bool> refines_often_ = false;
   std::atomic<bool> has_hold_ = false;
 
   std::mutex mutex_;

@@ -16,9 +16,9 @@ struct Toolkit {
         geometry{regions.geometry()},
         options{world.options()},
         references{world.part<References>()},
-        marks{regions.reserved(), options.pretouch},
-        revived{regions.reserved(), false},
-        workers{options.gc_workers},
+        marks{regions.reserved(), regions.table_backing()},
+        revived{regions.reserved(), {.huge_pages = false}},
+        workers{options.gc_workers, [this] { world.pinning().confine_this_thread(); }},
         pause_work{options.gc_workers} {}
 
   /// A team for about this much work by one thread. Waking a worker costs as much as a small pause.

@@ -5,11 +5,11 @@ namespace tessera {
 
 void WorkPool::Lane::shelve(std::size_t first, std::size_t last) {
   if (first == last) return;
-  std::vector<Task> packet(stack_.data() + first, stack_.data() + last);
+  std::vector<Entry> packet(stack_.data() + first, stack_.data() + last);
   top_ = std::copy(stack_.data() + last, top_, stack_.data() + first);
   const std::scoped_lock lock{mutex_};
   shelf_.push_back(std::move(packet));
-  most_packets_ = std::max(most_packets_, shelf_.size());
+  tally_.queue_bytes = std::max(tally_.queue_bytes, shelf_.size() * sizeof stack_ / 2);
   packets_.store(shelf_.size(), std::memory_order_relaxed);
 }
 
@@ -26,7 +26,7 @@ bool WorkPool::Lane::take_packet_from(Lane& other) {
   } else {
     top_ = std::ranges::copy(other.shelf_.front(), stack_.data()).out;
     other.shelf_.pop_front();
-    ++steals_;
+    ++tally_.steals;
   }
   other.packets_.store(other.shelf_.size(), std::memory_order_relaxed);
   return true;

@@ -16,8 +16,8 @@
 #include <vector>
 
 #include <tessera/regions/address.hpp>
-#include <tessera/runtime/collectors/toolkit/backoff.hpp>
 #include <tessera/runtime/events/records.hpp>
+#include <tessera/runtime/mutators/backoff.hpp>
 
 namespace tessera {
 
@@ -39,37 +39,54 @@ inline constexpr auto kNeverStop = [] { return false; };
 
 class WorkPool {
  public:
+  /// What a lane has done.
+  struct Tally {
+    std::size_t tasks = 0;
+    std::uint32_t longest_chain = 0;  // of tasks that each led to the next
+    std::size_t steals = 0;
+    std::size_t queue_bytes = 0;  // on its shelf, at most
+    Duration idle{};
+  };
+
   class alignas(kCacheLine) Lane {
    public:
     Lane() = default;
     Lane(const Lane&) = delete;
     Lane& operator=(const Lane&) = delete;
 
-    void push(Task task) {
-      if (top_ == stack_.data() + stack_.size()) [[unlikely]]
-        shelve(0, depth() / 2);
-      *top_++ = task;
-    }
+    void push(Task task) { put({task, chain_ + 1}); }
 
     /// Leaves every private task where others can take it.
     void shelve_all() { shelve(0, depth()); }
 
+    Tally take_tally() { return std::exchange(tally_, {}); }
+
    private:
     friend class WorkPool;
+
+    struct Entry {
+      Task task;
+      std::uint32_t chain;  // its place in one
+    };
+    void put(Entry entry) {
+      if (top_ == stack_.data() + stack_.size()) [[unlikely]]
+        shelve(0, depth() / 2);
+      *top_++ = entry;
+    }
+
     std::size_t depth() const { return static_cast<std::size_t>(top_ - stack_.data()); }
     bool has_packets() const { return packets_.load(std::memory_order_relaxed) != 0; }
     void shelve(std::size_t first, std::size_t last);
     bool take_packet_from(Lane& other);
 
-    std::array<Task, 2048> stack_;
-    Task* top_ = stack_.data();
-    std::size_t steals_ = 0;
-    std::size_t most_packets_ = 0;
-    Duration idle_{};
+    std::array<Entry, 2048> stack_;
+    Entry* top_ = stack_.data();
+    std::uint32_t chain_ = 0;  // of the task that is running
+    Tally tally_;
     std::size_t next_victim_ = 0;
 
     alignas(kCacheLine) std::mutex mutex_;
-    std::deque<std::vector<Task>> shelf_;
+    std::deque<std::vector<Entry>> shelf_;
     std::atomic<std::size_t> packets_ = 0;
   };
 
@@ -117,15 +134,6 @@ class WorkPool {
     } while (seed(processor));
   }
 
-  /// Moves a lane's counts to a worker's record, and takes out its idle time, which it returns.
-  static Duration account(Lane& lane, WorkerRecord& record) {
-    record.steals += std::exchange(lane.steals_, 0);
-    record.queue_bytes = std::max(record.queue_bytes,
-                                  std::exchange(lane.most_packets_, 0) * sizeof(lane.stack_) / 2);
-    record.busy -= lane.idle_;
-    return std::exchange(lane.idle_, {});
-  }
-
   bool has_packets() const;
 
   /// No worker may be running.
@@ -141,7 +149,7 @@ class WorkPool {
     bool found = false;
     for (Backoff backoff; !(found = has_packets()) && busy_.load() != 0 && !stop();) backoff.wait();
     busy_.fetch_add(1);
-    lane.idle_ += Clock::now() - start;
+    lane.tally_.idle += Clock::now() - start;
     return found;
   }
 
@@ -154,24 +162,36 @@ template <TaskProcessor Processor, class Stop>
                                                      Stop&& stop) {
   constexpr unsigned kTasksBetweenChecks = 128;
   constexpr unsigned kRing = Processor::kLookAhead + 1;
-  std::array<Task, kRing> ring;
+  std::array<Lane::Entry, kRing> ring;
   unsigned head = 0;
   unsigned tail = 0;
+  const auto run = [&](Lane::Entry entry) {
+    lane.chain_ = entry.chain;
+    if (entry.chain > lane.tally_.longest_chain) [[unlikely]]
+      lane.tally_.longest_chain = entry.chain;
+    processor.process(entry.task);
+  };
+
   for (;;) {
-    for (unsigned done = 0; done < kTasksBetweenChecks; ++done) {
-      if (head == tail && lane.depth() == 0 && !lane.take_packet_from(lane)) return true;
+    unsigned done = 0;
+    for (; done < kTasksBetweenChecks; ++done) {
+      if (head == tail && lane.depth() == 0 && !lane.take_packet_from(lane)) break;
       if constexpr (kRing == 1) {
-        processor.process(*--lane.top_);
+        run(*--lane.top_);
       } else {
         for (; tail - head < kRing && lane.depth() != 0; ++tail) {
-          processor.prefetch(ring[tail % kRing] = *--lane.top_);
+          processor.prefetch((ring[tail % kRing] = *--lane.top_).task);
         }
-        processor.process(ring[head++ % kRing]);
+        run(ring[head++ % kRing]);
       }
     }
+    lane.tally_.tasks += done;
+    lane.chain_ = 0;
+    if (done < kTasksBetweenChecks) return true;
+
     const bool stops = stop();
     if (stops || lane.depth() > lane.stack_.size() / 2) {
-      while (head != tail) lane.push(ring[head++ % kRing]);
+      while (head != tail) lane.put(ring[head++ % kRing]);
       lane.shelve(stops ? 0 : lane.depth() / 2, lane.depth());
       if (stops) return false;
     }

@@ -9,7 +9,8 @@ namespace tessera {
 /// late or not at all, so any one of them must be able to finish the phase alone.
 class WorkerPool {
  public:
-  explicit WorkerPool(unsigned size);
+  /// Each of its threads calls `on_arrival` before each piece of work.
+  explicit WorkerPool(unsigned size, std::function<void()> on_arrival = [] {});
   ~WorkerPool();
   WorkerPool(const WorkerPool&) = delete;
   WorkerPool& operator=(const WorkerPool&) = delete;
@@ -20,6 +21,7 @@ class WorkerPool {
 
  private:
   struct Threads;
+  std::function<void()> on_arrival_;
   std::unique_ptr<Threads> threads_;
 };
 

@@ -36,7 +36,8 @@ struct WorkerPool::Threads {
 
 // oneTBB starts its threads late and from one another, where a refusal ends the process. So this
 // first tries whether the system has them, and then has them all start before anything else can.
-WorkerPool::WorkerPool(unsigned size) : threads_{std::make_unique<Threads>()} {
+WorkerPool::WorkerPool(unsigned size, std::function<void()> on_arrival)
+    : on_arrival_{std::move(on_arrival)}, threads_{std::make_unique<Threads>()} {
   const auto allowed = static_cast<unsigned>(
       std::min<std::size_t>(size, tbb::global_control::active_value(kParallelism)));
   threads_->arena.initialize(static_cast<int>(allowed));
@@ -65,7 +66,9 @@ void WorkerPool::run(unsigned count, const std::function<void(unsigned)>& work) 
     tbb::task_group group;
     for (unsigned worker = 1; worker < count; ++worker) {
       group.run([&, worker] {
-        if (!finished.load(std::memory_order_relaxed)) work(worker);
+        if (finished.load(std::memory_order_relaxed)) return;
+        on_arrival_();
+        work(worker);
       });
     }
     work(0);

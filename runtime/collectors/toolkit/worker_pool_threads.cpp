@@ -13,13 +13,17 @@ struct WorkerPool::Threads {
   std::vector<std::jthread> running;
 };
 
-WorkerPool::WorkerPool(unsigned /*size*/) : threads_{std::make_unique<Threads>()} {}
+WorkerPool::WorkerPool(unsigned /*size*/, std::function<void()> on_arrival)
+    : on_arrival_{std::move(on_arrival)}, threads_{std::make_unique<Threads>()} {}
 
 WorkerPool::~WorkerPool() = default;
 
 void WorkerPool::run(unsigned count, const std::function<void(unsigned)>& work) {
   for (unsigned worker = 1; worker < count; ++worker)
-    threads_->running.push_back(start_thread("a GC worker", [&, worker] { work(worker); }));
+    threads_->running.push_back(start_thread("a GC worker", [&, worker] {
+      on_arrival_();
+      work(worker);
+    }));
   work(0);
   threads_->running.clear();
 }

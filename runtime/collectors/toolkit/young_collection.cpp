@@ -26,12 +26,30 @@ void visit_remembered(YoungEvacuation::Worker& worker, const LogBuffer& buffer,
   }
 }
 
+void review_recent_globals(Toolkit& toolkit, const Team& team) {
+  constexpr std::size_t kCellsPerWorker = 512;
+  std::vector<GlobalTable::Recent*> lists{&toolkit.world.globals().adopted()};
+  for (MutatorState* mutator : team.pause().mutators()) lists.push_back(&mutator->recent_globals);
+  const std::size_t cells = std::max<std::size_t>(team.pause().roots(Globals::recent).globals(), 1);
+  team.for_each(
+      "review_globals", lists.size(),
+      [&](unsigned, std::size_t i) {
+        GlobalTable::keep_if(*lists[i], [&](Address target) {
+          return toolkit.regions.of(target).kind != RegionKind::old;
+        });
+      },
+      divide_up(lists.size() * kCellsPerWorker, cells));
+}
+
 }  // namespace
 
 EvacuationTotals evacuate_young(Toolkit& toolkit, Generations& generations, const Team& team,
                                 const Promotion& promotion, OldRegions old) {
   Pause& pause = team.pause();
   PerRegion<Rank>& ranks = generations.ranks();
+  CardScanner::Findings on_cards;
+  if (generations.cards() != nullptr) on_cards = generations.cards()->take_slots(team);
+
   const std::size_t early_regions = generations.early_regions();
   std::vector<RegionIndex> collected = generations.take_young();
   for (std::size_t i = 0; i < collected.size(); ++i) {
@@ -40,12 +58,15 @@ EvacuationTotals evacuate_young(Toolkit& toolkit, Generations& generations, cons
 
   LogBuffers buffers = toolkit.world.logs().slots.take_all();
   const std::size_t log_buffers = buffers.size();
+  std::ranges::move(on_cards.slots, std::back_inserter(buffers));
+  const std::size_t young_buffers = buffers.size();
   std::ranges::move(old.slots, std::back_inserter(buffers));
   for (const RegionIndex region : old.regions) {
     ranks[region] = Rank::collected_old;
     collected.push_back(region);
   }
-  for (const auto& buffer : buffers) pause.record().remembered_slots += buffer->size;
+  std::atomic<std::size_t> young_slots = 0;
+  std::atomic<std::size_t> old_slots = 0;
 
   const Destinations destinations{generations.survivors(),
                                   promotion.old,
@@ -56,23 +77,27 @@ EvacuationTotals evacuate_young(Toolkit& toolkit, Generations& generations, cons
   evacuation.run(pause.roots(old.regions.empty() ? Globals::recent : Globals::all), buffers.size(),
                  [&](YoungEvacuation::Worker& worker, std::size_t i) {
                    visit_remembered(worker, *buffers[i], ranks.view(), i < log_buffers);
+                   (i < young_buffers ? young_slots : old_slots)
+                       .fetch_add(buffers[i]->size, std::memory_order_relaxed);
                    buffers[i].reset();
                  });
+  pause.record().remembered_slots += young_slots + old_slots;
 
-  pause.phase("release", [&] {
-    generations.remembered().flush_young();
-    for (const RegionIndex region : collected) {
-      if (evacuation.was_kept(region)) {
-        generations.promote(region);
-        continue;
-      }
-      if (ranks[region] == Rank::collected_old) ++pause.record().old_regions_freed;
-      generations.release(region);
-    }
-    toolkit.world.globals().keep_recent_if(
-        [&](Address target) { return toolkit.regions.of(target).kind != RegionKind::old; });
-  });
-  return evacuation.finish();
+  generations.remembered().flush_young();
+  team.for_each(
+      "release", collected.size(),
+      [&](unsigned, std::size_t i) {
+        evacuation.was_kept(collected[i]) ? generations.promote(collected[i])
+                                          : generations.release(collected[i]);
+      },
+      Generations::kRegionsPerWorker);
+  for (const RegionIndex region : old.regions)
+    pause.record().old_regions_freed += evacuation.was_kept(region) ? 0 : 1;
+  review_recent_globals(toolkit, team);
+  EvacuationTotals totals = evacuation.finish();
+  totals.batch_slots = old_slots;
+  totals.scanning_cards = on_cards.elapsed;
+  return totals;
 }
 
 void free_dead_humongous(Toolkit& toolkit, Generations& generations, Pause& pause,

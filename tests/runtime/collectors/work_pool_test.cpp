@@ -38,9 +38,9 @@ TEST(WorkPool, WorkThatOneWorkerLeavesIsStolenAndDoneOnce) {
   }
   thieves.clear();
   EXPECT_THAT(visits, testing::Each(1));
-  WorkerRecord record;
-  for (std::size_t lane = 1; lane < 4; ++lane) WorkPool::account(pool.lane(lane), record);
-  EXPECT_GT(record.steals, 0U);
+  std::size_t steals = 0;
+  for (std::size_t lane = 1; lane < 4; ++lane) steals += pool.lane(lane).take_tally().steals;
+  EXPECT_GT(steals, 0U);
 }
 
 TEST(WorkerPool, RunsTheCallersShareAndNoWorkerTwice) {

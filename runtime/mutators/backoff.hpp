@@ -5,6 +5,15 @@
 
 namespace tessera {
 
+/// Tells the core that this thread is spinning.
+inline void relax() {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  asm volatile("yield");
+#endif
+}
+
 /// Waits for another worker: by spinning at first, then by giving up the core, which that worker
 /// may need.
 class Backoff {
@@ -21,14 +30,6 @@ class Backoff {
   }
 
  private:
-  static void relax() {
-#if defined(__x86_64__)
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    asm volatile("yield");
-#endif
-  }
-
   unsigned rounds_ = 0;
 };
 

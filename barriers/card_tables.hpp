@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+
+#include <tessera/regions/address.hpp>
+#include <tessera/regions/mapping.hpp>
+
+namespace tessera {
+
+/// Two tables with a byte for each 512 of the heap. Mutators dirty the cards of the primary one.
+/// Refinement swaps the two and reads the other, which nobody writes, so neither side needs a
+/// fence (JEP 522).
+class CardTables {
+ public:
+  static constexpr std::size_t kCardSize = 512;
+  static constexpr std::uint8_t kClean = 0;
+  static constexpr std::uint8_t kDirty = 1;
+
+  CardTables(Range heap, const Backing& backing)
+      : heap_{heap},
+        mapping_{2 * heap.size() / kCardSize, Mapping::Access::none},
+        memory_{mapping_.bytes(), backing},
+        tables_{mapping_.as<std::uint8_t>(),
+                mapping_.as<std::uint8_t>() + heap.size() / kCardSize} {}
+
+  std::span<std::uint8_t> primary(Range range) const { return cards(tables_[0], range); }
+  std::span<std::uint8_t> secondary(Range range) const { return cards(tables_[1], range); }
+
+  /// Each mutator goes on with the table that it had until it is told: see CardBarrier::follow.
+  void swap() { std::swap(tables_[0], tables_[1]); }
+
+  /// Nobody may be storing into the range.
+  void clean(Range range) const {
+    for (std::uint8_t* table : tables_) std::ranges::fill(cards(table, range), kClean);
+  }
+
+  /// In a pause.
+  bool is_dirty(Address slot) const {
+    return (primary({slot, slot + 1})[0] | secondary({slot, slot + 1})[0]) != kClean;
+  }
+
+  /// The primary card of an Address lies at this plus the Address over kCardSize.
+  std::uintptr_t bias() const {
+    return reinterpret_cast<std::uintptr_t>(tables_[0]) - heap_.begin / kCardSize;
+  }
+
+ private:
+  std::span<std::uint8_t> cards(std::uint8_t* table, Range range) const {
+    return {table + (range.begin - heap_.begin) / kCardSize,
+            table + divide_up(range.end - heap_.begin, kCardSize)};
+  }
+
+  Range heap_;
+  Mapping mapping_;
+  Commitment memory_;
+  std::array<std::uint8_t*, 2> tables_;
+};
+
+}  // namespace tessera

@@ -1,0 +1,107 @@
+#include <tessera/regions/free_regions.hpp>
+#include <tessera/regions/race_points.hpp>
+#include <tessera/regions/sharing.hpp>
+
+namespace tessera {
+namespace {
+
+constexpr std::size_t kBits = 64;
+
+constexpr std::uint64_t bit_of(RegionIndex region) { return std::uint64_t{1} << region % kBits; }
+
+}  // namespace
+
+// A taker lowers the count before it clears a bit, and `add` raises it after setting one. So a
+// taker that has got past the count is sure to find a bit.
+
+FreeRegions::FreeRegions(std::size_t regions, const Placement& placement)
+    : placement_{placement}, words_(divide_up(regions, kBits)), nodes_(placement.nodes()) {
+  for (Node& node : nodes_) node.own.resize(words_.size());
+  for (RegionIndex i = 0; i < regions; ++i)
+    nodes_[placement.node_of(i)].own[i / kBits] |= bit_of(i);
+}
+
+std::optional<RegionIndex> FreeRegions::take_one(std::size_t node, std::size_t keep_free) {
+  if (!reserve(1, keep_free)) return std::nullopt;
+  race_point();
+  for (std::size_t tried = 0;; ++tried) {
+    Node& next = nodes_[(node + tried) % nodes_.size()];
+    const bool trusts_hint = tried < nodes_.size();
+    const auto region =
+        take_from(next, trusts_hint ? next.lowest.load(std::memory_order_relaxed) : 0);
+    if (region) return region;
+  }
+}
+
+std::optional<RegionIndex> FreeRegions::take_run(std::size_t length, std::size_t keep_free) {
+  while (const auto first = highest_run(length)) {
+    if (!reserve(length, keep_free)) break;
+    race_point();
+    std::size_t claimed = 0;
+    while (claimed < length && claim(*first + claimed)) ++claimed;
+    if (claimed == length) return first;
+    set(*first, claimed);
+    count_.fetch_add(length);
+  }
+  return std::nullopt;
+}
+
+void FreeRegions::add(RegionIndex first, std::size_t length) {
+  set(first, length);
+  count_.fetch_add(length);
+}
+
+void FreeRegions::clear() {
+  for (auto& word : words_) word.store(0);
+  count_.store(0);
+}
+
+bool FreeRegions::reserve(std::size_t length, std::size_t keep_free) {
+  for (std::size_t free = count(); free >= length + keep_free;) {
+    ++thread_sharing.atomics;
+    if (count_.compare_exchange_weak(free, free - length)) return true;
+  }
+  return false;
+}
+
+bool FreeRegions::claim(RegionIndex region) {
+  ++thread_sharing.atomics;
+  return (words_[region / kBits].fetch_and(~bit_of(region)) & bit_of(region)) != 0;
+}
+
+void FreeRegions::set(RegionIndex first, std::size_t length) {
+  for (RegionIndex region = first; region < first + length; ++region) {
+    words_[region / kBits].fetch_or(bit_of(region));
+    std::atomic<std::size_t>& lowest = nodes_[placement_.node_of(region)].lowest;
+    if (region / kBits < lowest.load(std::memory_order_relaxed))
+      lowest.store(region / kBits, std::memory_order_relaxed);
+  }
+}
+
+std::optional<RegionIndex> FreeRegions::take_from(Node& node, std::size_t first_word) {
+  for (std::size_t word = first_word; word < words_.size(); ++word) {
+    while (const std::uint64_t free = words_[word].load() & node.own[word]) {
+      const RegionIndex region = word * kBits + static_cast<std::size_t>(std::countr_zero(free));
+      if (!claim(region)) continue;
+      if (word != node.lowest.load(std::memory_order_relaxed))
+        node.lowest.store(word, std::memory_order_relaxed);
+      return region;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<RegionIndex> FreeRegions::highest_run(std::size_t length) const {
+  std::size_t run = 0;
+  for (std::size_t word = words_.size(); word-- > 0;) {
+    const std::uint64_t free = words_[word].load();
+    if (free == 0) run = 0;
+    for (std::size_t bit = kBits; free != 0 && bit-- > 0;) {
+      run = (free & bit_of(bit)) != 0 ? run + 1 : 0;
+      if (run == length) return word * kBits + bit;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace tessera

@@ -1,0 +1,193 @@
+#include <tessera/regions/object.hpp>
+#include <tessera/regions/race_points.hpp>
+#include <tessera/runtime/collectors/toolkit/card_scanner.hpp>
+
+namespace tessera {
+namespace {
+
+constexpr std::size_t kCard = CardTables::kCardSize;
+static_assert(kCard == MarkBitmap::kBlockSize);
+
+// A cache line of cards. Refinement polls after each, and after walking this much of a region.
+constexpr std::size_t kStripe = kCacheLine * kCard;
+
+bool are_clean(std::span<const std::uint8_t> cards) {
+  static constexpr std::array<std::uint8_t, kStripe / kCard> kAllClean{};
+  return std::memcmp(cards.data(), kAllClean.data(), kAllClean.size()) == 0;
+}
+
+/// A bit for each card of a stripe that is dirty in `cards`, which it cleans.
+std::uint64_t take_dirty(std::span<std::uint8_t> cards) {
+  if (are_clean(cards)) return 0;
+  std::uint64_t dirty = 0;
+  for (std::size_t i = 0; i < cards.size(); ++i) dirty |= std::uint64_t{cards[i]} << i;
+  std::ranges::fill(cards, CardTables::kClean);
+  return dirty;
+}
+
+/// Fetches each card's memory while the one before it is scanned.
+template <class Visit>
+void for_each_card(Address stripe, std::uint64_t dirty, Visit visit) {
+  const auto first = [&] {
+    return stripe + static_cast<unsigned>(std::countr_zero(dirty)) * kCard;
+  };
+  while (dirty != 0) {
+    const Address card = first();
+    dirty &= dirty - 1;
+    for (std::size_t at = 0; dirty != 0 && at < kCard; at += kCacheLine)
+      __builtin_prefetch(pointer_to(first() + at));
+    visit(card);
+  }
+}
+
+}  // namespace
+
+CardScanner::CardScanner(Toolkit& toolkit, CardTables& tables, RememberedSets& remembered)
+    : toolkit_{toolkit},
+      tables_{tables},
+      remembered_{remembered},
+      starts_{toolkit.regions.reserved(), toolkit.regions.table_backing()},
+      known_to_{toolkit.geometry} {}
+
+template <class Visit>
+void CardScanner::for_each_edge(Address card, Visit visit) const {
+  const RegionView<const Rank> ranks = remembered_.ranks().view();
+  const Rank source = ranks.of(card);
+  const auto visit_slot = [&](Address slot) {
+    const Ref ref = load_ref(slot_at(slot));
+    if (!is_object(ref)) return;
+    const Rank rank = ranks.of(target_of(ref));
+    if (rank < source || rank == Rank::humongous) visit(slot, target_of(ref), rank);
+  };
+  const auto scan = [&](Address object) {
+    const Header header = load_header(object);
+    if (header.layout().shape == Shape::reference_array) {
+      const Range slots = array_slots(object);
+      return for_each_slot({std::max(slots.begin, card), std::min(slots.end, card + kCard)},
+                           visit_slot);
+    }
+    for_each_field(object, header, header.layout(), [&](Address slot) {
+      if (slot - card < kCard) visit_slot(slot);
+    });
+  };
+
+  const Region& region = toolkit_.regions.of(card);
+  if (region.kind == RegionKind::humongous) return scan(region.objects.begin);
+  const Address floor = region.objects.begin - kAlignment;
+  if (card > floor) {
+    if (const Address before = starts_.marked_at_or_below(card - kAlignment, floor)) scan(before);
+  }
+  starts_.for_each_marked({card, card + kCard}, scan);
+}
+
+CardScanner::Findings CardScanner::take_slots(const Team& team) {
+  constexpr std::size_t kBytesPerWorker = 4_MiB;
+  BufferQueue found;
+  std::atomic<std::size_t> cards = 0;
+  struct alignas(kCacheLine) Writer : BufferWriter {
+    using BufferWriter::BufferWriter;
+  };
+  std::vector<Writer> writers;
+  while (writers.size() < team.size()) writers.emplace_back(found);
+
+  const auto scan_region = [&](unsigned worker, RegionIndex region) {
+    const RegionKind kind = toolkit_.regions[region].kind;
+    if (kind != RegionKind::old && kind != RegionKind::humongous) return;
+    const Range bounds = toolkit_.geometry.bounds(region);
+    std::size_t count = 0;
+    for (Range stripe{0, bounds.begin}; stripe.end < bounds.end;) {
+      stripe = {stripe.end, stripe.end + kStripe};
+      const std::uint64_t dirty =
+          take_dirty(tables_.primary(stripe)) | take_dirty(tables_.secondary(stripe));
+      if (dirty == 0) continue;
+      count += static_cast<std::size_t>(std::popcount(dirty));
+      if (kind == RegionKind::old) find_starts(region, stripe.end);
+      for_each_card(stripe.begin, dirty, [&](Address card) {
+        for_each_edge(card, [&](Address slot, Address, Rank) { writers[worker].add(pack(slot)); });
+      });
+    }
+    if (count != 0) cards.fetch_add(count, std::memory_order_relaxed);
+  };
+  const Duration elapsed =
+      team.for_each("scan_cards", toolkit_.geometry.count(), scan_region,
+                    divide_up(kBytesPerWorker, toolkit_.geometry.region_size()));
+  for (Writer& writer : writers) writer.flush();
+  team.pause().record().scanned_cards += cards;
+  toolkit_.world.logs().kept_cards.store(0, std::memory_order_relaxed);
+  return {found.take_all(), elapsed};
+}
+
+CardScanner::Sweep CardScanner::refine(std::size_t lane, const std::function<bool()>& poll) {
+  Sweep sweep;
+  const Range heap = toolkit_.geometry.range();
+  for (Address at = heap.begin; at < heap.end;) {
+    const Range stripe{at, at + kStripe};
+    const bool is_clean = are_clean(tables_.secondary(stripe));
+    if (is_clean || refine_some(stripe, lane, sweep)) at = stripe.end;
+    if ((!is_clean || at % (1024 * kStripe) == 0) && !poll()) break;
+  }
+  return sweep;
+}
+
+/// False if it only got nearer to the stripe's starts. A dirty card has come through a handshake,
+/// which also published its region.
+bool CardScanner::refine_some(Range stripe, std::size_t lane, Sweep& sweep) {
+  race_point();
+  const std::scoped_lock lock{mutex_};
+  const RegionIndex index = toolkit_.geometry.index_of(stripe.begin);
+  const Region& region = toolkit_.regions[index];
+  bool can_scan = region.kind != RegionKind::old || known_to_[index] >= stripe.end;
+  // A mutator that is making an old array has not written its header yet, so no walk is safe.
+  if (!can_scan && toolkit_.options.pretenure_size == 0) {
+    find_starts(index, std::max(known_to_[index], region.objects.begin) + kStripe);
+    if (known_to_[index] < std::min(stripe.end, region.objects.end)) return false;
+    can_scan = true;
+  }
+
+  const std::uint64_t dirty = take_dirty(tables_.secondary(stripe));
+  if (region.is_young()) return true;
+  for_each_card(stripe.begin, dirty, [&](Address card) {
+    bool is_kept = !can_scan;
+    if (can_scan) {
+      for_each_edge(card, [&](Address slot, Address target, Rank rank) {
+        is_batch(rank) ? remembered_.on_edge(lane, slot, target, rank) : void(is_kept = true);
+      });
+    }
+    ++sweep.dirty;
+    if (!is_kept) return;
+    ++sweep.kept;
+    std::atomic_ref{tables_.primary({card, card + 1})[0]}.store(CardTables::kDirty,
+                                                                std::memory_order_relaxed);
+  });
+  return true;
+}
+
+void CardScanner::reset(Range regions) {
+  tables_.clean(regions);
+  for (Address at = regions.begin; at < regions.end; at += toolkit_.geometry.region_size())
+    known_to_.of(at) = 0;
+}
+
+void CardScanner::adopt_marks(RegionIndex region) {
+  const std::scoped_lock lock{mutex_};
+  const Range bounds = toolkit_.geometry.bounds(region);
+  std::copy_n(&toolkit_.marks.word(bounds.begin), bounds.size() / kCard,
+              &starts_.word(bounds.begin));
+  known_to_[region] = bounds.end;
+}
+
+void CardScanner::find_starts(RegionIndex region, Address end) {
+  const Range objects = toolkit_.regions[region].objects;
+  Address object = known_to_[region];
+  if (object == 0) {
+    starts_.clear(toolkit_.geometry.bounds(region));
+    object = objects.begin;
+  }
+  for (; object < std::min(end, objects.end); object += size_of(object)) {
+    __builtin_prefetch(pointer_to(object + 1_KiB));
+    starts_.word(object) |= MarkBitmap::bit(object);
+  }
+  known_to_[region] = object;
+}
+
+}  // namespace tessera

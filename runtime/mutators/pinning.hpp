@@ -1,0 +1,40 @@
+#pragma once
+
+#include <mutex>
+#include <string_view>
+#include <vector>
+
+#include <sched.h>
+
+namespace tessera {
+
+/// Keeps a heap's threads on the CPUs that the option `cpus` lists. With no list it does nothing.
+class Pinning {
+ public:
+  explicit Pinning(std::string_view cpu_list);
+
+  /// For the collector's own threads, which may use any of the CPUs. A repeat costs nothing.
+  void confine_this_thread() const;
+
+  /// Holds a mutator on the CPU that has the fewest, and then gives it back the mask that it had.
+  class Hold {
+   public:
+    explicit Hold(Pinning& pinning);
+    ~Hold();
+    Hold(const Hold&) = delete;
+    Hold& operator=(const Hold&) = delete;
+
+   private:
+    Pinning& pinning_;
+    std::size_t index_ = 0;
+    cpu_set_t before_{};
+  };
+
+ private:
+  std::vector<unsigned> cpus_;
+  std::uint64_t id_;
+  std::mutex mutex_;
+  std::vector<unsigned> holds_;  // on each of cpus_
+};
+
+}  // namespace tessera
