@@ -17,8 +17,18 @@ if(NOT TESSERA_SANITIZE)
   target_link_libraries(tessera_experiments PUBLIC ${JEMALLOC_LIBRARY})
 endif()
 
-add_executable(life_cycle_pauses benchmarks/life_cycle_pauses.cpp)
-target_link_libraries(life_cycle_pauses PRIVATE tessera_experiments)
+foreach(benchmark IN ITEMS life_cycle_pauses many_cores)
+  add_executable(${benchmark} EXCLUDE_FROM_ALL benchmarks/${benchmark}.cpp)
+  target_link_libraries(${benchmark} PRIVATE tessera_experiments)
+endforeach()
+
+if(TESSERA_TESTS AND NOT TESSERA_SANITIZE)
+  find_package(benchmark REQUIRED)
+  file(GLOB micro CONFIGURE_DEPENDS benchmarks/micro/*.cpp)
+  add_executable(microbenchmarks EXCLUDE_FROM_ALL ${micro})
+  set_target_properties(microbenchmarks PROPERTIES UNITY_BUILD ON)
+  target_link_libraries(microbenchmarks PRIVATE tessera_experiments benchmark::benchmark_main)
+endif()
 
 # With `main` in a library, a collector from outside the tree links into a complete command.
 add_library(tessera_main OBJECT main.cpp)

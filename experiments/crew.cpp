@@ -57,6 +57,8 @@ void Crew::work(unsigned thread) {
     self.checksum += shard->checksum(m);
     m.poll();
   }
+  self.allocated_bytes = m.state().allocated_bytes;
+  self.sharing = thread_sharing;
 }
 
 void Crew::check(Mutator& m) const {
@@ -76,6 +78,18 @@ std::vector<Duration> Crew::step_times() const {
   for (const Member& member : members_)
     all.insert(all.end(), member.step_times.begin(), member.step_times.end());
   return all;
+}
+
+std::size_t Crew::allocated_bytes() const {
+  std::size_t sum = 0;
+  for (const Member& member : members_) sum += member.allocated_bytes;
+  return sum;
+}
+
+Sharing Crew::sharing() const {
+  Sharing sum;
+  for (const Member& member : members_) sum += member.sharing;
+  return sum;
 }
 
 double Crew::progress() const {

@@ -17,12 +17,16 @@ class Crew {
   void check(Mutator& m) const;
   std::uint64_t checksum() const;
   std::vector<Duration> step_times() const;
+  std::size_t allocated_bytes() const;
+  Sharing sharing() const;
 
  private:
   struct alignas(kCacheLine) Member {
     std::vector<std::unique_ptr<workloads::Shard>> shards;
     std::vector<Duration> step_times;
     std::uint64_t checksum = 0;
+    std::size_t allocated_bytes = 0;
+    Sharing sharing;
     std::atomic<unsigned> rounds = 0;
   };
 

@@ -116,6 +116,8 @@ RunResult run(const RunPlan& plan, const std::function<void(double)>& on_progres
   result.finalizers = heap.finalizers();
   result.classes = heap.classes();
   result.figures = workload->figures();
+  result.allocated_bytes = crew.allocated_bytes();
+  result.sharing = crew.sharing();
   result.steps = Distribution::of(crew.step_times());
   result.event_log_is_complete = heap.event_log_is_complete();
   summarize_events(recorder, end, result);

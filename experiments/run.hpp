@@ -33,12 +33,19 @@ struct RunResult {
   std::size_t mark_cycles = 0;
   double final_collection_ms = 0;
   std::size_t live_bytes = 0;
+  std::size_t allocated_bytes = 0;  // by the threads that run the shards, as is the next
+  Sharing sharing;
   std::optional<std::size_t> native_bytes;
   FinalizerCounts finalizers;
   ClassCounts classes;
   Figures figures;
   Figures collector_figures;  // each as the last pause that had it left it
   bool event_log_is_complete = true;
+
+  double per_mib(std::uint64_t total) const {
+    return static_cast<double>(total * 1_MiB) /
+           static_cast<double>(std::max<std::size_t>(allocated_bytes, 1));
+  }
 
   std::size_t count(PauseKind kind) const {
     return pauses_by_kind.at(static_cast<std::size_t>(kind));

@@ -34,7 +34,7 @@ Commitment::Commitment(std::span<std::byte> pages, const Backing& backing) : pag
   if (mprotect(pages.data(), pages.size(), PROT_READ | PROT_WRITE) != 0) {
     throw_refusal("commit", pages.size());
   }
-  madvise(pages.data(), pages.size(), backing.huge_pages ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+  madvise(pages.data(), pages.size(), MADV_HUGEPAGE);
   if (backing.place) backing.place(pages);
   if (!backing.pretouch) return;
   const auto page_size = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));

@@ -33,11 +33,11 @@ class Mapping {
 
 struct Backing {
   bool pretouch = false;
-  bool huge_pages = true;                             // where the kernel has them
   std::function<void(std::span<std::byte>)> place{};  // on memory nodes
 };
 
-/// Opens part of a Mapping for use, and gives its pages back at the end.
+/// Opens part of a Mapping for use, on huge pages where the kernel has them, and gives its pages
+/// back at the end.
 class Commitment {
  public:
   Commitment(std::span<std::byte> pages, const Backing& backing);

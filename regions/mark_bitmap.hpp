@@ -16,12 +16,14 @@ class MarkBitmap {
   static constexpr std::size_t kBlockSize = 64 * kAlignment;
 
   MarkBitmap(Range heap, const Backing& backing)
-      : start_{heap.begin},
-        mapping_{heap.size() / kBlockSize * sizeof(std::uint64_t), Mapping::Access::none},
-        memory_{mapping_.bytes(), backing} {}
+      : mapping_{heap.size() / kBlockSize * sizeof(std::uint64_t), Mapping::Access::none},
+        memory_{mapping_.bytes(), backing},
+        biased_{reinterpret_cast<std::uintptr_t>(mapping_.bytes().data()) -
+                heap.begin / kBlockSize * sizeof(std::uint64_t)} {}
 
   std::uint64_t& word(Address address) const {
-    return mapping_.as<std::uint64_t>()[(address - start_) / kBlockSize];
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the bias saves a subtraction for every mark
+    return reinterpret_cast<std::uint64_t*>(biased_)[address / kBlockSize];
   }
 
   static std::uint64_t bit(Address address) {
@@ -67,9 +69,9 @@ class MarkBitmap {
   }
 
  private:
-  Address start_;
   Mapping mapping_;
   Commitment memory_;
+  std::uintptr_t biased_;
 };
 
 }  // namespace tessera

@@ -32,7 +32,7 @@ struct alignas(kCacheLine) Region {
   bool is_young() const { return kind == RegionKind::eden || kind == RegionKind::survivor; }
 };
 
-/// How a heap's addresses divide into regions.
+/// How a heap's addresses divide into regions, each of which is aligned to its size.
 class RegionGeometry {
  public:
   static constexpr std::size_t kMinRegionSize = 64_KiB;
@@ -70,15 +70,17 @@ template <class T>
 class RegionView {
  public:
   RegionView(T* values, const RegionGeometry& geometry)
-      : values_{values},
-        start_{geometry.range().begin},
+      : biased_{reinterpret_cast<std::uintptr_t>(values) -
+                geometry.range().begin / geometry.region_size() * sizeof(T)},
         shift_{static_cast<unsigned>(std::countr_zero(geometry.region_size()))} {}
 
-  T& of(Address address) const { return values_[(address - start_) >> shift_]; }
+  T& of(Address address) const {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the bias saves a subtraction for every reference
+    return *reinterpret_cast<T*>(biased_ + (address >> shift_) * sizeof(T));
+  }
 
  private:
-  T* values_;
-  Address start_;
+  std::uintptr_t biased_;
   unsigned shift_;
 };
 

@@ -8,9 +8,10 @@
 namespace tessera {
 
 RegionTable::RegionTable(const HeapMemoryOptions& options)
-    : reservation_{options.size},
-      geometry_{reservation_.range().begin, options.size / options.region_size,
-                options.region_size},
+    : reservation_{options.size + options.region_size -
+                   std::min(options.region_size, Reservation::kUnit)},
+      geometry_{align_up(reservation_.range().begin, options.region_size),
+                options.size / options.region_size, options.region_size},
       placement_{geometry_, options.numa,
                  options.topology != nullptr ? *options.topology : Topology::of_this_machine()},
       memory_{{pointer_to(geometry_.range().begin), geometry_.range().size()},

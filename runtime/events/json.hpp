@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <tessera/barriers/choice.hpp>
 #include <tessera/runtime/events/figures.hpp>
 #include <tessera/runtime/options/option_table.hpp>
 
@@ -28,6 +29,7 @@ inline Json options_json(HeapOptions options) {
         row.member);
   }
   json["reference_bits"] = kReferenceBits;
+  json["barriers_built"] = kBarriersBuilt;
   json["checked"] = kChecked;
   return json;
 }

@@ -95,8 +95,10 @@ Address Mutator::new_small_object(TypeId type, std::size_t size, std::span<Ref* 
 
 Range Mutator::allocate(MemoryRequest request) {
   World& world = state_.world;
-  return world.part<FinalizationHooks>().allocate(
+  const Range memory = world.part<FinalizationHooks>().allocate(
       *this, [this, &request] { return state_.world.collector().allocate(state_, request); });
+  state_.allocated_bytes += memory.size();
+  return memory;
 }
 
 Ref Mutator::register_finalizable(Ref object) {

@@ -37,6 +37,7 @@ struct alignas(kCacheLine) MutatorState : Participant {
   World& world;
   StoreLog log;
   CardBarrier cards;
+  std::size_t allocated_bytes = 0;  // with all of its buffer
   GlobalTable::Recent recent_globals;
   std::optional<Pinning::Hold> cpu;
 

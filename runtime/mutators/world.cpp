@@ -46,6 +46,7 @@ void World::detach(MutatorState& self) {
 void World::retire_buffer(MutatorState& mutator) {
   const Range unused{mutator.buffer.cursor, mutator.buffer.end};
   if (!unused.empty()) collector_->give_back(unused);
+  mutator.allocated_bytes -= unused.size();
   mutator.buffer = {.next_slice = mutator.buffer.next_slice};
   mutator.limit.store(0, std::memory_order_relaxed);
 }

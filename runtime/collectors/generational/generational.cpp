@@ -63,7 +63,7 @@ class Generational final : public StopTheWorld {
     const EvacuationTotals totals = evacuate_young(
         toolkit, generations_, team,
         {old(), tenuring_age, static_cast<std::size_t>(division_.young().survivor_bytes)});
-    free_dead_humongous(toolkit, generations_, team.pause());
+    free_dead_humongous(toolkit, generations_, team);
     return totals;
   }
 

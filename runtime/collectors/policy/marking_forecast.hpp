@@ -11,7 +11,19 @@ inline constexpr double kSpareRoom = 0.2;
 class MarkingForecast {
  public:
   /// The old generation grew by `bytes` in `seconds` of mutator time.
-  void after_growth(double bytes, double seconds) { growth_rate_.add(bytes, seconds); }
+  void after_growth(double bytes, double seconds) {
+    growth_rate_.add(bytes, seconds);
+    unmarked_bytes_ += bytes;
+  }
+
+  /// A pause had this fixed cost, and came when Eden had used all the room. If what has become old
+  /// since the last snapshot is garbage, a cycle would make such pauses rarer.
+  void after_cramped_pause(double eden_bytes, double fixed_seconds) {
+    seconds_lost_ += fixed_seconds * unmarked_bytes_ / (unmarked_bytes_ + eden_bytes + 1);
+  }
+
+  double seconds_lost() const { return seconds_lost_; }
+  void before_marking() { unmarked_bytes_ = seconds_lost_ = 0; }
 
   /// A cycle traced this much, and would have taken this long with no help from the mutators.
   void after_marking(double traced_bytes, double seconds) {
@@ -27,22 +39,30 @@ class MarkingForecast {
   /// The time that a cycle takes, for each byte that it traces.
   double seconds_per_byte() const { return seconds_per_byte_.cautious(); }
 
+  double cycle_seconds(double old_bytes) const {
+    return expected_live(old_bytes) * seconds_per_byte();
+  }
+
   /// How much the old generation would grow during a cycle that started now.
   double growth_during_cycle(double old_bytes) const {
-    return growth_rate_.mean() * expected_live(old_bytes) * seconds_per_byte();
+    return growth_rate_.mean() * cycle_seconds(old_bytes);
   }
 
  private:
   Estimate growth_rate_{0, 1e-6};
   Estimate seconds_per_byte_{2e-9, 1e5};
   double last_traced_ = 0;
+  double unmarked_bytes_ = 0;
+  double seconds_lost_ = 0;
 };
 
-/// Whether the mutators have used up their room faster than the cycle has done its work, so that
-/// they must help. `progress` runs from 0 to 1.
-inline bool is_marking_behind(double progress, double room_at_start, double room_left) {
+/// How far the mutators have used up their room faster than the cycle has done its work, as a share
+/// of the spare room. Above zero they must help, and at one with all their might. `progress` runs
+/// from 0 to 1.
+inline double marking_lag(double progress, double room_at_start, double room_left) {
   // A little slack at the start lets the marking thread wake up.
-  return room_at_start - room_left > room_at_start * (1 - kSpareRoom) * (0.1 + 0.9 * progress);
+  const double allowed = room_at_start * (1 - kSpareRoom) * (0.1 + 0.9 * progress);
+  return (room_at_start - room_left - allowed) / std::max(room_at_start * kSpareRoom, 1.0);
 }
 
 }  // namespace tessera::policy

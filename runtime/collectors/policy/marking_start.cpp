@@ -12,6 +12,8 @@ class JustInTime final : public MarkingStart {
     // more than the second, cycles would run back to back for little gain: mutators help instead.
     constexpr double kLatest = 0.25;
     constexpr double kEarliest = 0.45;
+    // Once waiting has cost what a cycle does, starting one is never worse than twice the best.
+    if (situation.seconds_lost > situation.cycle_seconds) return true;
     return situation.room < std::clamp(situation.growth_during_cycle / (1 - kSpareRoom),
                                        situation.room_after_last_cycle * kLatest,
                                        situation.room_after_last_cycle * kEarliest);

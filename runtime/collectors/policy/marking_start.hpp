@@ -11,6 +11,8 @@ struct MarkingSituation {
   double room = 0;
   double room_after_last_cycle = 0;
   double growth_during_cycle = 0;  // predicted for the old generation, if a cycle starts now
+  double cycle_seconds = 0;        // the work that it would take
+  double seconds_lost = 0;  // of work in young pauses since the last, at most, for lack of room
 };
 
 class MarkingStart : public Policy {

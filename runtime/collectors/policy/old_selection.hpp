@@ -8,6 +8,7 @@ struct OldRegion {
   std::size_t index = 0;
   std::size_t live_bytes = 0;
   std::size_t repeats = 0;  // references into it beyond the first to each object
+  std::uint64_t birth = 0;  // rises with the time at which it became old
 };
 
 struct OldSituation {

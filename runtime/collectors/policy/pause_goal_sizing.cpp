@@ -7,7 +7,6 @@ constexpr double kSmallestEden = 128 * 1024;
 constexpr double kDense = 0.8;
 constexpr unsigned kLongestInPlaceRun = 16;
 constexpr unsigned kMostOverruns = 6;
-constexpr double kProbeLength = 2;  // in pause goals, if everything survives
 
 // Neighbouring slots cost less, but the next may be far apart.
 constexpr double kScatteredSlot = 15e-9;
@@ -34,11 +33,6 @@ YoungSize PauseGoalSizing::choose(const YoungSituation& situation) {
     by_time = std::min(by_time, situation.seconds / (per_byte + logging));
 
   YoungSize size;
-  size.is_probe = wants_probe_ && !situation.shares_pause && situation.may_promote_in_place;
-  if (size.is_probe) {
-    by_time = growth_limit_ =
-        kProbeLength * situation.most_seconds / (costs.per_young_byte.mean() + logging);
-  }
   size.eden_bytes = std::max(
       std::min({by_time, forecast.largest_eden(situation.room), growth_limit_}), kSmallestEden);
   size.survivor_bytes =
@@ -49,8 +43,7 @@ YoungSize PauseGoalSizing::choose(const YoungSituation& situation) {
 
   // An Eden no larger than usual keeps the view of the old generation's growth fresh.
   const double in_place_limit = situation.seconds / (costs.per_byte_in_place.cautious() + logging);
-  if (size.is_probe || !situation.may_promote_in_place || in_place_limit < situation.region_size)
-    in_place_left_ = 0;
+  if (!situation.may_promote_in_place || in_place_limit < situation.region_size) in_place_left_ = 0;
   size.promotes_in_place = in_place_left_ > 0;
   if (size.promotes_in_place)
     size.eden_bytes = std::min({in_place_limit, situation.room / 8, by_time * 2});
@@ -62,17 +55,11 @@ void PauseGoalSizing::after_pause(const YoungSample& sample) {
   growth_limit_ =
       std::max(growth_limit_ * (is_cheap ? 1 : 0.9), sample.eden_bytes * (is_cheap ? 1 : 2));
   if (sample.promoted_in_place) {
-    promoted_in_place_ += sample.eden_bytes;
     if (in_place_left_ > 0) --in_place_left_;
     return;
   }
 
   const bool is_dense = sample.early_survival() > kDense;
-  if (sample.was_probe && sample.eden_bytes > 0) {
-    wants_probe_ = false;
-    probe_interval_ = is_dense ? probe_interval_ * 4 : 1;
-    cycles_to_next_probe_ = probe_interval_ - 1;
-  }
   if (!is_dense) {
     in_place_run_ = 1;
   } else if (sample.eden_bytes >= limit_of_sample_) {
@@ -81,13 +68,10 @@ void PauseGoalSizing::after_pause(const YoungSample& sample) {
   }
 }
 
-void PauseGoalSizing::after_marking(double wholly_dead_bytes, const YoungForecast& forecast) {
-  if (cycles_to_next_probe_ > 0) {
-    --cycles_to_next_probe_;
-  } else if (forecast.survival().mean() > kDense && wholly_dead_bytes > promoted_in_place_ / 3) {
-    wants_probe_ = true;
-  }
-  promoted_in_place_ = 0;
+void PauseGoalSizing::after_short_lives(const YoungForecast& forecast) {
+  in_place_left_ = 0;
+  in_place_run_ = 1;
+  growth_limit_ = std::max(growth_limit_, 4 * forecast.fixed_bytes());
 }
 
 }  // namespace tessera::policy

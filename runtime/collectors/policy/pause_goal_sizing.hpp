@@ -10,10 +10,7 @@ class PauseGoalSizing final : public YoungSizing {
  public:
   YoungSize choose(const YoungSituation& situation) override;
   void after_pause(const YoungSample& sample) override;
-
-  /// If most of what was promoted in place has died, objects die soon after the age that Eden
-  /// reaches, and one much larger Eden is tried.
-  void after_marking(double wholly_dead_bytes, const YoungForecast& forecast) override;
+  void after_short_lives(const YoungForecast& forecast) override;
 
  private:
   unsigned overruns_ = 0;
@@ -21,10 +18,6 @@ class PauseGoalSizing final : public YoungSizing {
   double limit_of_sample_ = 0;  // a smaller Eden than this says little about survival
   unsigned in_place_left_ = 0;
   unsigned in_place_run_ = 1;
-  double promoted_in_place_ = 0;  // since the last marking
-  bool wants_probe_ = false;
-  unsigned cycles_to_next_probe_ = 0;
-  unsigned probe_interval_ = 1;
 };
 
 }  // namespace tessera::policy

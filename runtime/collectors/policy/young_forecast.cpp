@@ -3,7 +3,9 @@
 namespace tessera::policy {
 namespace {
 constexpr double kReserveMargin = 1.25;
-}
+constexpr double kMostlyAlive = 0.5;
+constexpr double kMostlyDead = 0.3;
+}  // namespace
 
 void YoungForecast::after_pause(const YoungSample& sample) {
   slots_per_byte_.add(sample.logged_slots, sample.eden_bytes);
@@ -11,12 +13,21 @@ void YoungForecast::after_pause(const YoungSample& sample) {
 
   ages_.after_pause(sample.survived, sample.aged);
   const double survival = sample.early_survival();
-  if (sample.was_probe && sample.eden_bytes > 0) {
-    survival_ = {survival, sample.eden_bytes};
-    newest_survivors_ = {0, 1e-3};
-  }
+  // An Eden that is little more than the newest objects says nothing about the slope beyond them.
+  if (survival > kMostlyAlive && sample.eden_bytes < 2 * newest_survivors_.mean()) return;
   survival_.add(survival * sample.eden_bytes, sample.eden_bytes);
   newest_survivors_.add(std::max(sample.survived[0] - survival * sample.eden_bytes, 0.0), 1);
+}
+
+bool YoungForecast::after_marking(double bytes, double newest_alive, double earlier_alive,
+                                  double most_fixed_bytes) {
+  const double fixed = std::max(newest_alive - earlier_alive, 0.0);
+  if (survival_.mean() < kMostlyAlive || earlier_alive >= bytes * kMostlyDead ||
+      fixed > most_fixed_bytes)
+    return false;
+  survival_ = {earlier_alive / bytes, bytes};
+  newest_survivors_ = {fixed, 1};
+  return true;
 }
 
 double YoungForecast::expected_copies(double eden_bytes) const {

@@ -12,7 +12,6 @@ struct YoungSample {
   double early_survivors = 0;
   double logged_slots = 0;
   bool promoted_in_place = false;
-  bool was_probe = false;
   ByAge survived{};
   ByAge aged{};
   double pause_seconds = 0;
@@ -32,6 +31,13 @@ struct YoungSample {
 class YoungForecast {
  public:
   void after_pause(const YoungSample& sample);
+
+  /// A small Eden that all survives hides what a larger one would do. Marking does not: it found
+  /// this much alive in the newest `bytes` of the old generation, and in as many before those. True
+  /// if that shows that few objects outlive the newest `most_fixed_bytes`, and is the forecast now.
+  bool after_marking(double bytes, double newest_alive, double earlier_alive,
+                     double most_fixed_bytes);
+
   void forget_survivors() { ages_.forget_survivors(); }
 
   const AgeTable& ages() const { return ages_; }

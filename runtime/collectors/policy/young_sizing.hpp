@@ -24,7 +24,6 @@ struct YoungSize {
   double survivor_bytes = 0;  // the most that survivor regions may take
   double logged_slots = std::numeric_limits<double>::infinity();  // more bring the pause forward
   bool promotes_in_place = false;
-  bool is_probe = false;  // so unlike the Edens before it that the forecast should start afresh
 };
 
 /// Eden's size against that of one survivor space, unless `survivor_ratio` is set.
@@ -45,8 +44,8 @@ class YoungSizing : public Policy {
 
   virtual void after_pause(const YoungSample& /*sample*/) {}
 
-  /// Marking found this much in regions with nothing alive.
-  virtual void after_marking(double /*wholly_dead_bytes*/, const YoungForecast& /*forecast*/) {}
+  /// Marking has shown that objects die sooner than the pauses did: see YoungForecast.
+  virtual void after_short_lives(const YoungForecast& /*forecast*/) {}
 };
 
 }  // namespace tessera::policy

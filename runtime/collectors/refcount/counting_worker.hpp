@@ -47,8 +47,9 @@ class Counter::Worker {
     if (is_object(ref) && Counts::is_zero(target_of(ref))) hold(ref);
   }
 
-  static void prefetch(Task task) {
+  static bool prefetch(Task task) {
     __builtin_prefetch(pointer_to(unpack(task.subject) - kHeaderSize), 1);
+    return true;
   }
 
   [[gnu::always_inline]] void process(Task task) {

@@ -8,17 +8,19 @@ namespace {
 // Marking's share of a cycle's work. Rebuilding has the rest.
 constexpr double kMarkingShare = 0.75;
 
+// In pause goals, for each allocation buffer.
+constexpr double kShortestHelp = 0.05;
+constexpr double kLongestHelp = 0.5;
+
 }  // namespace
 
 void MarkingCycle::assist_if_behind(MutatorState& self) {
   if (!is_concurrent() || toolkit_.controls.has_hold()) return;
-  if (!policy::is_marking_behind(progress(), room_at_start_, pacing_.expected_room()) &&
-      !toolkit_.world.logs().has_backlog()) {
-    return;
-  }
+  const double lag = policy::marking_lag(progress(), room_at_start_, pacing_.expected_room());
+  if (lag <= 0 && !toolkit_.world.logs().has_backlog()) return;
   const Uncounted uncounted;
   const auto start = Clock::now();
-  if (help(self) == Help::refused) return;
+  if (help(self, std::clamp(lag, kShortestHelp, kLongestHelp)) == Help::refused) return;
   toolkit_.world.events().report(
       StallRecord{StallKind::marking_assist, self.name(), start, Clock::now() - start});
 }
@@ -30,7 +32,8 @@ void MarkingCycle::await_phase_end(MutatorState& self) {
   if (awaited == CyclePhase::idle || awaited == CyclePhase::compacting) return;
   const auto has_ended = [&] { return phase() != awaited || count() != cycle; };
 
-  while (!has_ended() && !toolkit_.controls.has_hold() && help(self) == Help::interrupted) {
+  while (!has_ended() && !toolkit_.controls.has_hold() &&
+         help(self, kShortestHelp) == Help::interrupted) {
     safepoints.poll(self);
   }
   const SafeScope safe{safepoints, self};
@@ -38,7 +41,7 @@ void MarkingCycle::await_phase_end(MutatorState& self) {
   changed_.wait(lock, has_ended);
 }
 
-MarkingCycle::Help MarkingCycle::help(MutatorState& self) {
+MarkingCycle::Help MarkingCycle::help(MutatorState& self, double goals) {
   const CyclePhase now = phase();
   if (!self.may_volunteer || &self == &self_ || now == CyclePhase::clearing) return Help::refused;
   if (toolkit_.options.marking_threads != 0) return Help::refused;
@@ -49,7 +52,7 @@ MarkingCycle::Help MarkingCycle::help(MutatorState& self) {
         is_taken.exchange(true, std::memory_order_acquire)) {
       continue;
     }
-    const auto deadline = Clock::now() + toolkit_.options.pause_goal / 20;
+    const auto deadline = Clock::now() + toolkit_.options.pause_goal * goals;
     const bool ran_out = work(
         now, lane, [&] { return self.is_asked() || Clock::now() > deadline; },
         WorkPool::WhenIdle::leave);

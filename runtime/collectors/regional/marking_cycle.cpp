@@ -182,44 +182,56 @@ bool MarkingCycle::pause_cleanup(Run& cycle) {
   if (!is_current(cycle)) return false;
   coordinator.pause(Cause::marking, [&](Pause& pause) {
     pause.record().kind = PauseKind::cleanup;
-    clean_up(pause, cycle.record);
+    const Duration work = std::chrono::nanoseconds{100} * toolkit_.geometry.count();
+    clean_up(toolkit_.team(pause, work), cycle.record);
     enter(cycle.phase = CyclePhase::rebuilding);
   });
   return true;
 }
 
-void MarkingCycle::clean_up(Pause& pause, CycleRecord& cycle) {
+void MarkingCycle::clean_up(const Team& team, CycleRecord& cycle) {
+  Pause& pause = team.pause();
   if (toolkit_.options.verify)
     pause.phase("verify", [&] { verify_marks(toolkit_, marker_, pause); });
-  pause.phase("choose_regions", [&] { reclaim_unmarked(pause, cycle); });
+  reclaim_unmarked(team, cycle);
   pause.phase("plan_rebuild", [&] { rebuild_.begin(marker_); });
   pacing_.report(pause.record().figures);
 }
 
 // No log holds a slot of an unmarked object: the logs were empty at the snapshot, and such an
 // object has been unreachable ever since.
-void MarkingCycle::reclaim_unmarked(Pause& pause, CycleRecord& cycle) {
-  PauseRecord& record = pause.record();
-  record.humongous_regions_freed = generations_.free_humongous_if([&](RegionIndex region) {
+void MarkingCycle::reclaim_unmarked(const Team& team, CycleRecord& cycle) {
+  generations_.free_humongous_if(team, [&](RegionIndex region) {
     return marker_.covers_region(region) && marker_.live_bytes(region) == 0;
   });
 
-  std::vector<policy::OldRegion> occupied;
+  std::vector<policy::OldRegion> marked;
   for (RegionIndex region = 0; region < toolkit_.geometry.count(); ++region) {
     if (!marker_.covers_region(region)) continue;
     const std::size_t live = marker_.live_bytes(region);
     cycle.marked_bytes += live;
-    if (toolkit_.regions[region].kind != RegionKind::old) continue;
-    if (live != 0) {
-      occupied.push_back({region, live, marker_.repeats(region)});
-    } else {
-      generations_.release(region);
-      ++record.old_regions_freed;
-    }
+    if (toolkit_.regions[region].kind == RegionKind::old)
+      marked.push_back({region, live, marker_.repeats(region), generations_.birth_of(region)});
   }
-  generations_.set_batches(
-      pacing_.choose_batches(std::move(occupied), marker_.traced_bytes(),
-                             record.old_regions_freed + record.humongous_regions_freed));
+  pacing_.learn_lifetimes(marked);
+
+  const auto empty =
+      std::ranges::partition(marked, [](const auto& r) { return r.live_bytes != 0; });
+  team.for_each(
+      "release", empty.size(),
+      [&](unsigned, std::size_t i) {
+        generations_.release(empty[static_cast<std::ptrdiff_t>(i)].index);
+      },
+      Generations::kRegionsPerWorker);
+  PauseRecord& record = team.pause().record();
+  record.old_regions_freed += empty.size();
+  marked.erase(empty.begin(), empty.end());
+
+  team.pause().phase("choose_regions", [&] {
+    generations_.set_batches(
+        pacing_.choose_batches(std::move(marked), marker_.traced_bytes(),
+                               record.old_regions_freed + record.humongous_regions_freed));
+  });
   for (const policy::Batch& batch : generations_.waiting_batches()) {
     cycle.chosen_regions += batch.regions.size();
   }
@@ -231,6 +243,7 @@ bool MarkingCycle::is_current(const Run& cycle) const {
 
 void MarkingCycle::start(const Team& team) {
   team.pause().record().starts_marking = true;
+  pacing_.before_marking();
   generations_.old().take_regions();  // later promotions go to regions outside the snapshot
   if (!toolkit_.options.concurrent_marking) return run_in_pause(team);
   marker_.begin(team, team.pause().roots(), toolkit_.references.soft_policy().cutoff());
@@ -252,7 +265,7 @@ void MarkingCycle::run_in_pause(const Team& team) {
   marker_.mark_whole_heap(team, toolkit_.references.soft_policy().cutoff());
   team.for_each("adopt_marks", generations_.cards() != nullptr ? toolkit_.geometry.count() : 0,
                 [&](unsigned, RegionIndex region) { adopt_marks(region); });
-  clean_up(pause, cycle);
+  clean_up(team, cycle);
   pause.phase("unload", [&] { toolkit_.references.tidy(); });
   team.run("rebuild", [&](unsigned lane) {
     rebuild_.work(lane, kNeverStop, WorkPool::WhenIdle::wait_for_others);

@@ -70,13 +70,13 @@ class MarkingCycle {
   bool pause_cleanup(Run& cycle);
   void poll();
   void run_in_pause(const Team& team);
-  void clean_up(Pause& pause, CycleRecord& cycle);
-  void reclaim_unmarked(Pause& pause, CycleRecord& cycle);
+  void clean_up(const Team& team, CycleRecord& cycle);
+  void reclaim_unmarked(const Team& team, CycleRecord& cycle);
   bool is_current(const Run& cycle) const;
 
   bool work(CyclePhase phase, std::size_t lane, const Marker::Stop& stop,
             WorkPool::WhenIdle when_idle);
-  Help help(MutatorState& self);
+  Help help(MutatorState& self, double goals);
   double progress() const;
   void enter(CyclePhase phase);
 

@@ -6,7 +6,7 @@ namespace tessera::regional {
 namespace {
 
 // Pauses aim at this share of the goal. The rest is for wrong predictions and late workers.
-constexpr double kAim = 0.65;
+constexpr double kAim = 0.72;
 
 // The young generation's share of a mixed pause, and the size of a batch in the same terms.
 constexpr double kYoungShare = 0.35;
@@ -102,7 +102,6 @@ void Pacing::learn(const PauseRecord& record, const NextPause& plan, const Measu
                              .early_survivors = real(totals.copied_from(Rank::collected_early)),
                              .logged_slots = slots - real(totals.batch_slots),
                              .promoted_in_place = plan.promotes_in_place,
-                             .was_probe = plan_.is_probe,
                              .survived = EvacuationTotals::by_age(totals.survived),
                              .aged = EvacuationTotals::by_age(totals.aged),
                              .pause_seconds = elapsed + on_cards + in_seconds(measured.in_place),
@@ -115,6 +114,9 @@ void Pacing::learn(const PauseRecord& record, const NextPause& plan, const Measu
     const double taken = real(last_free_) - real(toolkit_.regions.count(RegionKind::free));
     marking_.after_growth(std::max(taken, 0.0) * real(toolkit_.geometry.region_size()),
                           sample.mutator_seconds);
+    if (is_eden_cramped_ && record.cause != Cause::requested)
+      marking_.after_cramped_pause(
+          sample.eden_bytes, young_.fixed_bytes() * costs_.per_young_byte.mean() * parallelism_);
   }
 }
 
@@ -125,14 +127,29 @@ bool Pacing::should_start_marking() {
        .old_bytes = old_bytes(),
        .room = real(room()),
        .room_after_last_cycle = real(room_after_cycle_),
-       .growth_during_cycle = runs_on ? marking_.growth_during_cycle(old_bytes()) : 0});
+       .growth_during_cycle = runs_on ? marking_.growth_during_cycle(old_bytes()) : 0,
+       .cycle_seconds = marking_.cycle_seconds(old_bytes()),
+       .seconds_lost = marking_.seconds_lost()});
+}
+
+void Pacing::learn_lifetimes(std::vector<policy::OldRegion> marked) {
+  const double region_size = real(toolkit_.geometry.region_size());
+  const double most_copied = in_seconds(toolkit_.options.pause_goal) / costs_.per_young_byte.mean();
+  const auto half = static_cast<std::size_t>(
+      std::min(std::ceil(2 * most_copied / region_size), real(marked.size() / 2)));
+  if (half == 0) return;
+  std::ranges::partial_sort(marked, marked.begin() + static_cast<std::ptrdiff_t>(2 * half),
+                            std::greater{}, &policy::OldRegion::birth);
+  std::array<double, 2> alive{};
+  for (std::size_t i = 0; i < 2 * half; ++i) alive.at(i / half) += real(marked[i].live_bytes);
+  if (young_.after_marking(real(half) * region_size, alive[0], alive[1], most_copied))
+    policies_.young_sizing->after_short_lives(young_);
 }
 
 std::vector<policy::Batch> Pacing::choose_batches(std::vector<policy::OldRegion> regions,
                                                   std::size_t traced_bytes,
                                                   std::size_t freed_regions) {
   const double region_size = real(toolkit_.geometry.region_size());
-  policies_.young_sizing->after_marking(real(freed_regions) * region_size, young_);
   const double per_byte = costs_.old_seconds(1, costs_.slots_per_old_byte.mean());
   return policy::choose_batches(*policies_.old_selection, std::move(regions),
                                 {.region_size = region_size,
@@ -153,6 +170,8 @@ void Pacing::plan_eden(bool compacting) {
   if (toolkit_.regions.count(RegionKind::free) > full_reserve_) reserve_ = full_reserve_;
   const std::size_t region_size = toolkit_.geometry.region_size();
   plan_ = size_young(compacting);
+  is_eden_cramped_ =
+      !plan_.promotes_in_place && plan_.eden_bytes >= young_.largest_eden(real(room()));
   tenuring_age_ = std::min(policies_.tenuring->choose(young_.ages(), plan_.survivor_bytes),
                            toolkit_.options.max_tenuring_age);
   pretenure_limit_ = generations_.old().region_bytes() + room() / 4 + 1;

@@ -41,6 +41,8 @@ class Pacing {
   bool should_start_marking();
   double expected_live() const { return marking_.expected_live(old_bytes()); }
   void forget_survivors() { young_.forget_survivors(); }
+  void before_marking() { marking_.before_marking(); }
+  void learn_lifetimes(std::vector<policy::OldRegion> marked);
   std::vector<policy::Batch> choose_batches(std::vector<policy::OldRegion> regions,
                                             std::size_t traced_bytes, std::size_t freed_regions);
   void after_marking(std::size_t traced_bytes, Duration unaided);
@@ -73,6 +75,7 @@ class Pacing {
   std::size_t room_after_cycle_ = room();
   SpaceLimits eden_limits_;
   std::size_t pretenure_limit_ = 0;
+  bool is_eden_cramped_ = false;
   bool eden_shares_pause_ = false;
   double parallelism_ = 1;
   Clock::time_point last_pause_end_;

@@ -81,7 +81,7 @@ class Regional final : public Collector {
     if (plan.promotes_in_place) measured.in_place = generations_.promote_in_place(team);
     measured.totals = evacuate_young(toolkit_, generations_, team, plan.promotion,
                                      generations_.take_batches(plan.batches));
-    free_dead_humongous(toolkit_, generations_, pause, [&](RegionIndex region, bool has_slots) {
+    free_dead_humongous(toolkit_, generations_, team, [&](RegionIndex region, bool has_slots) {
       return give_up(region, has_slots);
     });
     pacing_.learn(pause.record(), plan, measured);
@@ -118,11 +118,12 @@ class Regional final : public Collector {
       generations_.promote_in_place(team);
     } else {
       evacuate_young(toolkit_, generations_, team, {generations_.old()});
-      free_dead_humongous(toolkit_, generations_, pause);
+      free_dead_humongous(toolkit_, generations_, team);
     }
-    for (const auto& buffer : toolkit_.world.logs().slots.take_all()) {  // no target is young now
-      for (const Word slot : buffer->entries()) LogBits::rearm(slot_at(unpack(slot)));
-    }
+    const LogBuffers logged = toolkit_.world.logs().slots.take_all();  // no target is young now
+    team.for_each("rearm", logged.size(), [&](unsigned, std::size_t i) {
+      for (const Word slot : logged[i]->entries()) LogBits::rearm(slot_at(unpack(slot)));
+    });
     pacing_.forget_survivors();
     is_marking_wanted_ = false;
     cycle_.start(team);

@@ -72,12 +72,13 @@ struct EvacuationScene {
   bool has_revived = false;
 };
 
-/// A task is a slot with the reference that it held, or an array with an odd chunk code. A target
-/// is prefetched when its task is pushed. The order is depth first, which keeps relatives together.
+/// A task is a slot with the reference that it held, or an array with an odd chunk code. The order
+/// is depth first, which keeps relatives together, except that a target far from the last one waits
+/// behind other tasks while its memory arrives.
 template <EdgeObserver Observer>
 class Evacuator {
  public:
-  static constexpr unsigned kLookAhead = 0;
+  static constexpr unsigned kLookAhead = 15;
 
   Evacuator(const EvacuationScene<Observer>& shared, EvacuationStage stage, unsigned index,
             bool is_alone)
@@ -114,11 +115,20 @@ class Evacuator {
     if (is_object(ref) && ranks_.of(target_of(ref)) != Rank::young) visit(slot, ref);
   }
 
+  [[gnu::always_inline]] bool prefetch(Task task) const {
+    if (static_cast<Word>(task.detail - last_target_ + kNear) < 2 * kNear) return false;
+    const std::byte* const header = pointer_to(unpack(task.detail) - kHeaderSize);
+    __builtin_prefetch(header, 1);
+    __builtin_prefetch(header + kCacheLine);
+    return true;
+  }
+
   [[gnu::always_inline]] void process(Task task) {
     if ((task.detail & 1) != 0) [[unlikely]] {
       return scan_array(unpack(task.subject), task.detail / 2);
     }
     const Address slot = unpack(task.subject);
+    last_target_ = task.detail;
     const Address target = evacuate(unpack(task.detail));
     if (load_ref(slot_at(slot)) == Ref{task.detail}) [[likely]]
       shared_.redirect(index_, ranks_, slot, target);
@@ -142,11 +152,12 @@ class Evacuator {
   template <EdgeObserver>
   friend class Evacuation;
 
+  static constexpr Word kNear = pack(256);
+
   [[gnu::always_inline]] void visit(Address slot, Ref ref) {
     if (!is_object(ref)) return;
     const Rank rank = ranks_.of(target_of(ref));
     if (is_collected(rank)) {
-      __builtin_prefetch(pointer_to(target_of(ref) - kHeaderSize), 1);
       lane_.push({pack(slot), static_cast<Word>(ref)});
     } else if (rank != Rank::untracked) {
       shared_.report_edge(index_, slot, target_of(ref), rank);
@@ -252,6 +263,7 @@ class Evacuator {
   CopyBuffer survivors_;
   CopyBuffer old_;
   std::array<CopyBuffer*, kCohorts> buffer_for_;
+  Word last_target_ = 0;
   bool is_alone_;
   bool has_faults_;
   bool is_reviving_;

@@ -56,6 +56,29 @@ void Generations::release(RegionIndex region) {
   toolkit_.regions.release(region);
 }
 
+// In two phases, since the test may read slots of the objects that are dead.
+void Generations::free_humongous_if(const Team& team,
+                                    const std::function<bool(RegionIndex)>& is_dead) {
+  constexpr std::size_t kObjectsPerWorker = 16;
+  std::vector<std::uint8_t> dead(humongous_.size());
+  team.for_each(
+      "review_humongous", dead.size(),
+      [&](unsigned, std::size_t i) { dead[i] = is_dead(humongous_[i]); }, kObjectsPerWorker);
+
+  std::vector<RegionIndex> doomed;
+  std::vector<RegionIndex> alive;
+  for (std::size_t i = 0; i < dead.size(); ++i)
+    (dead[i] != 0 ? doomed : alive).push_back(humongous_[i]);
+  humongous_ = std::move(alive);
+
+  const std::size_t before = toolkit_.regions.count(RegionKind::humongous);
+  team.for_each(
+      "release_humongous", doomed.size(), [&](unsigned, std::size_t i) { release(doomed[i]); },
+      kObjectsPerWorker);
+  team.pause().record().humongous_regions_freed +=
+      before - toolkit_.regions.count(RegionKind::humongous);
+}
+
 void Generations::leave_humongous_to_marking() {
   for (const RegionIndex region : humongous_)
     remembered_.referrers(toolkit_.geometry.start_of(region)).give_up();
@@ -101,8 +124,7 @@ void Generations::forget_unmarked(const Team& team, const Marker& marker) {
     }
   });
   remembered_.flush_young();
-  team.pause().record().humongous_regions_freed +=
-      free_humongous_if([&](RegionIndex region) { return marker.live_bytes(region) == 0; });
+  free_humongous_if(team, [&](RegionIndex region) { return marker.live_bytes(region) == 0; });
 }
 
 bool Generations::is_in_marked_object(Address slot) const {
@@ -121,6 +143,7 @@ void Generations::make_young(RegionIndex region) {
 // Arming the whole region at once means that promoting an object costs no bit of its own.
 void Generations::make_old(RegionIndex region) {
   ranks()[region] = Rank::untracked;
+  births_[region] = old_regions_made_.fetch_add(1, std::memory_order_relaxed);
   may_be_armed_[region] = 1;
   LogBits::arm(toolkit_.geometry.bounds(region));
 }

@@ -32,6 +32,9 @@ class Generations {
   /// For each new region of an old space other than `old()`.
   void make_old(RegionIndex region);
 
+  /// Rises with the time at which a region became old.
+  std::uint64_t birth_of(RegionIndex old_region) const { return births_[old_region]; }
+
   /// The first half of Eden, whose survival is measured apart.
   std::size_t early_regions() const { return toolkit_.regions.count(RegionKind::eden) / 2; }
 
@@ -40,17 +43,8 @@ class Generations {
   void promote(RegionIndex region);
   void release(RegionIndex region);
 
-  /// Frees each humongous object for which `is_dead(region)` holds. Returns the regions freed.
-  template <class IsDead>
-  std::size_t free_humongous_if(IsDead is_dead) {
-    const std::size_t before = toolkit_.regions.count(RegionKind::humongous);
-    std::erase_if(humongous_, [&](RegionIndex region) {
-      if (!is_dead(region)) return false;
-      release(region);
-      return true;
-    });
-    return before - toolkit_.regions.count(RegionKind::humongous);
-  }
+  /// Frees each humongous object for which `is_dead(region)` holds, which workers call at once.
+  void free_humongous_if(const Team& team, const std::function<bool(RegionIndex)>& is_dead);
 
   /// No young pause will free the humongous objects that there are now.
   void leave_humongous_to_marking();
@@ -70,6 +64,8 @@ class Generations {
   RememberedSets remembered_;
   std::optional<CardScanner> cards_;
   PerRegion<std::uint8_t> may_be_armed_;
+  PerRegion<std::uint64_t> births_{toolkit_.geometry};
+  std::atomic<std::uint64_t> old_regions_made_ = 0;
   BumpSpace eden_;
   BumpSpace survivors_;
   BumpSpace old_;

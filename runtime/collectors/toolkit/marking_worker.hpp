@@ -44,8 +44,9 @@ class Marker::Worker {
     }
   }
 
-  static void prefetch(Task task) {
+  static bool prefetch(Task task) {
     __builtin_prefetch(pointer_to(unpack(task.subject) - kHeaderSize));
+    return true;
   }
 
   [[gnu::always_inline]] void process(Task task) {

@@ -28,6 +28,10 @@ class TestControls {
   void force_promotion_in_place(bool on) { promote_in_place_.store(on); }
   bool forces_promotion_in_place() const { return promote_in_place_.load(); }
 
+  /// Like the option `pause_workers`, from the next pause on. Zero ends it.
+  void force_workers(unsigned count) { workers_.store(count); }
+  unsigned forced_workers() const { return workers_.load(); }
+
   /// From the next pause on, cards are refined every millisecond.
   void refine_often() { refines_often_.store(true); }
   bool refines_often() const { return refines_often_.load(); }
@@ -48,6 +52,7 @@ class TestControls {
   std::atomic<std::int64_t> copies_to_last_fault_ = 0;
   std::atomic<std::int64_t> fault_count_ = 0;
   std::atomic<bool> promote_in_place_ = false;
+  std::atomic<unsigned> workers_ = 0;
   std::atomic<bool> refines_often_ = false;
   std::atomic<bool> has_hold_ = false;
 

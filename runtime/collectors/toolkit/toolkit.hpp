@@ -17,16 +17,18 @@ struct Toolkit {
         options{world.options()},
         references{world.part<References>()},
         marks{regions.reserved(), regions.table_backing()},
-        revived{regions.reserved(), {.huge_pages = false}},
+        revived{regions.reserved(), {.place = regions.table_backing().place}},
         workers{options.gc_workers, [this] { world.pinning().confine_this_thread(); }},
         pause_work{options.gc_workers} {}
 
   /// A team for about this much work by one thread. Waking a worker costs as much as a small pause.
   Team team(Pause& pause, Duration work = Duration::max()) {
     constexpr std::chrono::microseconds kWorkPerWorker{150};
-    const auto worth = std::clamp<std::int64_t>(work / kWorkPerWorker, 1, options.gc_workers);
+    const unsigned fixed =
+        controls.forced_workers() != 0 ? controls.forced_workers() : options.pause_workers;
+    const std::int64_t wanted = fixed != 0 ? fixed : work / kWorkPerWorker;
     return {pause, workers,
-            options.pause_workers != 0 ? options.pause_workers : static_cast<unsigned>(worth)};
+            static_cast<unsigned>(std::clamp<std::int64_t>(wanted, 1, options.gc_workers))};
   }
 
   Cause cause_of(MemoryRequest failed) const {

@@ -27,8 +27,9 @@ struct Task {
   Word detail;
 };
 
-/// Runs tasks, and may push more onto its lane as it does. If kLookAhead is not zero, a task waits
-/// behind that many others after `prefetch(task)`, while its memory arrives.
+/// Runs tasks, and may push more onto its lane as it does. If kLookAhead is not zero,
+/// `prefetch(task)` says whether the task's memory is on its way, and the task then waits behind
+/// that many others.
 template <class T>
 concept TaskProcessor = requires(T& processor, Task task) {
   T::kLookAhead;
@@ -54,7 +55,7 @@ class WorkPool {
     Lane(const Lane&) = delete;
     Lane& operator=(const Lane&) = delete;
 
-    void push(Task task) { put({task, chain_ + 1}); }
+    void push(Task task) { put({Entry::join(task), chain_ + 1}); }
 
     /// Leaves every private task where others can take it.
     void shelve_all() { shelve(0, depth()); }
@@ -64,10 +65,20 @@ class WorkPool {
    private:
     friend class WorkPool;
 
-    struct Entry {
-      Task task;
+    /// The task is one integer, since a load cannot take its bytes from two stores under way.
+    struct [[gnu::packed, gnu::aligned(sizeof(Word))]] Entry {
+      __extension__ using Bits = std::conditional_t < kReferenceBits == 32, std::uint64_t,
+                          unsigned __int128 > ;
+
+      static Bits join(Task task) { return task.subject | Bits{task.detail} << kReferenceBits; }
+      Task task() const {
+        return {static_cast<Word>(bits), static_cast<Word>(bits >> kReferenceBits)};
+      }
+
+      Bits bits;
       std::uint32_t chain;  // its place in one
     };
+
     void put(Entry entry) {
       if (top_ == stack_.data() + stack_.size()) [[unlikely]]
         shelve(0, depth() / 2);
@@ -161,29 +172,33 @@ template <TaskProcessor Processor, class Stop>
 [[gnu::flatten, gnu::noinline]] bool WorkPool::drain(Lane& lane, Processor& processor,
                                                      Stop&& stop) {
   constexpr unsigned kTasksBetweenChecks = 128;
-  constexpr unsigned kRing = Processor::kLookAhead + 1;
+  constexpr unsigned kRing = std::bit_ceil(Processor::kLookAhead + 1);
   std::array<Lane::Entry, kRing> ring;
   unsigned head = 0;
   unsigned tail = 0;
-  const auto run = [&](Lane::Entry entry) {
-    lane.chain_ = entry.chain;
-    if (entry.chain > lane.tally_.longest_chain) [[unlikely]]
-      lane.tally_.longest_chain = entry.chain;
-    processor.process(entry.task);
+  const auto take = [&](Lane::Entry& entry) {
+    while (lane.depth() != 0 || (head == tail && lane.take_packet_from(lane))) {
+      entry = *--lane.top_;
+      if constexpr (kRing == 1) {
+        return true;
+      } else {
+        if (!processor.prefetch(entry.task())) return true;
+        ring[tail++ % kRing] = entry;
+        if (tail - head > Processor::kLookAhead) break;
+      }
+    }
+    if (head == tail) return false;
+    entry = ring[head++ % kRing];
+    return true;
   };
 
   for (;;) {
     unsigned done = 0;
-    for (; done < kTasksBetweenChecks; ++done) {
-      if (head == tail && lane.depth() == 0 && !lane.take_packet_from(lane)) break;
-      if constexpr (kRing == 1) {
-        run(*--lane.top_);
-      } else {
-        for (; tail - head < kRing && lane.depth() != 0; ++tail) {
-          processor.prefetch((ring[tail % kRing] = *--lane.top_).task);
-        }
-        run(ring[head++ % kRing]);
-      }
+    for (Lane::Entry entry{}; done < kTasksBetweenChecks && take(entry); ++done) {
+      lane.chain_ = entry.chain;
+      if (entry.chain > lane.tally_.longest_chain) [[unlikely]]
+        lane.tally_.longest_chain = entry.chain;
+      processor.process(entry.task());
     }
     lane.tally_.tasks += done;
     lane.chain_ = 0;
@@ -195,7 +210,12 @@ template <TaskProcessor Processor, class Stop>
       lane.shelve(stops ? 0 : lane.depth() / 2, lane.depth());
       if (stops) return false;
     }
-    if (lanes_.size() > 1 && !lane.has_packets()) lane.shelve(0, lane.depth() / 2);
+    if (lanes_.size() == 1 || lane.has_packets()) continue;
+    // The tasks in the ring may be all that there is to share.
+    if (lane.depth() < 2) {
+      while (head != tail) lane.put(ring[head++ % kRing]);
+    }
+    lane.shelve(0, lane.depth() / 2);
   }
 }
 

@@ -100,16 +100,16 @@ EvacuationTotals evacuate_young(Toolkit& toolkit, Generations& generations, cons
   return totals;
 }
 
-void free_dead_humongous(Toolkit& toolkit, Generations& generations, Pause& pause,
+void free_dead_humongous(Toolkit& toolkit, Generations& generations, const Team& team,
                          const std::function<bool(RegionIndex, bool)>& give_up) {
   RememberedSets& remembered = generations.remembered();
-  bool freed_slots = false;
-  pause.record().humongous_regions_freed += generations.free_humongous_if([&](RegionIndex region) {
+  std::atomic<bool> freed_slots = false;
+  generations.free_humongous_if(team, [&](RegionIndex region) {
     const Address object = toolkit.geometry.first_object(region);
     if (remembered.referrers(object).review(object)) return false;
     const bool has_slots = header_at(object).layout().shape == Shape::reference_array;
     if (give_up && !give_up(region, has_slots)) return false;
-    freed_slots |= has_slots;
+    if (has_slots) freed_slots.store(true, std::memory_order_relaxed);
     return true;
   });
   if (freed_slots) {

@@ -25,8 +25,8 @@ EvacuationTotals evacuate_young(Toolkit& toolkit, Generations& generations, cons
                                 const Promotion& promotion, OldRegions old = {});
 
 /// After that: frees the humongous objects that nothing refers to. `give_up(region, has_slots)` may
-/// refuse one, for a concurrent phase that has still to read it.
-void free_dead_humongous(Toolkit& toolkit, Generations& generations, Pause& pause,
+/// refuse one, for a concurrent phase that has still to read it. Workers call it at once.
+void free_dead_humongous(Toolkit& toolkit, Generations& generations, const Team& team,
                          const std::function<bool(RegionIndex, bool)>& give_up = {});
 
 }  // namespace tessera

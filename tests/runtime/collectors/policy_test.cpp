@@ -42,7 +42,6 @@ class Simulation {
                                .early_survivors = program.alive(eden) - program.alive(eden / 2),
                                .logged_slots = slots,
                                .promoted_in_place = plan.promotes_in_place,
-                               .was_probe = plan.is_probe,
                                .survived = {copied},
                                .pause_seconds = seconds,
                                .mutator_seconds = eden * 0.5e-9};
@@ -114,13 +113,27 @@ TEST(YoungSizing, PromotesInPlaceOnlyWhileNearlyAllSurvives) {
   EXPECT_EQ(simulation.in_place, 0);
 }
 
-TEST(YoungSizing, TriesALargerEdenWhenPromotedRegionsDieWhole) {
+TEST(YoungSizing, GrowsEdenPastTheNewestObjectsOnceMarkingShowsThatTheyDie) {
   const Program program{.window = 8 * kMega};
   Simulation simulation;
   simulation.run(program, 50);
   ASSERT_GT(simulation.in_place, simulation.traced);
-  simulation.sizing->after_marking(simulation.in_place, simulation.forecast);
+  YoungForecast& forecast = simulation.forecast;
+  EXPECT_FALSE(forecast.after_marking(20 * kMega, 18 * kMega, 12 * kMega, 10 * kMega))
+      << "long lives";
+  EXPECT_FALSE(forecast.after_marking(20 * kMega, 8 * kMega, 0, 5 * kMega)) << "past the goal";
+  ASSERT_TRUE(forecast.after_marking(20 * kMega, 8 * kMega, 0, 10 * kMega));
+  simulation.sizing->after_short_lives(forecast);
   simulation.run(program, 30);
+  EXPECT_GT(simulation.plan.eden_bytes, 100 * kMega);
+
+  // A spell with little room must not make it forget.
+  simulation.situation.room = 14 * kMega;
+  simulation.situation.shares_pause = true;
+  simulation.run(program, 20);
+  simulation.situation.room = 1000 * kMega;
+  simulation.situation.shares_pause = false;
+  simulation.run(program, 10);
   EXPECT_GT(simulation.plan.eden_bytes, 100 * kMega);
 }
 
@@ -163,10 +176,30 @@ TEST(MarkingStart, StartsEarlyEnoughToFinish) {
 }
 
 TEST(MarkingStart, MutatorsHelpOnlyWhenTheyAreAhead) {
-  EXPECT_FALSE(is_marking_behind(0, 100, 99));
-  EXPECT_FALSE(is_marking_behind(0.6, 100, 60));
-  EXPECT_TRUE(is_marking_behind(0.2, 100, 60));
-  EXPECT_TRUE(is_marking_behind(1, 100, 5));
+  EXPECT_LT(marking_lag(0, 100, 99), 0);
+  EXPECT_LT(marking_lag(0.6, 100, 60), 0);
+  EXPECT_GT(marking_lag(0.2, 100, 60), 0);
+  EXPECT_GT(marking_lag(1, 100, 5), 0);
+  EXPECT_GE(marking_lag(1, 100, 0), 1);
+}
+
+TEST(MarkingStart, StartsOnceACrampedEdenHasCostAsMuchAsACycle) {
+  const auto start = policies_of().marking_start;
+  MarkingForecast forecast;
+  const auto pauses_until_start = [&] {
+    int pauses = 0;
+    for (; pauses < 1000 && !start->should_start({.room = 50,
+                                                  .room_after_last_cycle = 100,
+                                                  .cycle_seconds = 0.1,
+                                                  .seconds_lost = forecast.seconds_lost()});
+         ++pauses)
+      forecast.after_cramped_pause(40 * kMega, 0.01);
+    return pauses;
+  };
+  forecast.after_growth(40 * kMega, 1);
+  EXPECT_NEAR(pauses_until_start(), 20, 1);
+  forecast.before_marking();
+  EXPECT_EQ(pauses_until_start(), 1000) << "nothing has become old since";
 }
 
 std::size_t regions_chosen(double cycle_seconds, const HeapOptions& options = {}) {

@@ -10,7 +10,7 @@ constexpr Range kSlots{4_MiB, 4_MiB + 100'001 * sizeof(Ref)};
 struct ArrayScanner {
   static constexpr unsigned kLookAhead = 3;
 
-  static void prefetch(Task /*task*/) {}
+  static bool prefetch(Task task) { return task.detail % 3 != 0; }
   void process(Task task) {
     const Range chunk = take_chunk(kSlots, task.detail, [&](Word other) { lane.push({0, other}); });
     for_each_slot(chunk, [&](Address slot) { ++visits[(slot - kSlots.begin) / sizeof(Ref)]; });
