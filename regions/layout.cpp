@@ -43,7 +43,7 @@ TypeId append(TypeDescription description) {
 
 TypeDescription TypeDescription::record(std::string name, std::size_t payload_size,
                                         std::vector<FieldDescription> references) {
-  Layout layout{.fixed_size = static_cast<std::uint32_t>(record_size(payload_size))};
+  Layout layout{.fixed_size = static_cast<std::uint16_t>(record_size(payload_size))};
   for (const FieldDescription& field : references) {
     const std::size_t slot = field.offset / sizeof(Word);
     if (slot < Layout::kMaskSlots) {
@@ -57,7 +57,7 @@ TypeDescription TypeDescription::record(std::string name, std::size_t payload_si
 
 TypeDescription TypeDescription::array(std::string name, Shape shape, std::size_t elements_offset,
                                        std::size_t element_size) {
-  const Layout layout{.fixed_size = static_cast<std::uint32_t>(sizeof(Word) + elements_offset),
+  const Layout layout{.fixed_size = static_cast<std::uint16_t>(sizeof(Word) + elements_offset),
                       .element_size = static_cast<std::uint16_t>(element_size),
                       .shape = shape};
   return {std::move(name), {}, layout};
@@ -73,6 +73,9 @@ void register_builtin_types() {
 
 TypeId register_type(TypeDescription description) {
   register_builtin_types();
+  Layout& layout = description.layout;
+  layout.is_leaf = description.references.empty() && layout.shape != Shape::reference_array &&
+                   layout.role == Role::plain;
   return append(std::move(description));
 }
 

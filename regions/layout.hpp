@@ -47,10 +47,11 @@ struct Layout {
   static constexpr std::size_t kMaskSlots = 64;
 
   std::uint64_t reference_mask = 0;  // bit n: the nth Word of a record is a slot
-  std::uint32_t fixed_size = 0;      // a whole record, or an array's header and length
+  std::uint16_t fixed_size = 0;      // a whole record, or an array's header and length
   std::uint16_t element_size = 0;    // zero for a record
   Shape shape = Shape::record;
   Role role = Role::plain;
+  bool is_leaf = false;  // it leads a tracer nowhere, and never will; register_type sets this
 
   bool is_array() const { return element_size != 0; }
 };

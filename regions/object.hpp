@@ -117,6 +117,17 @@ template <class Visit>
   for_each_field(object, header, layout, visit);
 }
 
+/// The range must be walkable: nothing but objects and fillers.
+template <class Visit>
+[[gnu::always_inline]] inline void for_each_slot_of_each(Range objects, Visit&& visit) {
+  for (Address object = objects.begin; object < objects.end;) {
+    __builtin_prefetch(pointer_to(object + 1_KiB));
+    const Header header = header_at(object);
+    for_each_slot(object, header, visit);
+    object += size_of(object, header.layout());
+  }
+}
+
 inline void zero_objects(Range range) {
   std::memset(pointer_to(range.begin - kHeaderSize), 0, range.size());
 }

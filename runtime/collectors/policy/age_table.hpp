@@ -18,6 +18,12 @@ class AgeTable {
   /// The survivor regions have become old.
   void forget_survivors() { held_ = {}; }
 
+  /// Every age gets another trial.
+  void forget_survival() {
+    survival_ = {};
+    patience_ = 1;
+  }
+
   const ByAge& held_bytes() const { return held_; }
 
   /// The share of each age, from 1, that is alive again a pause later.
@@ -30,6 +36,7 @@ class AgeTable {
   ByAge held_{};
   ByAge survival_{};
   std::array<bool, 16> is_measured_{};
+  double patience_ = 1;
 };
 
 }  // namespace tessera::policy

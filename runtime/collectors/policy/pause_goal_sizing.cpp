@@ -32,6 +32,10 @@ YoungSize PauseGoalSizing::choose(const YoungSituation& situation) {
   if (overruns_ >= kMostOverruns)
     by_time = std::min(by_time, situation.seconds / (per_byte + logging));
 
+  // Between runs of promotion in place a pause is only a sample, and the costs are out of date.
+  const double usual_eden = by_time;
+  if (in_place_run_ > 1) by_time /= 2;
+
   YoungSize size;
   size.eden_bytes = std::max(
       std::min({by_time, forecast.largest_eden(situation.room), growth_limit_}), kSmallestEden);
@@ -46,7 +50,7 @@ YoungSize PauseGoalSizing::choose(const YoungSituation& situation) {
   if (!situation.may_promote_in_place || in_place_limit < situation.region_size) in_place_left_ = 0;
   size.promotes_in_place = in_place_left_ > 0;
   if (size.promotes_in_place)
-    size.eden_bytes = std::min({in_place_limit, situation.room / 8, by_time * 2});
+    size.eden_bytes = std::min({in_place_limit, situation.room / 8, usual_eden * 2});
   return size;
 }
 

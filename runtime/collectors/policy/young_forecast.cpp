@@ -5,6 +5,7 @@ namespace {
 constexpr double kReserveMargin = 1.25;
 constexpr double kMostlyAlive = 0.5;
 constexpr double kMostlyDead = 0.3;
+constexpr double kFading = 0.99;
 }  // namespace
 
 void YoungForecast::after_pause(const YoungSample& sample) {
@@ -14,7 +15,12 @@ void YoungForecast::after_pause(const YoungSample& sample) {
   ages_.after_pause(sample.survived, sample.aged);
   const double survival = sample.early_survival();
   // An Eden that is little more than the newest objects says nothing about the slope beyond them.
-  if (survival > kMostlyAlive && sample.eden_bytes < 2 * newest_survivors_.mean()) return;
+  // The forecast fades all the same, in case the program has changed.
+  if (survival > kMostlyAlive && survival_.mean() < kMostlyDead &&
+      sample.eden_bytes < 2 * newest_survivors_.mean()) {
+    newest_survivors_ = {newest_survivors_.mean() * kFading, 1};
+    return;
+  }
   survival_.add(survival * sample.eden_bytes, sample.eden_bytes);
   newest_survivors_.add(std::max(sample.survived[0] - survival * sample.eden_bytes, 0.0), 1);
 }
@@ -27,6 +33,7 @@ bool YoungForecast::after_marking(double bytes, double newest_alive, double earl
     return false;
   survival_ = {earlier_alive / bytes, bytes};
   newest_survivors_ = {fixed, 1};
+  ages_.forget_survival();
   return true;
 }
 
@@ -39,8 +46,10 @@ double YoungForecast::copy_reserve(double eden_bytes) const {
 }
 
 double YoungForecast::largest_eden(double room) const {
-  return (room - fixed_bytes() * kReserveMargin) /
-         (1 + std::min(survival_.cautious(), 1.0) * kReserveMargin);
+  const double if_all_survives =
+      (room - ages_.expected_survivors() * kReserveMargin) / (1 + kReserveMargin);
+  return std::max(if_all_survives, (room - fixed_bytes() * kReserveMargin) /
+                                       (1 + std::min(survival_.cautious(), 1.0) * kReserveMargin));
 }
 
 double YoungForecast::pause_seconds(const CostModel& costs, double eden_bytes, double logged_slots,

@@ -20,34 +20,29 @@ OldRegions BatchedGenerations::take_batches(std::size_t count) {
   return taken;
 }
 
-Duration BatchedGenerations::promote_in_place(const Team& team) {
-  const auto start = Clock::now();
-  const std::vector<RegionIndex> young = take_young();
+std::vector<RegionIndex> BatchedGenerations::promote_in_place(const Team& team) {
+  constexpr std::size_t kBytesPerWorker = 4_MiB;
+  std::vector<RegionIndex> young = take_young();
   for (const RegionIndex region : young)
     team.pause().record().promoted_in_place_bytes += regions_[region].objects.size();
-  team.for_each("arm", young.size(), [&](unsigned, std::size_t i) { promote(young[i]); });
+  team.for_each(
+      "arm", young.size(), [&](unsigned, std::size_t i) { promote(young[i]); },
+      divide_up(kBytesPerWorker, regions_.geometry().region_size()));
+  if (regions_.count(RegionKind::humongous) == 0 && waiting_batches().empty()) young.clear();
+  return young;
+}
 
-  RememberedSets& sets = remembered();
+void BatchedGenerations::remember_slots_in(const Team& team,
+                                           std::span<const RegionIndex> promoted) {
   const RegionView<const Rank> view = ranks().view();
-  const bool tracks_old_targets =
-      regions_.count(RegionKind::humongous) != 0 || !waiting_batches().empty();
-
-  team.for_each("promote_in_place", tracks_old_targets ? young.size() : 0,
-                [&](unsigned worker, std::size_t i) {
-                  const Range objects = regions_[young[i]].objects;
-                  for (Address object = objects.begin; object < objects.end;) {
-                    __builtin_prefetch(pointer_to(object + 1_KiB));
-                    const Header header = header_at(object);
-                    for_each_slot(object, header, [&](Address slot) {
-                      const Ref ref = slot_at(slot);
-                      if (!is_object(ref)) return;
-                      const Rank rank = view.of(target_of(ref));
-                      if (rank != Rank::untracked) sets.on_edge(worker, slot, target_of(ref), rank);
-                    });
-                    object += size_of(object, header.layout());
-                  }
-                });
-  return Clock::now() - start;
+  team.for_each("remember_promoted", promoted.size(), [&](unsigned worker, std::size_t i) {
+    for_each_slot_of_each(regions_[promoted[i]].objects, [&](Address slot) {
+      const Ref ref = slot_at(slot);
+      if (!is_object(ref)) return;
+      const Rank rank = view.of(target_of(ref));
+      if (rank != Rank::untracked) remembered().on_edge(worker, slot, target_of(ref), rank);
+    });
+  });
 }
 
 }  // namespace tessera::regional

@@ -9,7 +9,10 @@ namespace tessera::regional {
 class BatchedGenerations : public Generations {
  public:
   BatchedGenerations(Toolkit& toolkit, std::size_t lanes)
-      : Generations{toolkit, lanes}, regions_{toolkit.regions} {}
+      : Generations{toolkit, lanes},
+        regions_{toolkit.regions},
+        old_leaves_{toolkit.regions, RegionKind::old,
+                    [this](RegionIndex i) { make_old(i, Contents::leaves); }} {}
 
   /// In place of any that were waiting.
   void set_batches(std::vector<policy::Batch> batches);
@@ -26,11 +29,26 @@ class BatchedGenerations : public Generations {
 
   /// Makes every young region old where it stands, with no trace: its dead objects wait for the
   /// next marking. They are safe to walk, since all were reachable at some time after the last
-  /// pause. Returns how long it took.
-  Duration promote_in_place(const Team& team);
+  /// pause. Returns those whose slots someone must now look through.
+  std::vector<RegionIndex> promote_in_place(const Team& team);
+
+  /// Does that, where no evacuation follows.
+  void remember_slots_in(const Team& team, std::span<const RegionIndex> promoted);
+
+  /// Where objects with no references are promoted to, or null in a heap of few regions. They tend
+  /// to die at other ages than the rest, which leaves more regions all dead or all alive, and no
+  /// rebuild has to read them.
+  Space* old_leaves() { return regions_.geometry().count() >= 64 ? &old_leaves_ : nullptr; }
+
+  /// Later promotions go to regions that are free now.
+  void close_old_regions() {
+    old().take_regions();
+    old_leaves_.take_regions();
+  }
 
  private:
   const RegionTable& regions_;
+  BumpSpace old_leaves_;
   std::vector<policy::Batch> batches_;
   std::size_t next_batch_ = 0;
 };

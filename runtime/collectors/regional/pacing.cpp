@@ -12,6 +12,8 @@ constexpr double kAim = 0.72;
 constexpr double kYoungShare = 0.35;
 constexpr double kBatchShare = 0.2;
 
+constexpr double kArming = 3e-12;  // seconds for a byte
+
 constexpr double kLeastEden = 4_KiB;
 
 constexpr double real(std::size_t count) { return static_cast<double>(count); }
@@ -44,10 +46,10 @@ Pacing::NextPause Pacing::size_pause(bool compacting, bool must_trace) {
   const double eden = real(generations_.eden().used_bytes());
   const bool in_place = (plan_.promotes_in_place && !must_trace) || !toolkit_.options.generations ||
                         toolkit_.controls.forces_promotion_in_place();
-  NextPause next{
-      in_place,
-      0,
-      {generations_.old(), tenuring_age_, static_cast<std::size_t>(plan_.survivor_bytes)}};
+  NextPause next{in_place,
+                 0,
+                 {generations_.old(), tenuring_age_, static_cast<std::size_t>(plan_.survivor_bytes),
+                  generations_.old_leaves()}};
   const StoreLogs& logs = toolkit_.world.logs();
   const double uncounted_cards = logs.cards != nullptr ? young_.slots_per_byte().mean() * eden : 0;
   double seconds =
@@ -78,6 +80,7 @@ void Pacing::learn(const PauseRecord& record, const NextPause& plan, const Measu
   const double elapsed = in_seconds(totals.elapsed);
   const double working = std::max(in_seconds(totals.working), 1e-9);
   const double on_slots = elapsed * in_seconds(totals.seeding) / working;
+  const double on_walks = elapsed * in_seconds(totals.walking) / working;
   const double on_cards = in_seconds(totals.scanning_cards);
   const double slots =
       real(record.remembered_slots + StoreLogs::kSlotsPerCard * record.scanned_cards);
@@ -88,11 +91,12 @@ void Pacing::learn(const PauseRecord& record, const NextPause& plan, const Measu
   // A pause that finds few cards has still read their tables.
   const double tables = on_cards > 0 ? real(toolkit_.options.size) / 64_KiB : 0;
   costs_.per_slot.add(on_slots + on_cards, slots + tables + real(record.global_roots + 64));
-  costs_.per_byte_in_place.add(in_seconds(measured.in_place), real(record.promoted_in_place_bytes));
+  const double in_place = real(record.promoted_in_place_bytes);
+  costs_.per_byte_in_place.add(on_walks + in_place * kArming, in_place);
   // The two kinds of copying are mingled, so the time is shared out as the model would have it.
   const double young_weight = young_bytes * costs_.per_young_byte.mean();
   const double old_weight = old_bytes * costs_.per_old_byte.mean();
-  const double scale = (elapsed - on_slots) / std::max(young_weight + old_weight, 1e-12);
+  const double scale = (elapsed - on_slots - on_walks) / std::max(young_weight + old_weight, 1e-12);
   costs_.per_young_byte.add(young_weight * scale, young_bytes);
   costs_.slots_per_old_byte.add(real(totals.batch_slots), old_bytes);
   costs_.per_old_byte.add(old_weight * scale, old_bytes);
@@ -104,7 +108,7 @@ void Pacing::learn(const PauseRecord& record, const NextPause& plan, const Measu
                              .promoted_in_place = plan.promotes_in_place,
                              .survived = EvacuationTotals::by_age(totals.survived),
                              .aged = EvacuationTotals::by_age(totals.aged),
-                             .pause_seconds = elapsed + on_cards + in_seconds(measured.in_place),
+                             .pause_seconds = elapsed + on_cards,
                              .mutator_seconds = in_seconds(record.start - last_pause_end_)};
   sample.survived[0] = std::min(sample.survived[0] + real(totals.kept_bytes), sample.eden_bytes);
   young_.after_pause(sample);

@@ -19,7 +19,6 @@ class Pacing {
   struct Measurement {
     std::size_t eden_bytes = 0;
     std::size_t early_bytes = 0;
-    Duration in_place{};
     EvacuationTotals totals;
   };
 

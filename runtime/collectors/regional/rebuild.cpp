@@ -1,5 +1,6 @@
 #include <tessera/regions/object.hpp>
 #include <tessera/runtime/collectors/regional/rebuild.hpp>
+#include <tessera/runtime/collectors/toolkit/sieve.hpp>
 
 namespace tessera::regional {
 namespace {
@@ -54,7 +55,7 @@ class Rebuild::Worker {
         return object;
       }
       case Method::slots:
-        for_each_slot(part, [&](Address slot) { visit(slot); });
+        scan_slots(part);
         return part.end;
       case Method::clear_marks:
         const Range blocks{piece.begin, std::min(piece.begin + 64 * kStep, piece.end)};
@@ -78,12 +79,20 @@ class Rebuild::Worker {
   [[gnu::always_inline]] std::size_t scan(Address object) {
     const Header header = load_header(object);
     const std::size_t size = size_of(object, header.layout());
-    if (size > kStep && header.layout().shape == Shape::reference_array) [[unlikely]] {
-      rebuild_.add(lane_, Method::slots, array_slots(object));
+    if (header.layout().shape != Shape::reference_array) {
+      for_each_field(object, header, header.layout(), [&](Address slot) { visit(slot); });
+    } else if (size <= kStep) {
+      scan_slots(array_slots(object));
     } else {
-      for_each_slot(object, header, [&](Address slot) { visit(slot); });
+      rebuild_.add(lane_, Method::slots, array_slots(object));
     }
     return size;
+  }
+
+  [[gnu::always_inline]] void scan_slots(Range slots) {
+    const auto moves_first = [ranks = ranks_, own = ranks_.of(slots.begin - sizeof(Word))](
+                                 Address target) { return ranks.of(target) < own; };
+    sieve_slots(slots, moves_first, [&](Address slot) { visit(slot); });
   }
 
   [[gnu::always_inline]] void visit(Address slot) {
@@ -111,6 +120,8 @@ void Rebuild::begin(const Marker& marker) {
   for (RegionIndex index = 0; index < toolkit_.geometry.count(); ++index) {
     const auto& [kind, objects] = toolkit_.regions[index];
     const Range bounds = toolkit_.geometry.bounds(index);
+    const bool is_scanned =
+        has_batches && generations_.contents_of(index) != Generations::Contents::leaves;
     if (kind == RegionKind::humongous) {
       if (toolkit_.regions.starts_objects(index)) toolkit_.marks.word(objects.begin) = 0;
       if (!has_batches || header_at(objects.begin).layout().shape != Shape::reference_array)
@@ -119,8 +130,8 @@ void Rebuild::begin(const Marker& marker) {
       add(lane, Method::slots,
           {std::max(slots.begin, bounds.begin), std::clamp(slots.end, bounds.begin, bounds.end)});
     } else if (kind == RegionKind::old && marker.covers_region(index)) {
-      add(lane, has_batches ? Method::by_marks : Method::clear_marks, bounds);
-    } else if (kind == RegionKind::old && has_batches) {
+      add(lane, is_scanned ? Method::by_marks : Method::clear_marks, bounds);
+    } else if (kind == RegionKind::old && is_scanned) {
       add(lane, Method::by_walk, objects);
     }
   }

@@ -78,9 +78,11 @@ class Regional final : public Collector {
     pause.record().kind = plan.batches > 0 ? PauseKind::mixed : PauseKind::young;
 
     Pacing::Measurement measured = pacing_.measure_young();
-    if (plan.promotes_in_place) measured.in_place = generations_.promote_in_place(team);
-    measured.totals = evacuate_young(toolkit_, generations_, team, plan.promotion,
-                                     generations_.take_batches(plan.batches));
+    std::vector<RegionIndex> promoted;
+    if (plan.promotes_in_place) promoted = generations_.promote_in_place(team);
+    OldRegions old = generations_.take_batches(plan.batches);
+    old.unscanned = std::move(promoted);
+    measured.totals = evacuate_young(toolkit_, generations_, team, plan.promotion, std::move(old));
     free_dead_humongous(toolkit_, generations_, team, [&](RegionIndex region, bool has_slots) {
       return give_up(region, has_slots);
     });
@@ -115,9 +117,10 @@ class Regional final : public Collector {
     const Team team =
         toolkit_.team(pause, toolkit_.options.concurrent_marking ? work : Duration::max());
     if (toolkit_.options.promotion_in_place) {
-      generations_.promote_in_place(team);
+      generations_.remember_slots_in(team, generations_.promote_in_place(team));
     } else {
-      evacuate_young(toolkit_, generations_, team, {generations_.old()});
+      evacuate_young(toolkit_, generations_, team,
+                     {.old = generations_.old(), .old_leaves = generations_.old_leaves()});
       free_dead_humongous(toolkit_, generations_, team);
     }
     const LogBuffers logged = toolkit_.world.logs().slots.take_all();  // no target is young now
@@ -135,6 +138,7 @@ class Regional final : public Collector {
     is_marking_wanted_ = false;
     cycle_.abandon(team);
     generations_.set_batches({});
+    generations_.close_old_regions();
     toolkit_.references.tick();
     const std::uint64_t soft_cutoff = softs == Softs::clear_all
                                           ? SoftPolicy::kKeepNone

@@ -23,6 +23,7 @@ struct EvacuationTotals {
   std::size_t kept_bytes = 0;
   std::size_t failed_bytes = 0;  // kept, and not humongous
   Duration seeding{};            // the workers' time on roots and remembered slots
+  Duration walking{};            // on regions that were promoted in place
   Duration working{};            // and on everything
   Duration elapsed{};
   Duration scanning_cards{};    // before that

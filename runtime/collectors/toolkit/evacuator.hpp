@@ -9,6 +9,7 @@
 #include <tessera/regions/race_points.hpp>
 #include <tessera/runtime/collectors/toolkit/copy_buffer.hpp>
 #include <tessera/runtime/collectors/toolkit/evacuation_totals.hpp>
+#include <tessera/runtime/collectors/toolkit/sieve.hpp>
 #include <tessera/runtime/collectors/toolkit/toolkit.hpp>
 
 namespace tessera {
@@ -29,7 +30,8 @@ struct Destinations {
   Space& survivors;
   Space& old;
   SpaceLimits survivor_limits{};
-  unsigned tenuring_age = 0;  // an object that has survived this many pauses goes to `old`
+  unsigned tenuring_age = 0;    // an object that has survived this many pauses goes to `old`
+  Space* old_leaves = nullptr;  // if there is one, it takes the objects with no references instead
 };
 
 enum class EvacuationStage : std::uint8_t { strong, ephemerons, reviving };
@@ -86,6 +88,11 @@ class Evacuator {
         lane_{shared.toolkit.pause_work.lane(index)},
         survivors_{shared.destinations.survivors, shared.destinations.survivor_limits, 1},
         old_{shared.destinations.old, {}, 0},
+        old_leaves_{shared.destinations.old_leaves != nullptr ? *shared.destinations.old_leaves
+                                                              : shared.destinations.old,
+                    {},
+                    0},
+        promoting_{&old_, shared.destinations.old_leaves != nullptr ? &old_leaves_ : &old_},
         is_alone_{is_alone},
         has_faults_{shared.toolkit.controls.has_copy_faults()},
         is_reviving_{stage == EvacuationStage::reviving},
@@ -93,10 +100,10 @@ class Evacuator {
         watches_keys_{stage == EvacuationStage::ephemerons},
         index_{index},
         shared_{shared} {
-    buffer_for_.fill(&old_);
+    buffer_for_.fill(promoting_);
     for (unsigned age = 0; age < shared.destinations.tenuring_age; ++age) {
-      buffer_for_[cohort_of(Rank::collected_early, age)] = &survivors_;
-      buffer_for_[cohort_of(Rank::collected_young, age)] = &survivors_;
+      buffer_for_[cohort_of(Rank::collected_early, age)].fill(&survivors_);
+      buffer_for_[cohort_of(Rank::collected_young, age)].fill(&survivors_);
     }
   }
 
@@ -152,6 +159,8 @@ class Evacuator {
   template <EdgeObserver>
   friend class Evacuation;
 
+  using ByLeaf = std::array<CopyBuffer*, 2>;
+
   static constexpr Word kNear = pack(256);
 
   [[gnu::always_inline]] void visit(Address slot, Ref ref) {
@@ -186,19 +195,21 @@ class Evacuator {
   [[gnu::noinline]] void scan_array(Address array, Word chunk) {
     const Range slots = take_chunk(array_slots(array), chunk,
                                    [&](Word other) { lane_.push({pack(array), 2 * other + 1}); });
-    for_each_slot(slots, [&](Address slot) { visit(slot, slot_at(slot)); });
+    sieve_slots(
+        slots, [ranks = ranks_](Address target) { return ranks.of(target) != Rank::untracked; },
+        [&](Address slot) { visit(slot, slot_at(slot)); });
   }
 
   [[gnu::always_inline]] Address evacuate(Address object) {
     Header header = load_header(object);
     if (header.is_settled()) return shared_.home_of(object, header);
 
-    const Layout layout = header.layout();
+    const Layout& layout = header.layout();
     const std::size_t size = size_of(object, layout);
     const unsigned cohort = cohort_of(ranks_.of(object), header.age());
-    CopyBuffer* buffer = buffer_for_[cohort];
+    CopyBuffer* buffer = buffer_for_[cohort][layout.is_leaf];
     if (!buffer->fits(size) || is_careful_) [[unlikely]] {
-      buffer = find_room(object, cohort, size);
+      buffer = find_room(object, buffer, size, layout.is_leaf);
       if (buffer == nullptr) return keep(object, header);
     }
     const Address copy = buffer->next();
@@ -214,23 +225,25 @@ class Evacuator {
   }
 
   /// Null if the object must stay where it is.
-  [[gnu::noinline]] CopyBuffer* find_room(Address object, unsigned cohort, std::size_t size) {
+  [[gnu::noinline]] CopyBuffer* find_room(Address object, const CopyBuffer* wanted,
+                                          std::size_t size, bool is_leaf) {
     race_point();
     Toolkit& toolkit = shared_.toolkit;
     if (is_reviving_ && toolkit.revived.mark(object)) revived_.push_back(object);
     if (toolkit.geometry.is_humongous(size)) return nullptr;
     if (has_faults_ && toolkit.controls.next_copy_fails()) return nullptr;
-    if (buffer_for_[cohort] == &survivors_) {
+    if (wanted == &survivors_) {
       if (survivors_.make_room(size)) return &survivors_;
       close_survivors();
     }
+    if (promoting_[is_leaf]->make_room(size)) return promoting_[is_leaf];
     return old_.make_room(size) ? &old_ : nullptr;
   }
 
   /// From here on this worker promotes everything.
   void close_survivors() {
     for (unsigned cohort = 0; cohort < kCohorts; ++cohort) {
-      if (std::exchange(buffer_for_[cohort], &old_) != &survivors_) continue;
+      if (std::exchange(buffer_for_[cohort], promoting_).front() != &survivors_) continue;
       totals_.aged[cohort] = totals_.survived[cohort];
     }
   }
@@ -262,7 +275,9 @@ class Evacuator {
   WorkPool::Lane& lane_;
   CopyBuffer survivors_;
   CopyBuffer old_;
-  std::array<CopyBuffer*, kCohorts> buffer_for_;
+  CopyBuffer old_leaves_;
+  ByLeaf promoting_;
+  std::array<ByLeaf, kCohorts> buffer_for_;
   Word last_target_ = 0;
   bool is_alone_;
   bool has_faults_;

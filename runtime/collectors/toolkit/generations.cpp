@@ -141,7 +141,8 @@ void Generations::make_young(RegionIndex region) {
 }
 
 // Arming the whole region at once means that promoting an object costs no bit of its own.
-void Generations::make_old(RegionIndex region) {
+void Generations::make_old(RegionIndex region, Contents contents) {
+  contents_[region] = contents;
   ranks()[region] = Rank::untracked;
   births_[region] = old_regions_made_.fetch_add(1, std::memory_order_relaxed);
   may_be_armed_[region] = 1;

@@ -30,7 +30,9 @@ class Generations {
   void on_new_slots(Range slots);
 
   /// For each new region of an old space other than `old()`.
-  void make_old(RegionIndex region);
+  enum class Contents : std::uint8_t { any, leaves };
+  void make_old(RegionIndex region, Contents contents = Contents::any);
+  Contents contents_of(RegionIndex old_region) const { return contents_[old_region]; }
 
   /// Rises with the time at which a region became old.
   std::uint64_t birth_of(RegionIndex old_region) const { return births_[old_region]; }
@@ -64,6 +66,7 @@ class Generations {
   RememberedSets remembered_;
   std::optional<CardScanner> cards_;
   PerRegion<std::uint8_t> may_be_armed_;
+  PerRegion<Contents> contents_{toolkit_.geometry};
   PerRegion<std::uint64_t> births_{toolkit_.geometry};
   std::atomic<std::uint64_t> old_regions_made_ = 0;
   BumpSpace eden_;

@@ -107,7 +107,9 @@ Reach Marker::reach(Address object) const {
 void Marker::forget(RegionIndex region) {
   scope_[region] = Scope::outside;
   toolkit_.marks.word(toolkit_.geometry.first_object(region)) = 0;
-  toolkit_.revived.word(toolkit_.geometry.first_object(region)) = 0;
+  // Most programs never write that bitmap, and its first write costs a page fault.
+  const Address object = toolkit_.geometry.first_object(region);
+  if (toolkit_.revived.is_marked(object)) toolkit_.revived.unmark(object);
 }
 
 }  // namespace tessera

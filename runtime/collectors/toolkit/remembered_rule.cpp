@@ -10,6 +10,9 @@ std::string_view RememberedRule::operator()(Edge edge) const {
   if (holder == 0) return "";
   const bool is_armed = LogBits::is_armed(slot_at(slot));
   if (regions_.of(slot).is_young()) return is_armed ? "it is young, and armed" : "";
+  if (regions_.of(slot).kind == RegionKind::old &&
+      generations_.contents_of(regions_.geometry().index_of(slot)) == Generations::Contents::leaves)
+    return "it lies in a region for objects with no references";
   if (!is_armed) return is_logged(slot) ? "" : "it is old, and neither armed nor logged";
   if (has_young_target && !is_logged(slot))
     return "its target is young, but it is not in the store log (was a barrier left out?)";

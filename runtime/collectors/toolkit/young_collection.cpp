@@ -71,16 +71,27 @@ EvacuationTotals evacuate_young(Toolkit& toolkit, Generations& generations, cons
   const Destinations destinations{generations.survivors(),
                                   promotion.old,
                                   {.bytes = promotion.survivor_bytes},
-                                  promotion.tenuring_age};
+                                  promotion.tenuring_age,
+                                  promotion.old_leaves};
   YoungEvacuation evacuation{
       team, {toolkit, ranks, destinations, generations.remembered()}, collected};
-  evacuation.run(pause.roots(old.regions.empty() ? Globals::recent : Globals::all), buffers.size(),
-                 [&](YoungEvacuation::Worker& worker, std::size_t i) {
-                   visit_remembered(worker, *buffers[i], ranks.view(), i < log_buffers);
-                   (i < young_buffers ? young_slots : old_slots)
-                       .fetch_add(buffers[i]->size, std::memory_order_relaxed);
-                   buffers[i].reset();
-                 });
+  std::atomic<Duration::rep> walking = 0;
+  const auto seed = [&](YoungEvacuation::Worker& worker, std::size_t i) {
+    if (i < old.unscanned.size()) {
+      const auto start = Clock::now();
+      for_each_slot_of_each(toolkit.regions[old.unscanned[i]].objects,
+                            [&](Address slot) { worker.visit_slot(slot); });
+      walking.fetch_add((Clock::now() - start).count(), std::memory_order_relaxed);
+      return;
+    }
+    i -= old.unscanned.size();
+    visit_remembered(worker, *buffers[i], ranks.view(), i < log_buffers);
+    (i < young_buffers ? young_slots : old_slots)
+        .fetch_add(buffers[i]->size, std::memory_order_relaxed);
+    buffers[i].reset();
+  };
+  evacuation.run(pause.roots(old.regions.empty() ? Globals::recent : Globals::all),
+                 old.unscanned.size() + buffers.size(), seed);
   pause.record().remembered_slots += young_slots + old_slots;
 
   generations.remembered().flush_young();
@@ -95,6 +106,8 @@ EvacuationTotals evacuate_young(Toolkit& toolkit, Generations& generations, cons
     pause.record().old_regions_freed += evacuation.was_kept(region) ? 0 : 1;
   review_recent_globals(toolkit, team);
   EvacuationTotals totals = evacuation.finish();
+  totals.walking = Duration{walking};
+  totals.seeding -= totals.walking;
   totals.batch_slots = old_slots;
   totals.scanning_cards = on_cards.elapsed;
   return totals;

@@ -11,12 +11,14 @@ struct Promotion {
   Space& old;
   unsigned tenuring_age = 0;
   std::size_t survivor_bytes = 0;  // what does not fit in these is promoted at any age
+  Space* old_leaves = nullptr;
 };
 
 /// Old regions to evacuate as well, with every slot that points into them from other old ones.
 struct OldRegions {
   std::vector<RegionIndex> regions;
   LogBuffers slots;
+  std::vector<RegionIndex> unscanned{};  // have just become old, so no set has their slots yet
 };
 
 /// Evacuates the young generation, from the roots and the remembered slots. It arms every logged
