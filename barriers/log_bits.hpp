@@ -16,6 +16,12 @@ class LogBits {
   /// Backs one heap's part of the table. Every slot starts disarmed.
   LogBits(Range heap, const Backing& backing);
 
+  static std::uint8_t* entry_pointer(const void* slot) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the bias saves a subtraction on every store
+    return reinterpret_cast<std::uint8_t*>(biased_table_ +
+                                           reinterpret_cast<std::uintptr_t>(slot) / kBytesPerEntry);
+  }
+
   static std::atomic_ref<std::uint8_t> entry(const Ref& slot) {
     return std::atomic_ref{*entry_pointer(&slot)};
   }
@@ -42,12 +48,6 @@ class LogBits {
   static void disarm_exactly(Range range);
 
  private:
-  static std::uint8_t* entry_pointer(const void* slot) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): the bias saves a subtraction on every store
-    return reinterpret_cast<std::uint8_t*>(biased_table_ +
-                                           reinterpret_cast<std::uintptr_t>(slot) / kBytesPerEntry);
-  }
-
   static std::span<std::byte> entries_for(Range heap);
   static void set(Range range, int value);
 

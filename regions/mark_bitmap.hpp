@@ -30,6 +30,13 @@ class MarkBitmap {
     return std::uint64_t{1} << (address / kAlignment % 64);
   }
 
+  /// Any address will do.
+  void prefetch(Address address) const {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    __builtin_prefetch(
+        reinterpret_cast<void*>(biased_ + address / kBlockSize * sizeof(std::uint64_t)), 1);
+  }
+
   bool is_marked(Address object) const {
     return (std::atomic_ref{word(object)}.load() & bit(object)) != 0;
   }

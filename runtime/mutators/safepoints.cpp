@@ -12,7 +12,11 @@ namespace tessera {
 namespace {
 
 // A thread that has a core answers sooner than a sleeping one could be woken.
-constexpr std::chrono::nanoseconds kSpin = std::chrono::microseconds{20};
+constexpr std::chrono::microseconds kSpin{20};
+
+// After that, it may be queued behind this very thread. Yielding lets it in and keeps this core
+// awake: a thread that sleeps is often woken on the core of its waker, with its own left idle.
+constexpr std::chrono::microseconds kLongestYielding{200};
 
 // Longer than the serial steps between the phases of a young pause, and than a small pause.
 constexpr std::chrono::microseconds kLongestStandBy{300};
@@ -51,13 +55,16 @@ bool Safepoints::join_stop(Participant& self) {
   return true;
 }
 
-// Threads that have yet to answer may be waiting for this core, and surely are if there are many.
 void Safepoints::stand_by(Participant& self) {
   volunteers_.stand_by(kLongestStandBy, [&] {
     if ((self.state_.load() & Participant::kSafe) == 0) return true;
     const std::uint32_t left = unanswered_.load();
-    return left != 0 &&
-           Clock::now() - self.answered_at_ > (left > volunteers_.seats() ? kSpin / 10 : kSpin);
+    const Duration waited = Clock::now() - self.answered_at_;
+    if (left == 0 || waited < kSpin) return false;
+    // With many still to answer, this core is needed for them.
+    if (left > volunteers_.seats() || waited > kLongestYielding) return true;
+    std::this_thread::yield();
+    return false;
   });
 }
 
@@ -136,8 +143,11 @@ void Safepoints::await_answers() {
   bool has_reported = false;
   while (const std::uint32_t left = unanswered_.load()) {
     const Duration waited = Clock::now() - start;
-    // Long enough for a volunteer to give its core to a thread that had none.
-    if (waited < 3 * kSpin) continue;
+    if (waited < kSpin) continue;
+    if (waited < kLongestYielding && left <= volunteers_.seats()) {
+      std::this_thread::yield();
+      continue;
+    }
     is_coordinator_asleep_.store(true);
     if (waited >= patience_ && !std::exchange(has_reported, true)) report_stragglers(waited);
     has_reported ? futex_wait(unanswered_, left)

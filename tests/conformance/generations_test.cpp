@@ -35,6 +35,14 @@ TEST_P(Generational, AYoungPauseSeesOnlyWhatChanged) {
   EXPECT_EQ(list->other->value + globals[7]->value, 3U);
 }
 
+TEST_P(Generational, AGlobalThatALeavingThreadWroteIsStillSeen) {
+  TestHeap t{GetParam(), 32 * region_size()};
+  Global<Node> global{t.m};
+  on_threads(t.heap, t.m, 1, [&](Mutator& own, unsigned) { global = new_list(own, 100); });
+  for (int pause = 0; pause < 3; ++pause) t.m.collect(Collection::young);
+  EXPECT_TRUE(is_list(global, 100));
+}
+
 TEST_P(Generational, AHotSlotDoesNotPileUpInTheLog) {
   TestHeap t{GetParam(), 8_MiB};
   const Local old{t.m, new_node(t.m, 0)};

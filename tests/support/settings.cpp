@@ -43,14 +43,13 @@ std::vector<std::string> contenders(Tier tier) {
             "--no-concurrent-marking",
             "--no-promotion-in-place",
             "--pause-goal off",
-            "--barrier card --no-generations",
-            "--barrier card --no-concurrent-marking",
+            "--collector refcount --no-backup-trace",
+
             "--collector generational --barrier card",
             "--marking-threads 1 --marking-threshold 30 --old-selection live-share",
             "--collector generational --tenuring occupancy"};
   }
-  std::vector<std::string> all{"--barrier card", "--collector generational --old-space sweep",
-                               "--collector refcount --no-backup-trace"};
+  std::vector<std::string> all{"--barrier card", "--collector generational --old-space sweep"};
   for (const CollectorKind& kind : Catalogue<CollectorKind>::all())
     all.push_back(fmt::format("--collector {}", kind.name));
   return all;

@@ -4,13 +4,16 @@ namespace tessera::policy {
 namespace {
 
 /// A region is worth it while it frees memory more cheaply than the cycle as a whole does.
-/// Otherwise the time is better spent on the next cycle.
+/// Otherwise the time is better spent on the next cycle, as it is once the remembered sets would be
+/// large and the cycle has freed plenty.
 class ByBenefit final : public OldSelection {
  public:
   std::vector<OldRegion> choose(std::vector<OldRegion> candidates,
                                 const OldSituation& situation) override {
     constexpr double kNeverAbove = 0.9;
     constexpr double kAlwaysBelow = 0.25;
+    const double most_remembered = situation.heap_bytes / 200 + 10e6;
+    double remembered = 0;
     double freed = situation.freed_bytes;
     double seconds = situation.cycle_seconds;
     std::size_t count = 0;
@@ -20,6 +23,8 @@ class ByBenefit final : public OldSelection {
       const double cost = live * situation.seconds_per_byte;
       const double share = live / situation.region_size;
       if (share > kNeverAbove || (share > kAlwaysBelow && gain * seconds < freed * cost)) break;
+      remembered += live * situation.remembered_per_byte;
+      if (remembered > most_remembered && freed > situation.heap_bytes / 5) break;
       freed += gain;
       seconds += cost;
     }

@@ -16,6 +16,9 @@ struct OldSituation {
   double cycle_seconds = 0;     // what it cost to find the garbage
   double freed_bytes = 0;       // in regions with nothing alive
   double seconds_per_byte = 0;  // of evacuation
+  double heap_bytes = 0;
+  double remembered_per_byte =
+      0;  // the native memory that the sets take, for each byte to be moved
 };
 
 class OldSelection : public Policy {

@@ -5,7 +5,7 @@ namespace {
 constexpr double kReserveMargin = 1.25;
 constexpr double kMostlyAlive = 0.5;
 constexpr double kMostlyDead = 0.3;
-constexpr double kFading = 0.99;
+constexpr double kFading = 0.97;
 }  // namespace
 
 void YoungForecast::after_pause(const YoungSample& sample) {
@@ -14,11 +14,13 @@ void YoungForecast::after_pause(const YoungSample& sample) {
 
   ages_.after_pause(sample.survived, sample.aged);
   const double survival = sample.early_survival();
-  // An Eden that is little more than the newest objects says nothing about the slope beyond them.
-  // The forecast fades all the same, in case the program has changed.
-  if (survival > kMostlyAlive && survival_.mean() < kMostlyDead &&
-      sample.eden_bytes < 2 * newest_survivors_.mean()) {
-    newest_survivors_ = {newest_survivors_.mean() * kFading, 1};
+  // If even the early part of Eden lay among the newest objects, it says nothing about the slope
+  // beyond them, as long as the line still holds.
+  const double newest = newest_survivors_.mean();
+  const double beyond_slope = sample.survived[0] - survival_.mean() * sample.eden_bytes;
+  if (has_short_lives() && survival > survival_.mean() && sample.eden_bytes < 2.5 * newest &&
+      beyond_slope < 1.5 * newest) {
+    newest_survivors_.add(std::max(beyond_slope, newest * kFading), 1);
     return;
   }
   survival_.add(survival * sample.eden_bytes, sample.eden_bytes);
@@ -36,6 +38,8 @@ bool YoungForecast::after_marking(double bytes, double newest_alive, double earl
   ages_.forget_survival();
   return true;
 }
+
+bool YoungForecast::has_short_lives() const { return survival_.mean() < kMostlyDead; }
 
 double YoungForecast::expected_copies(double eden_bytes) const {
   return std::min(eden_bytes, newest_survivors_.cautious() + eden_bytes * survival_.cautious());

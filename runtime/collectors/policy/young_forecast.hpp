@@ -44,6 +44,9 @@ class YoungForecast {
   const Estimate& survival() const { return survival_; }
   const Estimate& slots_per_byte() const { return slots_per_byte_; }
 
+  /// Whether few objects outlive the newest.
+  bool has_short_lives() const;
+
   /// The bytes that will be copied however small Eden is.
   double fixed_bytes() const { return ages_.expected_survivors() + newest_survivors_.mean(); }
 

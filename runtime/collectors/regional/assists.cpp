@@ -43,7 +43,7 @@ void MarkingCycle::await_phase_end(MutatorState& self) {
 
 MarkingCycle::Help MarkingCycle::help(MutatorState& self, double goals) {
   const CyclePhase now = phase();
-  if (!self.may_volunteer || &self == &self_ || now == CyclePhase::clearing) return Help::refused;
+  if (!self.may_volunteer || &self == &self_) return Help::refused;
   if (toolkit_.options.marking_threads != 0) return Help::refused;
   for (std::size_t lane = own_lanes_; lane < is_lane_taken_.size(); ++lane) {
     // Acquire and release pass the lane's private state from one helper to the next.
@@ -65,8 +65,13 @@ MarkingCycle::Help MarkingCycle::help(MutatorState& self, double goals) {
 bool MarkingCycle::work(CyclePhase phase, std::size_t lane, const Marker::Stop& stop,
                         WorkPool::WhenIdle when_idle) {
   const auto start = Clock::now();
-  const bool ran_out = phase == CyclePhase::marking ? marker_.work(lane, stop, when_idle)
-                                                    : rebuild_.work(lane, stop, when_idle);
+  bool ran_out = false;
+  if (phase == CyclePhase::clearing) {
+    while (!ran_out && !stop()) ran_out = !marker_.settle_some();
+  } else {
+    ran_out = phase == CyclePhase::marking ? marker_.work(lane, stop, when_idle)
+                                           : rebuild_.work(lane, stop, when_idle);
+  }
   work_time_.fetch_add((Clock::now() - start).count(), std::memory_order_relaxed);
   return ran_out;
 }

@@ -158,6 +158,9 @@ bool MarkingCycle::concurrent_clear(Run& cycle) {
   };
   if (!repeat([&] { return marker_.settle_some() || marker_.discovery().free_some(); }))
     return false;
+  // A mutator that helps may still be at work on the last of them.
+  Coordinator{toolkit_.world, self_}.handshake([](MutatorState&) {});
+  if (!is_current(cycle)) return false;
   cycle.record.references_cleared = marker_.discovery().end();
   toolkit_.references.set_clearing(nullptr);
   // A `get` that is under way must not see the marks change.

@@ -155,14 +155,17 @@ std::vector<policy::Batch> Pacing::choose_batches(std::vector<policy::OldRegion>
                                                   std::size_t freed_regions) {
   const double region_size = real(toolkit_.geometry.region_size());
   const double per_byte = costs_.old_seconds(1, costs_.slots_per_old_byte.mean());
-  return policy::choose_batches(*policies_.old_selection, std::move(regions),
-                                {.region_size = region_size,
-                                 .cycle_seconds = real(traced_bytes) * marking_.seconds_per_byte(),
-                                 .freed_bytes = real(freed_regions) * region_size,
-                                 .seconds_per_byte = per_byte * parallelism_},
-                                {.live_bytes = std::min(budget() * kBatchShare / per_byte,
-                                                        real(full_reserve_) * region_size / 2),
-                                 .bytes_per_repeat = costs_.per_slot.mean() / per_byte});
+  return policy::choose_batches(
+      *policies_.old_selection, std::move(regions),
+      {.region_size = region_size,
+       .cycle_seconds = real(traced_bytes) * marking_.seconds_per_byte(),
+       .freed_bytes = real(freed_regions) * region_size,
+       .seconds_per_byte = per_byte * parallelism_,
+       .heap_bytes = real(toolkit_.options.size),
+       .remembered_per_byte = costs_.slots_per_old_byte.cautious() * sizeof(Word)},
+      {.live_bytes =
+           std::min(budget() * kBatchShare / per_byte, real(full_reserve_) * region_size / 2),
+       .bytes_per_repeat = costs_.per_slot.mean() / per_byte});
 }
 
 void Pacing::after_marking(std::size_t traced_bytes, Duration unaided) {

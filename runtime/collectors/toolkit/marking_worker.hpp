@@ -120,7 +120,10 @@ class Marker::Worker {
     const auto pass_on = [&](Word chunk) {
       lane_.push({task.subject, 2 * chunk + task.detail % 2});
     };
-    for_each_slot(take_chunk(array_slots(object), task.detail / 2, pass_on), visit);
+    const Range slots = take_chunk(array_slots(object), task.detail / 2, pass_on);
+    for_each_slot(slots,
+                  [&](Address slot) { marks_.prefetch(target_of(load_ref(slot_at(slot)))); });
+    for_each_slot(slots, visit);
   }
 
   template <class T>

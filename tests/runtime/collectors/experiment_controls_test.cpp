@@ -42,6 +42,20 @@ History churn(const std::string& flags) {
   return {recorder.pauses(), recorder.stalls(), recorder.cycles()};
 }
 
+TEST(Promotion, ObjectsWithNoReferencesGetRegionsOfTheirOwn) {
+  TestHeap t{{.flags = "--tenuring-age 0", .workers = 2, .region_size = 64_KiB}, 8_MiB};
+  const Local all{t.m, t.m.make_array<Field<Wrapper>>(1000)};
+  for (std::size_t i = 0; i < all->size(); ++i)
+    all[i] = t.m.make<Wrapper>(t.m.make_array<std::uint8_t>(i % 50));
+  t.m.collect(Collection::young);
+  std::map<std::size_t, bool> is_for_leaves;
+  for (const Field<Wrapper>& wrapper : *all) {
+    EXPECT_FALSE(is_for_leaves.emplace(target_of(wrapper.ref()) / 64_KiB, false).first->second);
+    EXPECT_TRUE(is_for_leaves.emplace(target_of(wrapper->held.ref()) / 64_KiB, true).first->second);
+  }
+  EXPECT_FALSE(layout_of(TypeId::raw_words).is_leaf) << "it may become an array of references";
+}
+
 TEST(Ablation, WithNoGenerationsOnlyMixedPausesCopy) {
   const History run = churn("--no-generations");
   for (const PauseRecord& pause : run.pauses) EXPECT_EQ(pause.copied_bytes, pause.old_copied_bytes);
@@ -99,8 +113,7 @@ TEST(HeldConstant, MarkingStartsAtTheThreshold) {
 TEST(HeldConstant, TheThreadsOfPausesAndOfMarking) {
   const History run = churn("--pause-workers 2 --marking-threads 2 --tenuring-age 0");
   EXPECT_GT(run.count(PauseKind::remark), 0U);
-  for (const PauseRecord& pause : run.pauses)
-    EXPECT_EQ(pause.workers.size(), pause.kind == PauseKind::cleanup ? 0U : 2U);
+  for (const PauseRecord& pause : run.pauses) EXPECT_EQ(pause.workers.size(), 2U);
   EXPECT_THAT(run.stalls, Not(Contains(with(&StallRecord::kind, StallKind::marking_assist))));
 }
 

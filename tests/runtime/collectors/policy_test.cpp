@@ -149,6 +149,20 @@ TEST(Tenuring, AgesObjectsOnlyWhileManyDieOfIt) {
   EXPECT_EQ(tenuring->choose(ages, 0), 15U) << "an age that is not measured gets another try";
 }
 
+TEST(Tenuring, WaitsLongerAfterEachTrialThatFindsNoDeaths) {
+  AgeTable ages;
+  const auto tenuring = policies_of().tenuring;
+  const auto pauses_after_trial = [&] {
+    ages.after_pause({1e6}, {1e6});
+    ages.after_pause({1e6, 1e6}, {});
+    int pauses = 0;
+    for (; tenuring->choose(ages, 0) == 0; ++pauses) ages.after_pause({1e6}, {});
+    return pauses;
+  };
+  const int first = pauses_after_trial();
+  EXPECT_NEAR(pauses_after_trial(), 2 * first, 2);
+}
+
 TEST(Tenuring, ByOccupancyKeepsHalfOfASurvivorSpaceFree) {
   AgeTable ages;
   ages.after_pause({}, {300, 300, 300});
@@ -232,6 +246,19 @@ TEST(OldSelection, CompactsMoreWhenMarkingIsDearButNeverFullRegions) {
   EXPECT_LT(regions_chosen(0), regions_chosen(50'000));
   EXPECT_EQ(regions_chosen(1e12), 90U);
   EXPECT_EQ(regions_chosen(0, {.old_selection = "live-share"}), 85U);
+}
+
+TEST(OldSelection, KeepsTheRememberedSetsSmallOnlyIfItFreesPlenty) {
+  const auto chosen = [](double heap_bytes) {
+    const std::vector<OldRegion> regions(100, {0, 200'000});
+    return policies_of()
+        .old_selection
+        ->choose(regions,
+                 {.region_size = kMega, .heap_bytes = heap_bytes, .remembered_per_byte = 2.5})
+        .size();
+  };
+  EXPECT_EQ(chosen(40 * kMega), 20U);
+  EXPECT_EQ(chosen(500 * kMega), 100U);
 }
 
 TEST(OldSelection, APolicyThatInventsARegionIsStopped) {

@@ -1,0 +1,143 @@
+// What the design for many cores promises that two can check.
+
+#include <sched.h>
+
+#include <tessera/runtime/events/parallelism.hpp>
+#include <tessera/runtime/options/cpu_limits.hpp>
+#include <tessera/runtime/options/quantities.hpp>
+#include <tessera/tests/support/fixtures.hpp>
+#include <tessera/workloads/tree.hpp>
+
+namespace tessera::test {
+namespace {
+
+using testing::ElementsAre;
+
+std::vector<unsigned> own_cpus() {
+  cpu_set_t mask;
+  sched_getaffinity(0, sizeof mask, &mask);
+  std::vector<unsigned> cpus;
+  for (unsigned cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+    if (CPU_ISSET(cpu, &mask)) cpus.push_back(cpu);
+  }
+  return cpus;
+}
+
+TEST(Cpus, AListIsReadAsPeopleTypeIt) {
+  EXPECT_THAT(parse_cpu_list("8,0-2, 1 - 3"), ElementsAre(0, 1, 2, 3, 8));
+  for (const char* text : {"3-1", "0,", "-1", "a", "0-", "1024", "0-99999999999"}) {
+    EXPECT_THAT(message_of<ConfigurationError>([&] { parse_cpu_list(text); }),
+                HasSubstr("is not a list such as 0-3,8"))
+        << text;
+  }
+  EXPECT_THAT(message_of<ConfigurationError>([] { Heap{{.cpus = "1023"}}; }),
+              HasSubstr("cannot run on CPU 1023"));
+}
+
+TEST(Cpus, EachMutatorIsPinnedToTheLeastUsedAndLetGoAfterwards) {
+  const std::vector<unsigned> all = own_cpus();
+  Heap heap{
+      {.size = 8_MiB, .cpus = std::to_string(all.front()) + "," + std::to_string(all.back())}};
+  {
+    Mutator m{heap};
+    EXPECT_THAT(own_cpus(), ElementsAre(all.front()));
+    for (int round = 0; round < 2; ++round)
+      on_threads(heap, m, 1,
+                 [&](Mutator&, unsigned) { EXPECT_THAT(own_cpus(), ElementsAre(all.back())); });
+  }
+  EXPECT_EQ(own_cpus(), all);
+}
+
+TEST(Cpus, TheCollectorsThreadsKeepToTheList) {
+  struct Watcher : Listener {
+    void on_cycle(const CycleRecord& /*cycle*/) override { cpus = own_cpus(); }
+    std::vector<unsigned> cpus;
+  } marking;
+  const unsigned last = own_cpus().back();
+  {
+    Heap heap{{.size = 8_MiB, .cpus = std::to_string(last)}};
+    EXPECT_EQ(heap.options().gc_workers, 1U);
+    heap.events().add(marking);
+    Mutator{heap}.collect(Collection::concurrent);
+  }
+  EXPECT_THAT(marking.cpus, ElementsAre(last));
+}
+
+TEST(Volunteers, EachDoesAJobOnceAndOnlyWhileItIsOnOffer) {
+  Volunteers volunteers{2};
+  std::atomic<bool> is_over = false;
+  std::vector<std::jthread> threads;
+  while (volunteers.take_seat())
+    threads.emplace_back([&] {
+      volunteers.stand_by(std::chrono::hours{1}, [&] {
+        std::this_thread::yield();
+        return is_over.load();
+      });
+    });
+  ASSERT_EQ(volunteers.present(), 2U);
+  for (unsigned round = 0; round < 60; ++round) {
+    std::atomic<unsigned> begun = 0;
+    std::array<bool, 2> ended{};
+    const std::function<void()> job = [&] { ended.at(begun++) = true; };
+    {
+      const Volunteers::Offer offer{volunteers, job};
+      while (begun < round % 3) std::this_thread::yield();
+    }
+    EXPECT_EQ(std::ranges::count(ended, true), begun.load());
+  }
+  is_over = true;
+  threads.clear();
+  EXPECT_EQ(volunteers.present(), 0U);
+}
+
+TEST(Parallelism, AListIsOneLongPathAndATreeIsNot) {
+  TestHeap t{{.workers = 2, .region_size = 256_KiB}, 32_MiB};
+  const auto evacuation = [&](Ptr<Object> data) {
+    const Local held{t.m, data};
+    t.m.collect(Collection::young);
+    const PauseRecord pause = t.last_pause();
+    const Parallelism sum = Parallelism::of(pause);
+    EXPECT_EQ(sum.workers_asked, 2U);
+    EXPECT_THAT(sum.workers_came, testing::AnyOf(1, 2));
+    EXPECT_GT(sum.serial, Duration::zero());
+    EXPECT_LE(sum.serial, sum.critical_path);
+    EXPECT_LE(sum.critical_path, sum.work);
+    EXPECT_LE(sum.critical_path, pause.duration);
+    const PhaseRecord phase = *std::ranges::find(pause.phases, "evacuate", &PhaseRecord::name);
+    return std::pair{in_seconds(phase.parallel->critical_path),
+                     in_seconds(std::min(phase.parallel->work, phase.duration))};
+  };
+  const auto [tree_path, tree_time] = evacuation(workloads::bottom_up(t.m, 14, 0));
+  EXPECT_LT(tree_path, tree_time / 100);
+  const auto [list_path, list_time] = evacuation(new_list(t.m, 30'000));
+  EXPECT_GT(list_path, list_time * 0.99);
+}
+
+TEST(Sharing, MoreThreadsDoNotMakeAMebibyteDearer) {
+  constexpr std::size_t kTotal = scaled(256_MiB, 64_MiB);
+  const auto counts = [](unsigned threads) {
+    Heap heap{{.size = 64_MiB, .region_size = 256_KiB, .young_size = 20_MiB}};
+    Mutator m{heap};
+    std::atomic<std::uint64_t> locks = 0;
+    std::atomic<std::uint64_t> atomics = 0;
+    on_threads(heap, m, threads, [&](Mutator& own, unsigned) {
+      Global<Node> last{own};
+      thread_sharing = {};
+      for (std::size_t made = 0; made < kTotal / threads; made += 64_KiB) {
+        make_garbage(own, 64_KiB);
+        last = new_node(own, made);
+      }
+      locks += thread_sharing.locks;
+      atomics += thread_sharing.atomics;
+    });
+    return Sharing{locks, atomics};
+  };
+  const Sharing few = counts(2);
+  const Sharing many = counts(128);
+  EXPECT_GE(few.locks, kTotal / 256_KiB) << "one for each region";
+  EXPECT_LT(many.locks, few.locks * 3 / 2);
+  EXPECT_LT(many.atomics, few.atomics * 3 / 2);
+}
+
+}  // namespace
+}  // namespace tessera::test
