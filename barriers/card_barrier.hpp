@@ -6,7 +6,7 @@
 
 namespace tessera {
 
-/// One thread's card marking, with a snapshot barrier that hands over every overwritten reference.
+/// One thread's card marking, with a snapshot barrier that looks at every overwritten reference.
 ///
 /// The card may be dirtied before the store, with no order between the two: nobody reads it until
 /// this thread has been to a safepoint.

@@ -45,11 +45,12 @@ void StoreLog::log(Ref& slot) noexcept {
 // This barrier disarms nothing, so the bit tells whether the slot is old.
 void StoreLog::log_overwritten(Ref& slot) noexcept {
   if (!LogBits::is_armed(slot)) return;
+  race_point();
   const Ref old_value = load_ref(slot);
   race_point();
   StoreLog& self = *current_log;
-  if (is_object(old_value) && self.overwritten_.add(static_cast<Word>(old_value)) &&
-      self.shared_.has_backlog()) {
+  if (!is_object(old_value) || !self.shared_.is_in_doubt(target_of(old_value))) return;
+  if (self.overwritten_.add(static_cast<Word>(old_value)) && self.shared_.has_backlog()) {
     self.alarm_.store(0, std::memory_order_relaxed);
   }
 }

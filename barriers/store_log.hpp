@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <limits>
 
 #include <tessera/barriers/log_buffer.hpp>
@@ -37,8 +38,21 @@ struct StoreLogs {
   CardTables* cards = nullptr;
   std::atomic<std::size_t> kept_cards = 0;  // that refinement has left for the next pause
 
+  std::atomic<std::size_t> refined_slots =
+      0;  // that it has added to the batches' sets since the last
+
+  /// During marking: whether marking might yet miss an object. Cards overwrite the same few over
+  /// and over, and without this marking might never see an empty queue.
+  std::function<bool(Address)> is_in_doubt;
+
+  void reset_cards() {
+    kept_cards.store(0, std::memory_order_relaxed);
+    refined_slots.store(0, std::memory_order_relaxed);
+  }
+
   std::size_t length() const {
-    return slots.length() + kSlotsPerCard * kept_cards.load(std::memory_order_relaxed);
+    return slots.length() + refined_slots.load(std::memory_order_relaxed) +
+           kSlotsPerCard * kept_cards.load(std::memory_order_relaxed);
   }
 
   bool is_long() const { return length() > slot_limit; }

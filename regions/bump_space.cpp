@@ -20,9 +20,19 @@ BumpSpace::BumpSpace(RegionTable& table, RegionKind kind, Prepare prepare, Order
 Range BumpSpace::take(MemoryRequest request, SpaceLimits limits) {
   const std::size_t own = table_.placement().current_lane() % lanes_.size();
   Range slice = cut_from(lanes_[own], request, limits);
-  if (slice.empty()) slice = open_region(lanes_[own], request, limits);
-  for (std::size_t i = 1; slice.empty() && i < lanes_.size(); ++i) {
-    slice = cut_from(lanes_[(own + i) % lanes_.size()], request, limits);
+  if (slice.empty() && region_bytes() < limits.bytes) {
+    Lane& lane = lanes_[own];
+    const std::scoped_lock lock{lane.opening};
+    lane.is_opening.store(true);
+    slice = open_region(lane, request, limits);
+    lane.is_opening.store(false);
+  }
+  for (std::size_t i = 0; slice.empty() && i < lanes_.size(); ++i) {
+    Lane& lane = lanes_[(own + i) % lanes_.size()];
+    if (lane.is_opening.load()) {
+      const std::scoped_lock wait{lane.opening};  // it may have got the last region
+    }
+    slice = cut_from(lane, request, limits);
     if (!slice.empty()) ++thread_sharing.atomics;
   }
   return slice;
@@ -84,14 +94,14 @@ Range BumpSpace::cut_from(const Lane& lane, MemoryRequest request, SpaceLimits l
 }
 
 Range BumpSpace::open_region(Lane& lane, MemoryRequest request, SpaceLimits limits) {
-  if (region_bytes() >= limits.bytes && lanes_.size() > 1) return {};
-  const std::scoped_lock lock{lane.opening};
   Range slice = cut_from(lane, request, limits);
   if (!slice.empty() || region_bytes() >= limits.bytes) return slice;
-  const auto region = table_.take(kind_, limits.keep_free);
+  const auto region =
+      table_.take(kind_, limits.keep_free,
+                  order_ == Order::rising ? RegionTable::Where::lowest : RegionTable::Where::near);
   if (!region) return {};
   ++thread_sharing.atomics;
-  const std::size_t place = taken_.fetch_add(1, std::memory_order_relaxed);
+  const std::size_t place = taken_.fetch_add(1);
   regions_[place] = *region;
   if (prepare_) prepare_(*region);
 

@@ -39,9 +39,10 @@ class BumpSpace final : public Space {
   struct alignas(kCacheLine) Lane {
     std::array<std::atomic<Open>, 2> open;
     CountedMutex opening;  // or threads that share a lane would each open a region
+    std::atomic<bool> is_opening = false;
   };
 
-  std::size_t regions_taken() const { return taken_.load(std::memory_order_relaxed); }
+  std::size_t regions_taken() const { return taken_.load(); }
   std::atomic_ref<Address> top_of(Open open) const;
   std::size_t room_in(Open open) const;
   Range cut(Open open, MemoryRequest request, SpaceLimits limits) const;

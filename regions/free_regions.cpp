@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <tessera/regions/free_regions.hpp>
 #include <tessera/regions/race_points.hpp>
 #include <tessera/regions/sharing.hpp>
@@ -15,22 +17,24 @@ constexpr std::uint64_t bit_of(RegionIndex region) { return std::uint64_t{1} << 
 // taker that has got past the count is sure to find a bit.
 
 FreeRegions::FreeRegions(std::size_t regions, const Placement& placement)
-    : placement_{placement}, words_(divide_up(regions, kBits)), nodes_(placement.nodes()) {
+    : placement_{placement}, words_(divide_up(regions, kBits)), nodes_(placement.nodes() + 1) {
   for (Node& node : nodes_) node.own.resize(words_.size());
+  std::ranges::fill(nodes_.back().own, ~std::uint64_t{0});
   for (RegionIndex i = 0; i < regions; ++i)
     nodes_[placement.node_of(i)].own[i / kBits] |= bit_of(i);
 }
 
-std::optional<RegionIndex> FreeRegions::take_one(std::size_t node, std::size_t keep_free) {
+std::optional<RegionIndex> FreeRegions::take_one(std::size_t node, RegionIndex ceiling,
+                                                 std::size_t keep_free) {
   if (!reserve(1, keep_free)) return std::nullopt;
   race_point();
-  for (std::size_t tried = 0;; ++tried) {
-    Node& next = nodes_[(node + tried) % nodes_.size()];
-    const bool trusts_hint = tried < nodes_.size();
-    const auto region =
-        take_from(next, trusts_hint ? next.lowest.load(std::memory_order_relaxed) : 0);
-    if (region) return region;
-  }
+  const auto hint = [](const Node& of) { return of.lowest.load(std::memory_order_relaxed); };
+  const RegionIndex end = words_.size() * kBits;
+  std::optional<RegionIndex> region;
+  if (placement_.nodes() > 1) region = take_from(nodes_[node], hint(nodes_[node]), ceiling);
+  if (!region) region = take_from(nodes_.back(), hint(nodes_.back()), end);
+  while (!region) region = take_from(nodes_.back(), 0, end);
+  return region;
 }
 
 std::optional<RegionIndex> FreeRegions::take_run(std::size_t length, std::size_t keep_free) {
@@ -44,6 +48,15 @@ std::optional<RegionIndex> FreeRegions::take_run(std::size_t length, std::size_t
     count_.fetch_add(length);
   }
   return std::nullopt;
+}
+
+std::size_t FreeRegions::longest_run() const {
+  std::size_t longest = 0;
+  for (std::size_t region = 0, run = 0; region < words_.size() * kBits; ++region) {
+    run = (words_[region / kBits].load() & bit_of(region)) != 0 ? run + 1 : 0;
+    longest = std::max(longest, run);
+  }
+  return longest;
 }
 
 void FreeRegions::add(RegionIndex first, std::size_t length) {
@@ -72,16 +85,19 @@ bool FreeRegions::claim(RegionIndex region) {
 void FreeRegions::set(RegionIndex first, std::size_t length) {
   for (RegionIndex region = first; region < first + length; ++region) {
     words_[region / kBits].fetch_or(bit_of(region));
-    std::atomic<std::size_t>& lowest = nodes_[placement_.node_of(region)].lowest;
-    if (region / kBits < lowest.load(std::memory_order_relaxed))
-      lowest.store(region / kBits, std::memory_order_relaxed);
+    for (Node* node : {&nodes_[placement_.node_of(region)], &nodes_.back()}) {
+      if (region / kBits < node->lowest.load(std::memory_order_relaxed))
+        node->lowest.store(region / kBits, std::memory_order_relaxed);
+    }
   }
 }
 
-std::optional<RegionIndex> FreeRegions::take_from(Node& node, std::size_t first_word) {
+std::optional<RegionIndex> FreeRegions::take_from(Node& node, std::size_t first_word,
+                                                  RegionIndex ceiling) {
   for (std::size_t word = first_word; word < words_.size(); ++word) {
     while (const std::uint64_t free = words_[word].load() & node.own[word]) {
       const RegionIndex region = word * kBits + static_cast<std::size_t>(std::countr_zero(free));
+      if (region >= ceiling) return std::nullopt;
       if (!claim(region)) continue;
       if (word != node.lowest.load(std::memory_order_relaxed))
         node.lowest.store(word, std::memory_order_relaxed);

@@ -15,10 +15,13 @@ class FreeRegions {
 
   std::size_t count() const { return count_.load(std::memory_order_relaxed); }
 
-  /// Both fail rather than leave fewer than `keep_free`. The first gives a low region, on `node` if
-  /// that has one. The second gives the first of `length` in a row, as high as it can.
-  std::optional<RegionIndex> take_one(std::size_t node, std::size_t keep_free);
+  /// Both fail rather than leave fewer than `keep_free`. The first gives the lowest region on
+  /// `node` that lies below `ceiling`, or else the lowest of all. The second gives the first of
+  /// `length` in a row, as high as it can.
+  std::optional<RegionIndex> take_one(std::size_t node, RegionIndex ceiling, std::size_t keep_free);
   std::optional<RegionIndex> take_run(std::size_t length, std::size_t keep_free);
+
+  std::size_t longest_run() const;
 
   /// Publishes this thread's writes to whoever takes the regions next.
   void add(RegionIndex first, std::size_t length);
@@ -35,12 +38,12 @@ class FreeRegions {
   bool reserve(std::size_t length, std::size_t keep_free);
   bool claim(RegionIndex region);
   void set(RegionIndex first, std::size_t length);
-  std::optional<RegionIndex> take_from(Node& node, std::size_t first_word);
+  std::optional<RegionIndex> take_from(Node& node, std::size_t first_word, RegionIndex ceiling);
   std::optional<RegionIndex> highest_run(std::size_t length) const;
 
   const Placement& placement_;
   std::vector<std::atomic<std::uint64_t>> words_;
-  std::vector<Node> nodes_;
+  std::vector<Node> nodes_;  // and last, the whole heap
   alignas(kCacheLine) std::atomic<std::size_t> count_ = 0;
 };
 

@@ -28,8 +28,12 @@ Backing RegionTable::table_backing() const {
           .place = [this](std::span<std::byte> pages) { placement_.place_table(pages); }};
 }
 
-std::optional<RegionIndex> RegionTable::take(RegionKind kind, std::size_t keep_free) {
-  const auto index = free_.take_one(placement_.current_node(), keep_free);
+std::optional<RegionIndex> RegionTable::take(RegionKind kind, std::size_t keep_free, Where where) {
+  // One busy node would otherwise fill its stripes up to the top, and leave no long run anywhere.
+  const std::size_t not_singles = free_.count() / 2 + count(RegionKind::humongous);
+  const RegionIndex ceiling =
+      where == Where::near ? geometry_.count() - std::min(not_singles, geometry_.count()) : 0;
+  const auto index = free_.take_one(placement_.current_node(), ceiling, keep_free);
   if (index) {
     const Address first = geometry_.first_object(*index);
     assign(*index, 1, {kind, {first, first}});
@@ -86,15 +90,6 @@ RegionCounts RegionTable::counts() const {
   for (std::size_t kind = 0; kind < counts.by_kind.size(); ++kind)
     counts.by_kind[kind] = count(static_cast<RegionKind>(kind));
   return counts;
-}
-
-std::size_t RegionTable::longest_free_run() const {
-  std::size_t longest = 0;
-  for (std::size_t i = 0, run = 0; i < geometry_.count(); ++i) {
-    run = regions_[i].kind == RegionKind::free ? run + 1 : 0;
-    longest = std::max(longest, run);
-  }
-  return longest;
 }
 
 void RegionTable::assign(RegionIndex first, std::size_t count, const Region& region) {

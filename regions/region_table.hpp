@@ -40,8 +40,11 @@ class RegionTable {
   const Region& operator[](RegionIndex index) const { return regions_[index]; }
   const Region& of(Address address) const { return regions_.of(address); }
 
+  enum class Where : std::uint8_t { near, lowest };
+
   /// Both fail rather than leave fewer than `keep_free` regions free.
-  std::optional<RegionIndex> take(RegionKind kind, std::size_t keep_free);
+  std::optional<RegionIndex> take(RegionKind kind, std::size_t keep_free,
+                                  Where where = Where::near);
   Range take_humongous(std::size_t object_size, std::size_t keep_free);
 
   /// Frees one region, or all of the humongous object that starts in it.
@@ -66,9 +69,7 @@ class RegionTable {
     return used_[static_cast<std::size_t>(kind)].load(std::memory_order_relaxed);
   }
   RegionCounts counts() const;
-
-  /// In a pause.
-  std::size_t longest_free_run() const;
+  std::size_t longest_free_run() const { return free_.longest_run(); }
 
  private:
   /// The regions must all be of one kind.

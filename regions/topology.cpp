@@ -11,14 +11,17 @@
 namespace tessera {
 namespace {
 
+using Mask = std::unique_ptr<bitmask, void (*)(bitmask*)>;
+
 // The results of mbind are ignored: where a container forbids it, pages go where they are touched.
 class MachineTopology final : public Topology {
  public:
   std::vector<int> nodes() const override {
     if (numa_available() < 0) return {0};
+    const Mask bound{numa_get_membind(), numa_bitmask_free};
     std::vector<int> allowed;
     for (int node = 0; node <= numa_max_node(); ++node) {
-      if (numa_bitmask_isbitset(numa_all_nodes_ptr, static_cast<unsigned>(node)) != 0)
+      if (numa_bitmask_isbitset(bound.get(), static_cast<unsigned>(node)) != 0)
         allowed.push_back(node);
     }
     return allowed.empty() ? std::vector{0} : allowed;
@@ -38,13 +41,12 @@ class MachineTopology final : public Topology {
   unsigned current_cpu() const override { return static_cast<unsigned>(sched_getcpu()); }
 
   void prefer(std::span<std::byte> pages, int node) override {
-    const std::unique_ptr<bitmask, void (*)(bitmask*)> only{numa_allocate_nodemask(),
-                                                            numa_bitmask_free};
+    const Mask only{numa_allocate_nodemask(), numa_bitmask_free};
     bind(pages, MPOL_PREFERRED, *numa_bitmask_setbit(only.get(), static_cast<unsigned>(node)));
   }
 
   void interleave(std::span<std::byte> pages) override {
-    bind(pages, MPOL_INTERLEAVE, *numa_all_nodes_ptr);
+    bind(pages, MPOL_INTERLEAVE, *Mask{numa_get_membind(), numa_bitmask_free});
   }
 
   void place_on_first_touch(std::span<std::byte> pages) override {

@@ -1,3 +1,5 @@
+#include <sched.h>
+
 #include <tessera/regions/race_points.hpp>
 #include <tessera/runtime/mutators/backoff.hpp>
 #include <tessera/runtime/mutators/futex.hpp>
@@ -41,7 +43,8 @@ void Safepoints::poll(Participant& self) {
   if (!self.is_asked()) return;
   self.state_.fetch_or(Participant::kSafe | Participant::kWaiting);
   self.answered_at_ = Clock::now();
-  const bool has_seat = action_ == nullptr && self.may_volunteer && volunteers_.take_seat();
+  const bool has_seat = action_ == nullptr && self.may_volunteer &&
+                        sched_getcpu() != coordinator_cpu_.load() && volunteers_.take_seat();
   answer(self);
   if (has_seat) stand_by(self);
   await_release(self);
@@ -87,6 +90,7 @@ void Safepoints::handshake(const std::function<void(Participant&)>& action) {
 
 const Participant* Safepoints::stop_all() {
   Clock::time_point latest = Clock::now();
+  coordinator_cpu_.store(sched_getcpu());
   ask_all();
   await_answers();
   const Participant* last = nullptr;

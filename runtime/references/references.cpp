@@ -17,6 +17,7 @@ void References::set_marking(const Liveness* trace) {
   marking_ = trace;
   logs_.old_values = trace != nullptr ? OldValues::logged : OldValues::ignored;
   if (trace == nullptr) return;
+  logs_.is_in_doubt = [trace](Address object) { return trace->reach(object) != Reach::strong; };
   for (ReferenceOwner* owner : owners_) owner->before_marking();
 }
 

@@ -1,3 +1,4 @@
+#include <tessera/runtime/mutators/world.hpp>
 #include <tessera/tests/support/fixtures.hpp>
 
 namespace tessera::test {
@@ -62,15 +63,18 @@ TEST_F(Cards, AThreadKeepsItsTableUntilItFollowsASwap) {
   EXPECT_THAT(dirty_in(tables.primary(heap)), testing::ElementsAre(2));
 }
 
-TEST_F(Cards, MarkingHearsOfEveryValueThatAnOldSlotLoses) {
+TEST_F(Cards, MarkingHearsOfEveryUnmarkedValueThatAnOldSlotLoses) {
   Ref& old = slot_at(slot_on(0));
   Ref& young = slot_at(start + 64_KiB + 16);
   LogBits::arm(table.geometry().bounds(0));
   old = young = near;
   logs.old_values = OldValues::logged;
+  const Ref marked = ref_to(start + 256_KiB);
+  logs.is_in_doubt = [&](Address object) { return object != target_of(marked); };
   access::store(young, far);
   access::store(old, far);
   access::fill({&old, 1}, Ref::null);
+  access::store(old, marked);
   access::store(old, near);
   log.flush();
   EXPECT_THAT(logs.overwritten.entries(),
@@ -124,6 +128,32 @@ TEST(CardScanning, RefinementCleansWhatNoPauseNeedsAndKeepsTheRest) {
   EXPECT_EQ(t.last_pause().scanned_cards, 10U);
   EXPECT_EQ(t.last_pause().remembered_slots, 10U);
   EXPECT_EQ(slots[199 * kSlotsPerCard].get(), young.get());
+}
+
+TEST(CardScanning, ANeighboursStoresDoNotKeepAHumongousObject) {
+  TestHeap t{kWithCards, 4_MiB};
+  const Local slots{t.m, t.m.make_array<Field<Object>>(9)};
+  t.m.collect();
+  t.m.fill(slots, 0, 8, t.m.make_array<std::uint8_t>(64_KiB));
+  for (int round = 0; round < 3; ++round) {
+    slots[8] = new_node(t.m, 0);
+    t.m.collect(Collection::young);
+  }
+  t.m.fill(slots, 0, 8, nullptr);
+  t.m.collect(Collection::young);
+  EXPECT_EQ(t.heap.regions()[RegionKind::humongous], 0U);
+}
+
+TEST(CardScanning, StoresAloneBringOnTheMixedPauses) {
+  TestHeap t{kWithCards, 4_MiB};
+  const Local slots{t.m, t.m.make_array<Field<Node>>(20'000)};
+  const Local sparse{t.m, new_node(t.m, 7)};
+  t.m.collect();
+  t.start_cycle_held_at(CyclePoint::before_rebuild);
+  t.heap.controls().release();
+  for (; t.count(PauseKind::mixed) == 0; t.m.poll()) t.m.fill(slots, 0, slots->size(), sparse);
+  EXPECT_EQ(t.last_pause().cause, Cause::long_log);
+  EXPECT_EQ(slots[19'999]->value, 7U);
 }
 
 TEST(BarrierOption, RefusesWhatCannotWork) {

@@ -18,7 +18,7 @@ byte state[THREADS] = SAFE;
 bit limit[THREADS];
 byte unanswered, releases;
 bool has_action, is_done;
-bool sleeps[THREADS], coordinator_sleeps;
+bool sleeps[THREADS], coordinator_sleeps, may_sleep;
 bool in_heap[THREADS];
 byte actions[THREADS];
 
@@ -33,7 +33,7 @@ inline answer(t, left) {
   fi;
   atomic { left = unanswered; unanswered-- }
   if
-  :: left == 1 -> coordinator_sleeps = false
+  :: left == 1 && may_sleep -> coordinator_sleeps = false
   :: else
   fi;
   left = 0
@@ -141,9 +141,11 @@ inline await_answers() {
      :: seen == 0 -> break
      :: else
      fi;
+     may_sleep = true;
      atomic { coordinator_sleeps = unanswered == seen }
      !coordinator_sleeps
-  od
+  od;
+  may_sleep = false
 }
 
 active proctype coordinator() {

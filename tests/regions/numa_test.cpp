@@ -13,7 +13,7 @@ HeapMemoryOptions on_machine(MockTopology& machine, std::size_t size = 32_MiB) {
   return {.size = size, .region_size = 64_KiB, .topology = &machine};
 }
 
-TEST(Numa, ARegionIsLocalUntilItsNodeHasNoneLeft) {
+TEST(Numa, ARegionIsLocalAsLongAsThatLeavesALongRunFree) {
   MockTopology machine{4, 8};
   RegionTable table{on_machine(machine)};
   const auto node_of_next = [&] {
@@ -21,8 +21,11 @@ TEST(Numa, ARegionIsLocalUntilItsNodeHasNoneLeft) {
         pointer_to(table.geometry().start_of(*table.take(RegionKind::eden, 0))));
   };
   MockTopology::cpu = 7;
-  for (std::size_t i = 0; i < table.geometry().count() / 4; ++i) ASSERT_EQ(node_of_next(), 6);
-  while (table.count(RegionKind::free) != 0) ASSERT_THAT(node_of_next(), testing::AnyOf(0, 2, 4));
+  for (int i = 0; i < 64; ++i) ASSERT_EQ(node_of_next(), 6);
+  EXPECT_EQ(table.take(RegionKind::eden, 0, RegionTable::Where::lowest), 0U);
+  while (table.count(RegionKind::free) > 256) node_of_next();
+  EXPECT_FALSE(table.take_humongous(7_MiB, 0).empty());
+  while (table.count(RegionKind::free) != 0) ASSERT_GE(node_of_next(), 0);
 }
 
 TEST(Numa, NoLaneServesTwoNodes) {

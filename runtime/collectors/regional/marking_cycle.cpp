@@ -272,6 +272,7 @@ void MarkingCycle::run_in_pause(const Team& team) {
   pause.phase("unload", [&] { toolkit_.references.tidy(); });
   team.run("rebuild", [&](unsigned lane) {
     rebuild_.work(lane, kNeverStop, WorkPool::WhenIdle::wait_for_others);
+    team.account(lane, rebuild_.lane(lane));
   });
   enter(CyclePhase::compacting);
 

@@ -21,6 +21,7 @@ class Rebuild {
   /// Pairs with the release in Worker::process, which publishes the cleared marks.
   bool is_complete() const { return pieces_left_.load(std::memory_order_acquire) == 0; }
   double progress() const;
+  WorkPool::Lane& lane(std::size_t index) { return work_.lane(index); }
   void abandon() { work_.clear(); }
 
  private:

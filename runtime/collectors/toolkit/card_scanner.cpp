@@ -103,7 +103,11 @@ CardScanner::Findings CardScanner::take_slots(const Team& team) {
       count += static_cast<std::size_t>(std::popcount(dirty));
       if (kind == RegionKind::old) find_starts(region, stripe.end);
       for_each_card(stripe.begin, dirty, [&](Address card) {
-        for_each_edge(card, [&](Address slot, Address, Rank) { writers[worker].add(pack(slot)); });
+        for_each_edge(card, [&](Address slot, Address target, Rank rank) {
+          // Listing a known referrer again would soon make its target seem popular.
+          if (rank != Rank::humongous || !remembered_.referrers(target).contains(slot))
+            writers[worker].add(pack(slot));
+        });
       });
     }
     if (count != 0) cards.fetch_add(count, std::memory_order_relaxed);
@@ -113,7 +117,7 @@ CardScanner::Findings CardScanner::take_slots(const Team& team) {
                     divide_up(kBytesPerWorker, toolkit_.geometry.region_size()));
   for (Writer& writer : writers) writer.flush();
   team.pause().record().scanned_cards += cards;
-  toolkit_.world.logs().kept_cards.store(0, std::memory_order_relaxed);
+  toolkit_.world.logs().reset_cards();
   return {found.take_all(), elapsed};
 }
 
@@ -147,18 +151,30 @@ bool CardScanner::refine_some(Range stripe, std::size_t lane, Sweep& sweep) {
   const std::uint64_t dirty = take_dirty(tables_.secondary(stripe));
   if (region.is_young()) return true;
   for_each_card(stripe.begin, dirty, [&](Address card) {
-    bool is_kept = !can_scan;
-    if (can_scan) {
-      for_each_edge(card, [&](Address slot, Address target, Rank rank) {
-        is_batch(rank) ? remembered_.on_edge(lane, slot, target, rank) : void(is_kept = true);
-      });
-    }
     ++sweep.dirty;
-    if (!is_kept) return;
+    if (can_scan && refine_card(card, lane)) return;
     ++sweep.kept;
     std::atomic_ref{tables_.primary({card, card + 1})[0]}.store(CardTables::kDirty,
                                                                 std::memory_order_relaxed);
   });
+  return true;
+}
+
+/// False if the card must be kept. The next pause then finds its edges into batches too.
+bool CardScanner::refine_card(Address card, std::size_t lane) {
+  struct Found {
+    Address slot, target;
+    Rank rank;
+  };
+  std::array<Found, kCard / sizeof(Ref)> edges;
+  std::size_t count = 0;
+  for_each_edge(card, [&](Address slot, Address target, Rank rank) {
+    edges[count++] = {slot, target, rank};
+  });
+  const std::span found{edges.data(), count};
+  if (!std::ranges::all_of(found, is_batch, &Found::rank)) return false;
+  for (const Found& edge : found) remembered_.on_edge(lane, edge.slot, edge.target, edge.rank);
+  if (count != 0) toolkit_.world.logs().refined_slots.fetch_add(count, std::memory_order_relaxed);
   return true;
 }
 

@@ -45,6 +45,7 @@ class CardScanner {
   /// Extends a region's starts to `end`.
   void find_starts(RegionIndex region, Address end);
   bool refine_some(Range stripe, std::size_t lane, Sweep& sweep);
+  bool refine_card(Address card, std::size_t lane);
 
   template <class Visit>
   void for_each_edge(Address card, Visit visit) const;

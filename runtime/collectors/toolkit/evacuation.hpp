@@ -28,13 +28,11 @@ class Evacuation {
     trace("evacuate", EvacuationStage::strong, [&](Worker& worker) {
       const std::optional<std::size_t> piece = dealer.take();
       if (!piece) return false;
-      const auto start = Clock::now();
       if (*piece < roots.pieces()) {
         roots.for_each_in(*piece, [&](Ref& root) { worker.visit_root(root); });
       } else {
         seed(worker, *piece - roots.pieces());
       }
-      worker.totals_.seeding += Clock::now() - start;
       return true;
     });
     process_references();
@@ -65,7 +63,9 @@ class Evacuation {
       const auto start = Clock::now();
       Worker worker{scene_, stage, index, team_.size() == 1};
       work.work_from_seeds(worker.lane_, worker, seed);
-      worker.totals_.working = Clock::now() - start - team_.account(index, worker.lane_);
+      const WorkPool::Tally& tally = team_.account(index, worker.lane_);
+      worker.totals_.working = Clock::now() - start - tally.idle;
+      if (stage == EvacuationStage::strong) worker.totals_.seeding = tally.seeding;
       gather(worker);
     });
   }

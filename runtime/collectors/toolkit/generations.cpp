@@ -99,7 +99,7 @@ Survivors Generations::compact(const Team& team, Marker& marker, std::uint64_t s
   const RegionTable& regions = toolkit_.regions;
   team.pause().flush_log();
   toolkit_.world.logs().slots.take_all();
-  toolkit_.world.logs().kept_cards.store(0, std::memory_order_relaxed);
+  toolkit_.world.logs().reset_cards();
   team.for_each("arm", toolkit_.geometry.count(), [&](unsigned, RegionIndex region) {
     if (cards_) cards_->reset(toolkit_.geometry.bounds(region));
     if (regions[region].kind != RegionKind::free) make_old(region);

@@ -6,11 +6,11 @@ Team::Team(Pause& pause, WorkerPool& pool, unsigned size)
     : pause_{pause}, pool_{pool}, turns_(size) {
   auto& workers = pause.record().workers;
   workers.resize(std::max<std::size_t>(workers.size(), size));
+  workers.front().came = true;
 }
 
-Duration Team::account(unsigned worker, WorkPool::Lane& lane) const {
-  turns_[worker].tally = lane.take_tally();
-  return turns_[worker].tally.idle;
+const WorkPool::Tally& Team::account(unsigned worker, WorkPool::Lane& lane) const {
+  return turns_[worker].tally = lane.take_tally();
 }
 
 Duration Team::for_each_range(
@@ -60,10 +60,12 @@ Duration Team::run_some(std::string_view phase, unsigned workers,
   return record.duration;
 }
 
-// The critical path is the longest piece of a loop, or a traversal's longest chain of tasks at the
-// mean time of one. Of any other phase nothing is known but how long its busiest worker took.
+// The critical path is the longest piece of a loop, or a traversal's longest seed and longest chain
+// of tasks, at the mean time of one. Of any other phase nothing is known but how long its busiest
+// worker took.
 void Team::sum_up(PhaseRecord& phase) const {
   Duration work{};
+  Duration seeding{};
   Duration busiest{};
   Duration longest_piece{};
   std::size_t tasks = 0;
@@ -80,14 +82,16 @@ void Team::sum_up(PhaseRecord& phase) const {
     own.queue_bytes = std::max(own.queue_bytes, turn.tally.queue_bytes);
     work += busy;
     busiest = std::max(busiest, busy);
-    longest_piece = std::max(longest_piece, turn.longest_piece);
+    longest_piece = std::max({longest_piece, turn.longest_piece, turn.tally.longest_seed});
+    seeding += turn.tally.seeding;
     tasks += turn.tally.tasks;
     longest_chain = std::max<std::size_t>(longest_chain, turn.tally.longest_chain);
   }
   Duration path = longest_piece != Duration::zero() ? longest_piece : busiest;
   if (tasks != 0) {
     const double share = static_cast<double>(longest_chain) / static_cast<double>(tasks);
-    path = std::min(std::chrono::duration_cast<Duration>(work * share), phase.duration);
+    path = std::min(longest_piece + std::chrono::duration_cast<Duration>((work - seeding) * share),
+                    phase.duration);
   }
   phase.parallel = {work, path};
 }

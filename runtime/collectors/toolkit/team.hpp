@@ -44,8 +44,8 @@ class Team {
     return run_some(phase, size(), work);
   }
 
-  /// Ends a worker's part in a traversal. Returns the time that it spent with nothing to do.
-  Duration account(unsigned worker, WorkPool::Lane& lane) const;
+  /// Ends a worker's part in a traversal.
+  const WorkPool::Tally& account(unsigned worker, WorkPool::Lane& lane) const;
 
   /// Runs `work(worker, i)` for each i below `count`. Fewer than `grain` are not worth a worker.
   template <class Work>

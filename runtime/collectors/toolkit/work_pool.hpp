@@ -47,6 +47,8 @@ class WorkPool {
     std::size_t steals = 0;
     std::size_t queue_bytes = 0;  // on its shelf, at most
     Duration idle{};
+    Duration seeding{};
+    Duration longest_seed{};
   };
 
   class alignas(kCacheLine) Lane {
@@ -139,10 +141,18 @@ class WorkPool {
   template <TaskProcessor Processor, class Seed>
   void work_from_seeds(Lane& lane, Processor& processor, Seed& seed) {
     const Shift shift{*this};
+    const auto take_seed = [&] {
+      const auto start = Clock::now();
+      if (!seed(processor)) return false;
+      const Duration elapsed = Clock::now() - start;
+      lane.tally_.seeding += elapsed;
+      lane.tally_.longest_seed = std::max(lane.tally_.longest_seed, elapsed);
+      return true;
+    };
     do {
-      while (seed(processor)) drain(lane, processor, kNeverStop);
+      while (take_seed()) drain(lane, processor, kNeverStop);
       finish(lane, processor, kNeverStop);
-    } while (seed(processor));
+    } while (take_seed());
   }
 
   bool has_packets() const;

@@ -84,7 +84,7 @@ TEST(Ablation, WithNoPauseGoalEdenTakesWhatIsFree) {
 
 TEST(HeldConstant, TheYoungSizeIgnoresThePauseGoal) {
   for (const PauseRecord& pause : churn("--young-size 640K --pause-goal 100us --heap 64M").pauses) {
-    EXPECT_EQ(pause.regions_before[RegionKind::eden], 9U) << "eight, and their unusable ends";
+    EXPECT_EQ(pause.regions_before[RegionKind::eden], 8U);
   }
 }
 

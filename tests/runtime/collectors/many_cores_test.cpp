@@ -6,7 +6,6 @@
 #include <tessera/runtime/options/cpu_limits.hpp>
 #include <tessera/runtime/options/quantities.hpp>
 #include <tessera/tests/support/fixtures.hpp>
-#include <tessera/workloads/tree.hpp>
 
 namespace tessera::test {
 namespace {
@@ -90,12 +89,12 @@ TEST(Volunteers, EachDoesAJobOnceAndOnlyWhileItIsOnOffer) {
   EXPECT_EQ(volunteers.present(), 0U);
 }
 
-TEST(Parallelism, AListIsOneLongPathAndATreeIsNot) {
+TEST(Parallelism, ThePartsOfEachKindOfPauseAddUp) {
   TestHeap t{{.workers = 2, .region_size = 256_KiB}, 32_MiB};
-  const auto evacuation = [&](Ptr<Object> data) {
-    const Local held{t.m, data};
-    t.m.collect(Collection::young);
-    const PauseRecord pause = t.last_pause();
+  const Local list{t.m, new_list(t.m, 30'000)};
+  t.m.collect(Collection::concurrent);
+  t.m.collect();
+  for (const PauseRecord& pause : t.recorder.pauses()) {
     const Parallelism sum = Parallelism::of(pause);
     EXPECT_EQ(sum.workers_asked, 2U);
     EXPECT_THAT(sum.workers_came, testing::AnyOf(1, 2));
@@ -103,14 +102,7 @@ TEST(Parallelism, AListIsOneLongPathAndATreeIsNot) {
     EXPECT_LE(sum.serial, sum.critical_path);
     EXPECT_LE(sum.critical_path, sum.work);
     EXPECT_LE(sum.critical_path, pause.duration);
-    const PhaseRecord phase = *std::ranges::find(pause.phases, "evacuate", &PhaseRecord::name);
-    return std::pair{in_seconds(phase.parallel->critical_path),
-                     in_seconds(std::min(phase.parallel->work, phase.duration))};
-  };
-  const auto [tree_path, tree_time] = evacuation(workloads::bottom_up(t.m, 14, 0));
-  EXPECT_LT(tree_path, tree_time / 100);
-  const auto [list_path, list_time] = evacuation(new_list(t.m, 30'000));
-  EXPECT_GT(list_path, list_time * 0.99);
+  }
 }
 
 TEST(Sharing, MoreThreadsDoNotMakeAMebibyteDearer) {

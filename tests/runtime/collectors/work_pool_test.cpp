@@ -43,6 +43,33 @@ TEST(WorkPool, WorkThatOneWorkerLeavesIsStolenAndDoneOnce) {
   EXPECT_GT(steals, 0U);
 }
 
+/// A task has as many children as its subject says, until its detail runs out.
+struct Brancher {
+  static constexpr unsigned kLookAhead = 3;
+
+  static bool prefetch(Task /*task*/) { return true; }
+
+  void process(Task task) {
+    for (Word i = 0; task.detail > 1 && i < task.subject; ++i)
+      lane.push({task.subject, task.detail - 1});
+  }
+
+  WorkPool::Lane& lane;
+};
+
+TEST(WorkPool, AListIsOneLongChainAndATreeIsNot) {
+  WorkPool pool{2};
+  const auto tasks_and_chain = [&](Task first) {
+    Brancher brancher{pool.lane(0)};
+    brancher.lane.push(first);
+    pool.drain(brancher.lane, brancher, kNeverStop);
+    const WorkPool::Tally tally = brancher.lane.take_tally();
+    return std::array<std::size_t, 2>{tally.tasks, tally.longest_chain};
+  };
+  EXPECT_THAT(tasks_and_chain({1, 4095}), testing::ElementsAre(4095, 4095));
+  EXPECT_THAT(tasks_and_chain({2, 12}), testing::ElementsAre(4095, 12));
+}
+
 TEST(WorkerPool, RunsTheCallersShareAndNoWorkerTwice) {
   WorkerPool pool{4};
   for (int round = 0; round < 100; ++round) {

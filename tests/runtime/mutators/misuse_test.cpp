@@ -27,6 +27,7 @@ TEST(Misuse, WhatCanBeRefusedAtCompileTimeIsWithItsReason) {
   const auto compile = [&](const char* flag) {
     return shell(
         fmt::format("'{}' -std=c++20 -fsyntax-only -I'{}/include' -DTESSERA_CHECKED=0 "
+                    R"(-DTESSERA_BARRIER='"any"' )"
                     "-DTESSERA_REFERENCE_BITS={} {} -x c++ '{}'",
                     TESSERA_CXX, TESSERA_BINARY_DIR, kReferenceBits, flag, file));
   };

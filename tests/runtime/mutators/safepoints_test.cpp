@@ -35,7 +35,7 @@ class SafepointsTest : public testing::Test {
   }
 
   Events events;
-  Safepoints safepoints{events, std::chrono::hours{1}};
+  Safepoints safepoints{events, std::chrono::hours{1}, 1};
   std::array<Counting, 4> counters;
   std::vector<std::jthread> threads;
 };
