@@ -17,7 +17,7 @@
 // come from large slabs, under locks that are split 16 ways.
 const char* malloc_conf =
     "background_thread:true,max_background_threads:1,narenas:1,"
-    "slab_sizes:2048-4096:64,bin_shards:2048-4096:16";
+    "slab_sizes:2048-4096:32,bin_shards:2048-4096:16";
 #endif
 
 namespace tessera::experiments {

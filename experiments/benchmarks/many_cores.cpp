@@ -1,6 +1,7 @@
 // What two cores can tell about many: how much a second worker speeds a pause up, how much of a
 // pause is serial, and whether more threads make each MiB cost more locks and shared atomics.
 
+#include <boost/math/statistics/univariate_statistics.hpp>
 #include <fmt/core.h>
 
 #include <tessera/experiments/crew.hpp>
@@ -44,21 +45,22 @@ RunPlan plan_for(const workloads::WorkloadKind* kind) {
   return {.workload = kind, .threads = 2, .heap = {.size = 0, .gc_workers = 2, .pretouch = true}};
 }
 
-/// With a fixed Eden and no ageing, young pauses have like work whatever their workers.
+/// With a fixed Eden and no ageing, young pauses have like work whatever their workers. This
+/// compares their median times for a byte copied.
 double speed_up(const workloads::WorkloadKind* kind) {
   RunPlan plan = plan_for(kind);
   plan.heap.young_size = kind->heap_at_64_shards / 8;
   plan.heap.tenuring_age = 0;
   plan.heap.pause_goal = kNoPauseGoal;
-  std::array<double, 2> seconds{};
-  std::array<double, 2> bytes{};
+  std::array<std::vector<double>, 2> per_byte;
   for (const PauseRecord& pause : pauses_of(complete(plan), true)) {
-    const std::size_t workers = pause.workers.size();
     if (pause.kind != PauseKind::young || pause.starts_marking) continue;
-    seconds.at(workers - 1) += in_seconds(pause.duration);
-    bytes.at(workers - 1) += static_cast<double>(pause.copied_bytes);
+    per_byte.at(pause.workers.size() - 1)
+        .push_back(in_seconds(pause.duration) / static_cast<double>(pause.copied_bytes + 1));
   }
-  return seconds[0] / bytes[0] / (seconds[1] / bytes[1]);
+  if (per_byte[0].empty() || per_byte[1].empty()) throw std::runtime_error{"too few pauses"};
+  return boost::math::statistics::median(per_byte[0]) /
+         boost::math::statistics::median(per_byte[1]);
 }
 
 void print_pauses(const workloads::WorkloadKind* kind) {

@@ -12,7 +12,7 @@ class ByBenefit final : public OldSelection {
                                 const OldSituation& situation) override {
     constexpr double kNeverAbove = 0.9;
     constexpr double kAlwaysBelow = 0.25;
-    const double most_remembered = situation.heap_bytes / 200 + 10e6;
+    const double most_remembered = situation.heap_bytes / 200 + 7e6;
     double remembered = 0;
     double freed = situation.freed_bytes;
     double seconds = situation.cycle_seconds;

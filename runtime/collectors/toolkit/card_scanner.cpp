@@ -16,27 +16,31 @@ bool are_clean(std::span<const std::uint8_t> cards) {
   return std::memcmp(cards.data(), kAllClean.data(), kAllClean.size()) == 0;
 }
 
-/// A bit for each card of a stripe that is dirty in `cards`, which it cleans.
-std::uint64_t take_dirty(std::span<std::uint8_t> cards) {
-  if (are_clean(cards)) return 0;
-  std::uint64_t dirty = 0;
-  for (std::size_t i = 0; i < cards.size(); ++i) dirty |= std::uint64_t{cards[i]} << i;
+/// Moves a stripe's dirty cards from a table to a list.
+void take_dirty(Range stripe, std::span<std::uint8_t> cards, std::vector<Address>& dirty) {
+  if (are_clean(cards)) return;
+  for (std::size_t first = 0; first < cards.size(); first += sizeof(std::uint64_t)) {
+    std::uint64_t eight = 0;
+    std::memcpy(&eight, &cards[first], sizeof eight);
+    static_assert(std::endian::native == std::endian::little);
+    for (; eight != 0; eight &= eight - 1)
+      dirty.push_back(stripe.begin +
+                      (first + static_cast<unsigned>(std::countr_zero(eight)) / 8) * kCard);
+  }
   std::ranges::fill(cards, CardTables::kClean);
-  return dirty;
 }
 
-/// Fetches each card's memory while the one before it is scanned.
+/// Fetches each card's memory, and the line before it, while earlier ones are scanned.
 template <class Visit>
-void for_each_card(Address stripe, std::uint64_t dirty, Visit visit) {
-  const auto first = [&] {
-    return stripe + static_cast<unsigned>(std::countr_zero(dirty)) * kCard;
-  };
-  while (dirty != 0) {
-    const Address card = first();
-    dirty &= dirty - 1;
-    for (std::size_t at = 0; dirty != 0 && at < kCard; at += kCacheLine)
-      __builtin_prefetch(pointer_to(first() + at));
-    visit(card);
+void for_each_card(std::span<const Address> cards, const MarkBitmap& starts, Visit visit) {
+  constexpr std::size_t kAhead = 2;
+  for (std::size_t i = 0; i < cards.size() + kAhead; ++i) {
+    if (i < cards.size()) {
+      starts.prefetch(cards[i]);
+      for (Address at = cards[i] - kCacheLine; at < cards[i] + kCard; at += kCacheLine)
+        __builtin_prefetch(pointer_to(at));
+    }
+    if (i >= kAhead) visit(cards[i - kAhead]);
   }
 }
 
@@ -50,7 +54,7 @@ CardScanner::CardScanner(Toolkit& toolkit, CardTables& tables, RememberedSets& r
       known_to_{toolkit.geometry} {}
 
 template <class Visit>
-void CardScanner::for_each_edge(Address card, Visit visit) const {
+[[gnu::flatten]] void CardScanner::for_each_edge(Address card, Visit visit) const {
   const RegionView<const Rank> ranks = remembered_.ranks().view();
   const Rank source = ranks.of(card);
   const auto visit_slot = [&](Address slot) {
@@ -84,38 +88,41 @@ CardScanner::Findings CardScanner::take_slots(const Team& team) {
   constexpr std::size_t kBytesPerWorker = 4_MiB;
   BufferQueue found;
   std::atomic<std::size_t> cards = 0;
-  struct alignas(kCacheLine) Writer : BufferWriter {
-    using BufferWriter::BufferWriter;
+  struct alignas(kCacheLine) Lists {
+    BufferWriter slots;
+    std::vector<Address> cards;
   };
-  std::vector<Writer> writers;
-  while (writers.size() < team.size()) writers.emplace_back(found);
+  std::vector<Lists> lists;
+  while (lists.size() < team.size()) lists.push_back({BufferWriter{found}, {}});
 
   const auto scan_region = [&](unsigned worker, RegionIndex region) {
     const RegionKind kind = toolkit_.regions[region].kind;
     if (kind != RegionKind::old && kind != RegionKind::humongous) return;
     const Range bounds = toolkit_.geometry.bounds(region);
-    std::size_t count = 0;
-    for (Range stripe{0, bounds.begin}; stripe.end < bounds.end;) {
-      stripe = {stripe.end, stripe.end + kStripe};
-      const std::uint64_t dirty =
-          take_dirty(tables_.primary(stripe)) | take_dirty(tables_.secondary(stripe));
-      if (dirty == 0) continue;
-      count += static_cast<std::size_t>(std::popcount(dirty));
-      if (kind == RegionKind::old) find_starts(region, stripe.end);
-      for_each_card(stripe.begin, dirty, [&](Address card) {
-        for_each_edge(card, [&](Address slot, Address target, Rank rank) {
-          // Listing a known referrer again would soon make its target seem popular.
-          if (rank != Rank::humongous || !remembered_.referrers(target).contains(slot))
-            writers[worker].add(pack(slot));
-        });
-      });
+    BufferWriter& writer = lists[worker].slots;
+    std::vector<Address>& dirty = lists[worker].cards;
+    dirty.clear();
+    for (Address at = bounds.begin; at < bounds.end; at += kStripe) {
+      const Range stripe{at, at + kStripe};
+      take_dirty(stripe, tables_.primary(stripe), dirty);
+      if (is_sweeping_) take_dirty(stripe, tables_.secondary(stripe), dirty);
     }
-    if (count != 0) cards.fetch_add(count, std::memory_order_relaxed);
+    if (dirty.empty()) return;
+    cards.fetch_add(dirty.size(), std::memory_order_relaxed);
+    if (kind == RegionKind::old) find_starts(region, std::ranges::max(dirty) + kCard);
+    for_each_card(dirty, starts_, [&](Address card) {
+      for_each_edge(card, [&](Address slot, Address target, Rank rank) {
+        // Listing a known referrer again would soon make its target seem popular.
+        if (rank != Rank::humongous || !remembered_.referrers(target).contains(slot))
+          writer.add(pack(slot));
+      });
+    });
   };
   const Duration elapsed =
       team.for_each("scan_cards", toolkit_.geometry.count(), scan_region,
                     divide_up(kBytesPerWorker, toolkit_.geometry.region_size()));
-  for (Writer& writer : writers) writer.flush();
+  for (Lists& own : lists) own.slots.flush();
+  is_sweeping_ = false;
   team.pause().record().scanned_cards += cards;
   toolkit_.world.logs().reset_cards();
   return {found.take_all(), elapsed};
@@ -123,13 +130,15 @@ CardScanner::Findings CardScanner::take_slots(const Team& team) {
 
 CardScanner::Sweep CardScanner::refine(std::size_t lane, const std::function<bool()>& poll) {
   Sweep sweep;
+  is_sweeping_ = true;
   const Range heap = toolkit_.geometry.range();
   for (Address at = heap.begin; at < heap.end;) {
     const Range stripe{at, at + kStripe};
     const bool is_clean = are_clean(tables_.secondary(stripe));
     if (is_clean || refine_some(stripe, lane, sweep)) at = stripe.end;
-    if ((!is_clean || at % (1024 * kStripe) == 0) && !poll()) break;
+    if ((!is_clean || at % (1024 * kStripe) == 0) && !poll()) return sweep;
   }
+  is_sweeping_ = false;
   return sweep;
 }
 
@@ -148,9 +157,10 @@ bool CardScanner::refine_some(Range stripe, std::size_t lane, Sweep& sweep) {
     can_scan = true;
   }
 
-  const std::uint64_t dirty = take_dirty(tables_.secondary(stripe));
+  swept_.clear();
+  take_dirty(stripe, tables_.secondary(stripe), swept_);
   if (region.is_young()) return true;
-  for_each_card(stripe.begin, dirty, [&](Address card) {
+  for_each_card(swept_, starts_, [&](Address card) {
     ++sweep.dirty;
     if (can_scan && refine_card(card, lane)) return;
     ++sweep.kept;

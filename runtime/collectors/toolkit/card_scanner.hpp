@@ -55,7 +55,9 @@ class CardScanner {
   RememberedSets& remembered_;
   MarkBitmap starts_;
   PerRegion<Address> known_to_;  // each object that starts below this is in starts_, or is dead
-  std::mutex mutex_;             // between refinement and marking's thread
+  bool is_sweeping_ = false;     // otherwise the secondary table is clean
+  std::vector<Address> swept_;
+  std::mutex mutex_;  // between refinement and marking's thread
 };
 
 }  // namespace tessera

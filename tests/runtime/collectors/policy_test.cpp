@@ -257,7 +257,7 @@ TEST(OldSelection, KeepsTheRememberedSetsSmallOnlyIfItFreesPlenty) {
                  {.region_size = kMega, .heap_bytes = heap_bytes, .remembered_per_byte = 2.5})
         .size();
   };
-  EXPECT_EQ(chosen(40 * kMega), 20U);
+  EXPECT_EQ(chosen(40 * kMega), 14U);
   EXPECT_EQ(chosen(500 * kMega), 100U);
 }
 
