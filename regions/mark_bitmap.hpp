@@ -32,9 +32,8 @@ class MarkBitmap {
 
   /// Any address will do.
   void prefetch(Address address) const {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    __builtin_prefetch(
-        reinterpret_cast<void*>(biased_ + address / kBlockSize * sizeof(std::uint64_t)), 1);
+    const std::uintptr_t at = biased_ + address / kBlockSize * sizeof(std::uint64_t);
+    __builtin_prefetch(reinterpret_cast<void*>(at), 1);  // NOLINT(performance-no-int-to-ptr)
   }
 
   bool is_marked(Address object) const {

@@ -110,6 +110,7 @@ TEST(BumpSpace, ThreadsOnManyCoresGetAllOfTheHeapAndNoByteTwice) {
   BumpSpace space{table, RegionKind::eden};
   std::array<std::vector<Range>, 8> taken;
   std::vector<std::jthread> threads;
+  threads.reserve(taken.size());
   for (unsigned i = 0; i < taken.size(); ++i) {
     threads.emplace_back([&, i] {
       MockTopology::cpu = i % 6;

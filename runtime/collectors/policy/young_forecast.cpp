@@ -5,7 +5,7 @@ namespace {
 constexpr double kReserveMargin = 1.25;
 constexpr double kMostlyAlive = 0.5;
 constexpr double kMostlyDead = 0.3;
-constexpr double kFading = 0.97;
+constexpr double kStillTrusted = 0.97;
 }  // namespace
 
 void YoungForecast::after_pause(const YoungSample& sample) {
@@ -20,7 +20,7 @@ void YoungForecast::after_pause(const YoungSample& sample) {
   const double beyond_slope = sample.survived[0] - survival_.mean() * sample.eden_bytes;
   if (has_short_lives() && survival > survival_.mean() && sample.eden_bytes < 2.5 * newest &&
       beyond_slope < 1.5 * newest) {
-    newest_survivors_.add(std::max(beyond_slope, newest * kFading), 1);
+    newest_survivors_.add(std::max(beyond_slope, newest * kStillTrusted), 1);
     return;
   }
   survival_.add(survival * sample.eden_bytes, sample.eden_bytes);

@@ -70,7 +70,7 @@ void Refinement::plan(std::size_t new_cards) {
   // has merely been quiet for a while.
   const StoreLogs& logs = toolkit_.world.logs();
   const double goal = in_seconds(toolkit_.options.pause_goal);
-  const auto most_cards = static_cast<double>(logs.slot_limit / 2 / StoreLogs::kSlotsPerCard);
+  const auto most_cards = static_cast<double>(logs.slot_limit) / 2 / StoreLogs::kSlotsPerCard;
   const double seconds = toolkit_.controls.refines_often()
                              ? 1e-3
                              : std::clamp(most_cards / std::max(cards_per_second_.cautious(), 1.0),
