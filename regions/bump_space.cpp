@@ -75,9 +75,7 @@ Range BumpSpace::cut(Open open, MemoryRequest request, SpaceLimits limits) const
   for (Address top = top_of(open).load();;) {
     const std::size_t room = geometry.bounds(open.region).end - top;
     const std::size_t below = top - geometry.first_object(open.region);
-    // A region that a race opened past the limit is used all the same.
-    const std::size_t before = open.place * geometry.region_size();
-    if (room < request.needed || (before < limits.bytes && before + below >= limits.bytes))
+    if (room < request.needed || open.place * geometry.region_size() + below >= limits.bytes)
       return {};
     const std::size_t size = std::max(request.needed, std::min(wanted, room));
     race_point();
@@ -100,8 +98,14 @@ Range BumpSpace::open_region(Lane& lane, MemoryRequest request, SpaceLimits limi
       table_.take(kind_, limits.keep_free,
                   order_ == Order::rising ? RegionTable::Where::lowest : RegionTable::Where::near);
   if (!region) return {};
-  ++thread_sharing.atomics;
-  const std::size_t place = taken_.fetch_add(1);
+  std::size_t place = regions_taken();
+  do {
+    if (place * table_.geometry().region_size() >= limits.bytes) {  // another lane was quicker
+      table_.release(*region);
+      return {};
+    }
+    ++thread_sharing.atomics;
+  } while (!taken_.compare_exchange_strong(place, place + 1));
   regions_[place] = *region;
   if (prepare_) prepare_(*region);
 

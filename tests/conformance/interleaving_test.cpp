@@ -54,7 +54,7 @@ TEST_P(Counting, ASecondStoreInsideTheBarrierIsNotCountedTwice) {
 TEST_P(Concurrent, AGetThatClearingOvertakesStillGivesNull) {
   for (const bool is_finalizable : {false, true}) {
     for (const unsigned nth : {0U, 1U}) {
-      TestHeap t{GetParam(), 8_MiB};
+      TestHeap t{unrefined(GetParam()), 8_MiB};
       Local<Object> target{t.m, new_node(t.m, 1)};
       if (is_finalizable) new_mortal(t.m, target, [](Mutator&, Ptr<Mortal>) {});
       const Local weak{t.m, t.m.make<Weak<Object>>(target)};
@@ -72,7 +72,7 @@ TEST_P(Concurrent, AGetThatClearingOvertakesStillGivesNull) {
 }
 
 TEST_P(Reclaiming, ARequestThatComesAsTheLimitIsRestoredIsNotLost) {
-  TestHeap t{GetParam(), 8_MiB};
+  TestHeap t{unrefined(GetParam()), 8_MiB};
   MutatorState& self = t.m.state();
   std::jthread requester;
   const auto request_pause = [&] {

@@ -76,7 +76,7 @@ void on_threads(Heap& heap, Mutator& m, unsigned count,
 
 TestHeap::TestHeap(const Setting& setting, std::size_t size, HeapOptions others)
     : heap{with_setting(std::move(others), setting, size)} {
-  heap.controls().refine_often();
+  if (heap.options().pause_goal != kNoPauseGoal) heap.controls().refine_often();
 }
 
 std::size_t TestHeap::count(PauseKind kind) const {

@@ -45,6 +45,12 @@ void make_garbage(Mutator& m, std::size_t bytes);
 void on_threads(Heap& heap, Mutator& m, unsigned count,
                 const std::function<void(Mutator&, unsigned)>& work);
 
+/// For a test that must know who asks its threads to stop: with no goal, cards are not refined.
+inline Setting unrefined(Setting setting) {
+  setting.flags += " --pause-goal off";
+  return setting;
+}
+
 /// A verified heap with the test's own thread attached.
 class TestHeap {
  public:

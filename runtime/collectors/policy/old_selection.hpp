@@ -17,8 +17,7 @@ struct OldSituation {
   double freed_bytes = 0;       // in regions with nothing alive
   double seconds_per_byte = 0;  // of evacuation
   double heap_bytes = 0;
-  double remembered_per_byte =
-      0;  // the native memory that the sets take, for each byte to be moved
+  double remembered_per_byte = 0;  // the sets' native memory, for each byte to be moved
 };
 
 class OldSelection : public Policy {

@@ -32,8 +32,7 @@ YoungSize PauseGoalSizing::choose(const YoungSituation& situation) {
   if (overruns_ >= kMostOverruns)
     by_time = std::min(by_time, situation.seconds / (per_byte + logging));
 
-  // A dense Eden that was merely too small is no reason to promote in place, unless it must stay
-  // so.
+  // A dense Eden that was merely too small is no reason to promote in place, if it can grow.
   const bool could_be_larger =
       overruns_ == 0 && forecast.largest_eden(situation.room) > 2 * forecast.fixed_bytes();
   if (forecast.has_short_lives() && could_be_larger) after_short_lives(forecast);

@@ -67,6 +67,7 @@ bool MarkingCycle::work(CyclePhase phase, std::size_t lane, const Marker::Stop& 
   const auto start = Clock::now();
   bool ran_out = false;
   if (phase == CyclePhase::clearing) {
+    has_helped_to_clear_.store(true);  // before it takes any: see concurrent_clear
     while (!ran_out && !stop()) ran_out = !marker_.settle_some();
   } else {
     ran_out = phase == CyclePhase::marking ? marker_.work(lane, stop, when_idle)

@@ -159,7 +159,8 @@ bool MarkingCycle::concurrent_clear(Run& cycle) {
   if (!repeat([&] { return marker_.settle_some() || marker_.discovery().free_some(); }))
     return false;
   // A mutator that helps may still be at work on the last of them.
-  Coordinator{toolkit_.world, self_}.handshake([](MutatorState&) {});
+  if (has_helped_to_clear_.exchange(false))
+    Coordinator{toolkit_.world, self_}.handshake([](MutatorState&) {});
   if (!is_current(cycle)) return false;
   cycle.record.references_cleared = marker_.discovery().end();
   toolkit_.references.set_clearing(nullptr);

@@ -92,6 +92,7 @@ class MarkingCycle {
   Clock::time_point start_time_;
   double room_at_start_ = 0;
   double expected_live_ = 0;
+  std::atomic<bool> has_helped_to_clear_ = false;
   std::atomic<Duration::rep> work_time_ = 0;
 
   std::mutex mutex_;  // for waiting; what a thread may wait for changes under it

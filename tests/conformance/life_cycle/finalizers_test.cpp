@@ -212,7 +212,7 @@ TEST_P(Reclaiming, AHeapEndsPromptlyThoughEachFinalizerMakesAnother) {
 bool pauses_end_with_a_starved_finalizer(const Setting& setting, const std::string& priority) {
   constexpr uid_t kNobody = 65534;
   if (geteuid() == 0 && setresuid(kNobody, kNobody, kNobody) != 0) return false;
-  TestHeap t{setting, 8_MiB, {.finalizer_priority = priority}};
+  TestHeap t{unrefined(setting), 8_MiB, {.finalizer_priority = priority}};
   std::atomic<bool> is_low = false;
   std::atomic<int> stage = 0;
   new_mortal(t.m, nullptr, [&](Mutator& m, Ptr<Mortal>) {
