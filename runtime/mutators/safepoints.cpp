@@ -17,7 +17,8 @@ namespace {
 constexpr std::chrono::microseconds kSpin{20};
 
 // After that, it may be queued behind this very thread. Yielding lets it in and keeps this core
-// awake: a thread that sleeps is often woken on the core of its waker, with its own left idle.
+// awake: a thread that sleeps is often woken on the core of its waker, with its own left idle. In a
+// crowd nobody yields, since that would cost a turn behind all the others.
 constexpr std::chrono::microseconds kLongestYielding{200};
 
 // Longer than the serial steps between the phases of a young pause, and than a small pause.
@@ -64,8 +65,7 @@ void Safepoints::stand_by(Participant& self) {
     const std::uint32_t left = unanswered_.load();
     const Duration waited = Clock::now() - self.answered_at_;
     if (left == 0 || waited < kSpin) return false;
-    // With many still to answer, this core is needed for them.
-    if (left > volunteers_.seats() || waited > kLongestYielding) return true;
+    if (is_crowded_.load() || waited > kLongestYielding) return true;
     std::this_thread::yield();
     return false;
   });
@@ -109,14 +109,17 @@ void Safepoints::resume_all() {
 
 void Safepoints::ask_all() {
   unanswered_.store(static_cast<std::uint32_t>(threads_.size()));
+  unsigned running = 0;
   for (Participant* thread : threads_) {
     if ((thread->state_.fetch_or(Participant::kAsked) & Participant::kSafe) != 0) {
       answer(*thread);
     } else {
       race_point();
       thread->limit.store(0);
+      ++running;
     }
   }
+  is_crowded_.store(running > volunteers_.seats() + 1);
 }
 
 void Safepoints::answer(Participant& thread) {
@@ -148,7 +151,7 @@ void Safepoints::await_answers() {
   while (const std::uint32_t left = unanswered_.load()) {
     const Duration waited = Clock::now() - start;
     if (waited < kSpin) continue;
-    if (waited < kLongestYielding && left <= volunteers_.seats()) {
+    if (waited < kLongestYielding && !is_crowded_.load()) {
       std::this_thread::yield();
       continue;
     }

@@ -91,6 +91,7 @@ class Safepoints {
   const std::function<void(Participant&)>* action_ = nullptr;  // null during a stop
   alignas(kCacheLine) std::atomic<std::uint32_t> unanswered_ = 0;
   std::atomic<int> coordinator_cpu_ = 0;  // a volunteer there would only be in its way
+  std::atomic<bool> is_crowded_ = false;  // many more threads were running than there are cores
   std::atomic<bool> is_coordinator_asleep_ = false;
   std::atomic<std::uint32_t> releases_ = 0;  // one word for all to sleep on: one call wakes them
 };

@@ -22,7 +22,7 @@ void safepoint_round_trip(benchmark::State& state) {
   for (auto _ : state) Coordinator{world, bench.m.state()}.pause(Cause::requested, [](Pause&) {});
   bench.m.blocking([&] { others.clear(); });
 }
-BENCHMARK(safepoint_round_trip)->ArgName("others")->Arg(0)->Arg(1)->Arg(8)->UseRealTime();
+BENCHMARK(safepoint_round_trip)->ArgName("others")->Arg(0)->Arg(1)->UseRealTime();
 
 /// A young pause, in a heap that is a third full of old data.
 void empty_pause(benchmark::State& state, const std::string& barrier) {

@@ -51,7 +51,9 @@ YoungSize PauseGoalSizing::choose(const YoungSituation& situation) {
   limit_of_sample_ = situation.shares_pause ? std::numeric_limits<double>::infinity() : by_time / 2;
 
   // An Eden no larger than usual keeps the view of the old generation's growth fresh.
-  const double in_place_limit = situation.seconds / (costs.per_byte_in_place.cautious() + logging);
+  // The cost is capped, or one slow pause could rule out the very pauses that would correct it.
+  const double in_place_limit =
+      situation.seconds / (std::min(costs.per_byte_in_place.cautious(), per_byte) + logging);
   if (!situation.may_promote_in_place || in_place_limit < situation.region_size) in_place_left_ = 0;
   size.promotes_in_place = in_place_left_ > 0;
   if (size.promotes_in_place)

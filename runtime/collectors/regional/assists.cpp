@@ -18,7 +18,6 @@ void MarkingCycle::assist_if_behind(MutatorState& self) {
   if (!is_concurrent() || toolkit_.controls.has_hold()) return;
   const double lag = policy::marking_lag(progress(), room_at_start_, pacing_.expected_room());
   if (lag <= 0 && !toolkit_.world.logs().has_backlog()) return;
-  const Uncounted uncounted;
   const auto start = Clock::now();
   if (help(self, std::clamp(lag, kShortestHelp, kLongestHelp)) == Help::refused) return;
   toolkit_.world.events().report(
@@ -42,6 +41,7 @@ void MarkingCycle::await_phase_end(MutatorState& self) {
 }
 
 MarkingCycle::Help MarkingCycle::help(MutatorState& self, double goals) {
+  const Uncounted uncounted;
   const CyclePhase now = phase();
   if (!self.may_volunteer || &self == &self_) return Help::refused;
   if (toolkit_.options.marking_threads != 0) return Help::refused;

@@ -113,6 +113,13 @@ TEST(YoungSizing, PromotesInPlaceOnlyWhileNearlyAllSurvives) {
   EXPECT_EQ(simulation.in_place, 0);
 }
 
+TEST(YoungSizing, OneSlowPauseDoesNotEndPromotionInPlace) {
+  Simulation simulation;
+  simulation.costs.per_byte_in_place.add(1, kMega);
+  simulation.run({.survival = 0.95}, 100);
+  EXPECT_GT(simulation.in_place, simulation.traced);
+}
+
 TEST(YoungSizing, GrowsEdenPastTheNewestObjectsOnceMarkingShowsThatTheyDie) {
   const Program program{.window = 8 * kMega};
   Simulation simulation;
