@@ -109,17 +109,17 @@ void Safepoints::resume_all() {
 
 void Safepoints::ask_all() {
   unanswered_.store(static_cast<std::uint32_t>(threads_.size()));
-  unsigned running = 0;
+  unsigned to_stop = 0;
   for (Participant* thread : threads_) {
     if ((thread->state_.fetch_or(Participant::kAsked) & Participant::kSafe) != 0) {
       answer(*thread);
     } else {
       race_point();
       thread->limit.store(0);
-      ++running;
+      ++to_stop;
     }
   }
-  is_crowded_.store(running > volunteers_.seats() + 1);
+  is_crowded_.store(to_stop > volunteers_.seats() + 1);
 }
 
 void Safepoints::answer(Participant& thread) {
