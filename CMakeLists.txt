@@ -1,12 +1,13 @@
 cmake_minimum_required(VERSION 3.25)
-project(Tessera VERSION 0.1.0 LANGUAGES CXX)
+project(Tessera VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "A garbage-collected runtime with a parallel region collector")
 
 set(TESSERA_REFERENCE_BITS 32 CACHE STRING "The width of a reference: 32 or 64")
 set(TESSERA_BARRIER any CACHE STRING "The write barrier: any, or fixed to field, card or none")
 option(TESSERA_CHECKED "Catch misuse of the API, at a cost in speed" OFF)
 set(TESSERA_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
-option(TESSERA_COMMAND "Build the workloads and the tessera command" ${PROJECT_IS_TOP_LEVEL})
-option(TESSERA_TESTS "Build the tests, which need the command" ${PROJECT_IS_TOP_LEVEL})
+option(TESSERA_COMMAND "Build the workloads, tessera and tessera-scheme" ${PROJECT_IS_TOP_LEVEL})
+option(TESSERA_TESTS "Build the tests, which need the command" OFF)
 
 if(NOT TESSERA_REFERENCE_BITS MATCHES "^(32|64)$")
   message(FATAL_ERROR "TESSERA_REFERENCE_BITS must be 32 or 64, not ${TESSERA_REFERENCE_BITS}")
@@ -18,6 +19,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 
+include(GNUInstallDirs)
 include(cmake/settings.cmake)
 include(cmake/library.cmake)
 
@@ -30,5 +32,6 @@ if(TESSERA_TESTS)
   add_subdirectory(tests)
 endif()
 if(PROJECT_IS_TOP_LEVEL)
-  include(cmake/package.cmake)
+  include(cmake/build_folder.cmake)
+  include(cmake/install.cmake)
 endif()

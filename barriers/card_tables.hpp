@@ -18,11 +18,7 @@ class CardTables {
   static constexpr std::uint8_t kDirty = 1;
 
   CardTables(Range heap, const Backing& backing)
-      : heap_{heap},
-        mapping_{2 * heap.size() / kCardSize, Mapping::Access::none},
-        memory_{mapping_.bytes(), backing},
-        tables_{mapping_.as<std::uint8_t>(),
-                mapping_.as<std::uint8_t>() + heap.size() / kCardSize} {}
+      : heap_{heap}, first_{heap, backing}, second_{heap, backing} {}
 
   std::span<std::uint8_t> primary(Range range) const { return cards(tables_[0], range); }
   std::span<std::uint8_t> secondary(Range range) const { return cards(tables_[1], range); }
@@ -46,15 +42,25 @@ class CardTables {
   }
 
  private:
+  struct Table {
+    Table(Range heap, const Backing& backing)
+        : mapping{heap.size() / kCardSize, Mapping::Access::none},
+          memory{mapping.bytes(), backing} {}
+
+    Mapping mapping;
+    Commitment memory;
+  };
+
   std::span<std::uint8_t> cards(std::uint8_t* table, Range range) const {
     return {table + (range.begin - heap_.begin) / kCardSize,
             table + divide_up(range.end - heap_.begin, kCardSize)};
   }
 
   Range heap_;
-  Mapping mapping_;
-  Commitment memory_;
-  std::array<std::uint8_t*, 2> tables_;
+  Table first_;
+  Table second_;
+  std::array<std::uint8_t*, 2> tables_{first_.mapping.as<std::uint8_t>(),
+                                       second_.mapping.as<std::uint8_t>()};
 };
 
 }  // namespace tessera

@@ -2,6 +2,8 @@
 
 #include <string_view>
 
+#include <tessera/config.h>
+
 namespace tessera {
 
 /// The barriers that this build's stores can run. With both, each store asks which its heap uses.

@@ -3,7 +3,7 @@ find_package(Boost 1.74 REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt 9 REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_library(NUMA_LIBRARY numa REQUIRED)
+find_path(NUMA_INCLUDE_DIR numa.h REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS regions/*.cpp barriers/*.cpp runtime/*.cpp)
 if(TESSERA_SANITIZE STREQUAL thread)
@@ -15,25 +15,29 @@ if(NOT TESSERA_CHECKED)
   list(FILTER sources EXCLUDE REGEX "checks.cpp$")
 endif()
 
+# One set of objects makes both libraries, and lets the static one go into a host's shared object.
 add_library(tessera STATIC ${sources})
-add_library(Tessera::tessera ALIAS tessera)
-target_compile_features(tessera PUBLIC cxx_std_20)
-target_include_directories(tessera PUBLIC ${TESSERA_INCLUDE_DIR})
-target_compile_definitions(
-  tessera PUBLIC TESSERA_REFERENCE_BITS=${TESSERA_REFERENCE_BITS} TESSERA_BARRIER="${TESSERA_BARRIER}"
-                 TESSERA_CHECKED=$<BOOL:${TESSERA_CHECKED}> TESSERA_VERSION="${PROJECT_VERSION}")
+set_target_properties(tessera PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_options(tessera PRIVATE -fno-semantic-interposition -ftls-model=initial-exec)
 target_compile_definitions(tessera PRIVATE TESSERA_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
-target_link_libraries(tessera PUBLIC Threads::Threads
-                      PRIVATE Boost::headers CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json ${NUMA_LIBRARY})
+target_link_libraries(tessera PRIVATE "$<BUILD_INTERFACE:Boost::headers;CLI11::CLI11;nlohmann_json::nlohmann_json>"
+                      INTERFACE stdc++ m) # for a project that has only C
 
-if(NOT TESSERA_SANITIZE STREQUAL thread)
-  find_package(TBB 2021 REQUIRED)
-  target_link_libraries(tessera PRIVATE TBB::tbb)
+add_library(tessera_shared SHARED $<TARGET_OBJECTS:tessera>)
+set_target_properties(tessera_shared PROPERTIES OUTPUT_NAME tessera EXPORT_NAME shared VERSION ${PROJECT_VERSION}
+                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR} LINKER_LANGUAGE CXX)
+target_link_options(tessera_shared PRIVATE LINKER:-z,nodelete) # its threads and tables outlast a dlclose
+if(NOT PROJECT_IS_TOP_LEVEL)
+  set_target_properties(tessera_shared PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
 
-if(TESSERA_SANITIZE)
-  target_compile_options(tessera PUBLIC -fsanitize=${TESSERA_SANITIZE} -fno-sanitize-recover=all)
-  target_link_options(tessera PUBLIC -fsanitize=${TESSERA_SANITIZE})
+add_library(Tessera::tessera ALIAS tessera)
+add_library(Tessera::shared ALIAS tessera_shared)
+
+set(dependencies fmt::fmt numa)
+if(NOT TESSERA_SANITIZE STREQUAL thread)
+  find_package(TBB 2021 REQUIRED)
+  list(APPEND dependencies TBB::tbb)
 endif()
 
 # A report of misuse gives files and lines through libbacktrace, which comes with GCC.
@@ -42,8 +46,18 @@ if(TESSERA_CHECKED)
                   OUTPUT_VARIABLE backtrace_header OUTPUT_STRIP_TRAILING_WHITESPACE)
   set_source_files_properties(runtime/mutators/checks.cpp PROPERTIES COMPILE_DEFINITIONS
                               "TESSERA_BACKTRACE_HEADER=<${backtrace_header}>")
-  target_link_libraries(tessera PRIVATE backtrace)
+  list(APPEND dependencies backtrace)
 endif()
+
+foreach(library IN ITEMS tessera tessera_shared)
+  target_compile_features(${library} PUBLIC cxx_std_20)
+  target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${TESSERA_INCLUDE_DIR}>)
+  target_link_libraries(${library} PUBLIC Threads::Threads PRIVATE ${dependencies})
+  if(TESSERA_SANITIZE)
+    target_compile_options(${library} PUBLIC -fsanitize=${TESSERA_SANITIZE} -fno-sanitize-recover=all)
+    target_link_options(${library} PUBLIC -fsanitize=${TESSERA_SANITIZE})
+  endif()
+endforeach()
 
 target_precompile_headers(
   tessera PRIVATE <algorithm> <atomic> <chrono> <condition_variable> <deque> <functional> <map> <memory>

@@ -1,6 +1,7 @@
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_C_STANDARD 11)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 if(TESSERA_SANITIZE)
@@ -23,3 +24,4 @@ file(MAKE_DIRECTORY ${TESSERA_INCLUDE_DIR}/tessera)
 foreach(layer regions barriers runtime workloads experiments tests)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${layer} ${TESSERA_INCLUDE_DIR}/tessera/${layer} SYMBOLIC)
 endforeach()
+configure_file(cmake/config.h.in ${TESSERA_INCLUDE_DIR}/tessera/config.h)

@@ -41,6 +41,8 @@ if(TESSERA_TESTS AND NOT TESSERA_SANITIZE)
   target_link_libraries(microbenchmarks PRIVATE tessera_experiments benchmark::benchmark_main)
 endif()
 
+add_subdirectory(boehm)
+
 # With `main` in a library, a collector from outside the tree links into a complete command.
 add_library(tessera_main OBJECT main.cpp main_laboratory.cpp)
 add_library(Tessera::command ALIAS tessera_main)

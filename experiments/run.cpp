@@ -6,16 +6,15 @@
 #include <tessera/experiments/native_memory.hpp>
 #include <tessera/experiments/run.hpp>
 #include <tessera/runtime/collectors/registry.hpp>
-#include <tessera/runtime/events/machine.hpp>
 #include <tessera/runtime/options/cpu_limits.hpp>
+#include <tessera/runtime/options/memory_limits.hpp>
 
 namespace tessera::experiments {
 namespace {
 
 std::size_t default_heap_size(const RunPlan& plan) {
   HeapOptions roomy = plan.heap;
-  roomy.size = std::min(Reservation::total_size() - Reservation::kUnit,
-                        Machine::describe().memory_bytes / 4 * 3);
+  roomy.size = std::min(Reservation::total_size() - Reservation::kUnit, available_memory() / 4 * 3);
   roomy.pretouch = false;
   const Properties collector = Configuration{roomy}.properties;
   if (!collector.reclaims && plan.heap.pretouch)
@@ -33,7 +32,7 @@ std::size_t default_heap_size(const RunPlan& plan) {
   const std::size_t for_regions =
       24 * std::min(plan.heap.region_size, RegionGeometry::kMaxRegionSize);
   return align_up(std::max({static_cast<std::size_t>(static_cast<double>(for_data) * factor),
-                            for_threads, for_regions}),
+                            for_threads, for_regions, plan.heap.initial_size}),
                   1_MiB);
 }
 
@@ -96,8 +95,7 @@ RunResult run(const RunPlan& plan, const std::function<void(double)>& on_progres
     crew.check(m);
     workload->check(heap);
   }
-  if (!collector.reclaims)
-    result.live_bytes = plan.heap.size - heap.regions()[RegionKind::free] * plan.heap.region_size;
+  if (!collector.reclaims) result.live_bytes = heap.memory().used;
   result.finalizers = heap.finalizers();
   result.classes = heap.classes();
   result.figures = workload->figures();

@@ -16,7 +16,7 @@ struct RunPlan {
   Duration warmup{};
   Duration duration{};
   std::uint64_t rate = 0;  // steps a second
-  HeapOptions heap{.size = 0};
+  HeapOptions heap{};
 
   /// Whether the building of the data and the checksum are left out of the measurement.
   bool is_steady() const { return is_timed() || rate != 0; }

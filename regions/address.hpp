@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <type_traits>
 
+#include <tessera/config.h>
+
 namespace tessera {
 
 inline constexpr bool kChecked = TESSERA_CHECKED != 0;

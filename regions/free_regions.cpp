@@ -40,14 +40,27 @@ std::optional<RegionIndex> FreeRegions::take_one(std::size_t node, RegionIndex c
 std::optional<RegionIndex> FreeRegions::take_run(std::size_t length, std::size_t keep_free) {
   while (const auto first = highest_run(length)) {
     if (!reserve(length, keep_free)) break;
-    race_point();
-    std::size_t claimed = 0;
-    while (claimed < length && claim(*first + claimed)) ++claimed;
-    if (claimed == length) return first;
-    set(*first, claimed);
-    count_.fetch_add(length);
+    if (claim_reserved(*first, length)) return first;
   }
   return std::nullopt;
+}
+
+bool FreeRegions::take_exactly(RegionIndex first, std::size_t length) {
+  for (RegionIndex region = first; region < first + length; ++region) {
+    if ((words_[region / kBits].load() & bit_of(region)) == 0) return false;
+  }
+  return reserve(length, 0) && claim_reserved(first, length);
+}
+
+/// If it fails, the reservation is undone too.
+bool FreeRegions::claim_reserved(RegionIndex first, std::size_t length) {
+  race_point();
+  std::size_t claimed = 0;
+  while (claimed < length && claim(first + claimed)) ++claimed;
+  if (claimed == length) return true;
+  set(first, claimed);
+  count_.fetch_add(length);
+  return false;
 }
 
 std::size_t FreeRegions::longest_run() const {

@@ -21,6 +21,8 @@ class FreeRegions {
   std::optional<RegionIndex> take_one(std::size_t node, RegionIndex ceiling, std::size_t keep_free);
   std::optional<RegionIndex> take_run(std::size_t length, std::size_t keep_free);
 
+  /// Takes exactly these regions, or none.
+  bool take_exactly(RegionIndex first, std::size_t length);
   std::size_t longest_run() const;
 
   /// Publishes this thread's writes to whoever takes the regions next.
@@ -37,6 +39,7 @@ class FreeRegions {
 
   bool reserve(std::size_t length, std::size_t keep_free);
   bool claim(RegionIndex region);
+  bool claim_reserved(RegionIndex first, std::size_t length);
   void set(RegionIndex first, std::size_t length);
   std::optional<RegionIndex> take_from(Node& node, std::size_t first_word, RegionIndex ceiling);
   std::optional<RegionIndex> highest_run(std::size_t length) const;

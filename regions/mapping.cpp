@@ -1,4 +1,5 @@
 #include <cerrno>
+#include <memory>
 #include <system_error>
 
 #include <fmt/core.h>
@@ -28,14 +29,20 @@ Mapping::Mapping(std::size_t bytes, Access access) {
 
 Mapping::~Mapping() { munmap(bytes_.data(), bytes_.size()); }
 
-void Mapping::discard() const { madvise(bytes_.data(), bytes_.size(), MADV_DONTNEED); }
+void discard_pages(std::span<std::byte> memory) {
+  const auto page_size = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  void* first = memory.data();
+  std::size_t size = memory.size();
+  if (std::align(page_size, page_size, first, size) != nullptr)
+    madvise(first, size - size % page_size, MADV_DONTNEED);
+}
 
 Commitment::Commitment(std::span<std::byte> pages, const Backing& backing) : pages_{pages} {
   if (mprotect(pages.data(), pages.size(), PROT_READ | PROT_WRITE) != 0) {
     throw_refusal("commit", pages.size());
   }
   madvise(pages.data(), pages.size(), MADV_HUGEPAGE);
-  if (backing.place) backing.place(pages);
+  if (backing.prepare) backing.prepare(pages);
   if (!backing.pretouch) return;
   const auto page_size = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
   for (std::size_t at = 0; at < pages.size(); at += page_size) pages[at] = std::byte{0};

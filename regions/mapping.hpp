@@ -6,6 +6,11 @@
 
 namespace tessera {
 
+inline constexpr std::size_t kHugePage = std::size_t{2} << 20;
+
+/// Gives back the pages that lie wholly in this memory. They read as zero again.
+void discard_pages(std::span<std::byte> memory);
+
 /// Owns a stretch of virtual memory. Pages are zero, and cost nothing until they are touched.
 class Mapping {
  public:
@@ -19,9 +24,6 @@ class Mapping {
 
   std::span<std::byte> bytes() const { return bytes_; }
 
-  /// Gives the pages back. They read as zero again.
-  void discard() const;
-
   template <class T>
   T* as() const {
     return reinterpret_cast<T*>(bytes_.data());
@@ -33,7 +35,7 @@ class Mapping {
 
 struct Backing {
   bool pretouch = false;
-  std::function<void(std::span<std::byte>)> place{};  // on memory nodes
+  std::function<void(std::span<std::byte>)> prepare{};  // before any page is touched
 };
 
 /// Opens part of a Mapping for use, on huge pages where the kernel has them, and gives its pages

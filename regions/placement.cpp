@@ -1,11 +1,11 @@
 #include <algorithm>
 
+#include <tessera/regions/mapping.hpp>
 #include <tessera/regions/placement.hpp>
 
 namespace tessera {
 namespace {
 
-constexpr std::size_t kHugePage = 2_MiB;
 constexpr std::size_t kMostStripes = 1024;  // each is a mapping to the kernel
 constexpr std::size_t kRegionsPerLane = 64;
 
@@ -32,6 +32,11 @@ Placement::Placement(const RegionGeometry& geometry, Numa mode, Topology& topolo
     seats_.push_back({node, within_node * local_nodes_ + node});
     lanes_ = std::max(lanes_, seats_.back().lane + 1);
   }
+  use_lanes_for(geometry.count());
+}
+
+void Placement::use_lanes_for(std::size_t regions) {
+  lanes_in_use_ = std::max<std::size_t>(regions / kRegionsPerLane / local_nodes_, 1) * local_nodes_;
 }
 
 void Placement::place_heap() const {

@@ -28,7 +28,9 @@ class Placement {
   /// One for each CPU. A heap of few regions has fewer, since each holds a region open, but no lane
   /// serves two nodes.
   std::size_t lanes() const { return lanes_; }
-  std::size_t current_lane() const { return here().lane; }
+  std::size_t current_lane() const { return here().lane % lanes_in_use_; }
+  /// In a pause: the heap now has this many regions.
+  void use_lanes_for(std::size_t regions);
 
  private:
   struct Seat {
@@ -45,6 +47,7 @@ class Placement {
   std::size_t stripe_;  // in regions
   std::size_t local_nodes_ = 1;
   std::size_t lanes_ = 0;
+  std::size_t lanes_in_use_ = 1;
   std::vector<Seat> seats_;  // by CPU
 };
 

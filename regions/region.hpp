@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bit>
+#include <numeric>
 #include <string_view>
 #include <vector>
 
@@ -20,6 +21,8 @@ struct RegionCounts {
   std::array<std::size_t, kRegionKindNames.size()> by_kind{};
 
   std::size_t operator[](RegionKind kind) const { return by_kind[static_cast<std::size_t>(kind)]; }
+  std::size_t total() const { return std::reduce(by_kind.begin(), by_kind.end()); }
+  std::size_t used() const { return total() - (*this)[RegionKind::free]; }
 };
 
 /// On a line of its own, since the cores that allocate move the ends of their regions.

@@ -16,16 +16,32 @@ RegionTable::RegionTable(const HeapMemoryOptions& options)
                  options.topology != nullptr ? *options.topology : Topology::of_this_machine()},
       memory_{{pointer_to(geometry_.range().begin), geometry_.range().size()},
               {.pretouch = options.pretouch,
-               .place = [this](std::span<std::byte>) { placement_.place_heap(); }}},
+               .prepare = [this](std::span<std::byte>) { placement_.place_heap(); }}},
       is_pretouched_{options.pretouch},
       scribble_{options.scribble} {
   register_builtin_types();
   free_.add(0, geometry_.count());
+  if (options.initial_size != 0) set_capacity(options.initial_size / options.region_size);
 }
 
-Backing RegionTable::table_backing() const {
-  return {.pretouch = is_pretouched_,
-          .place = [this](std::span<std::byte> pages) { placement_.place_table(pages); }};
+void RegionTable::set_capacity(std::size_t regions) {
+  withheld_.store(geometry_.count() - regions, std::memory_order_relaxed);
+  placement_.use_lanes_for(regions);
+}
+
+void RegionTable::discard_if_free(std::size_t chunk) {
+  const RegionIndex first = geometry_.index_of(touched_.bounds(chunk).begin);
+  const std::size_t length = touched_.bounds(chunk).size() / geometry_.region_size();
+  if (!touched_.is_touched(chunk) || !free_.take_exactly(first, length)) return;
+  touched_.discard(chunk);
+  free_.add(first, length);
+}
+
+Backing RegionTable::table_backing() {
+  return {.pretouch = is_pretouched_, .prepare = [this](std::span<std::byte> pages) {
+            placement_.place_table(pages);
+            touched_.add_side_table(pages);
+          }};
 }
 
 std::optional<RegionIndex> RegionTable::take(RegionKind kind, std::size_t keep_free, Where where) {
@@ -33,6 +49,7 @@ std::optional<RegionIndex> RegionTable::take(RegionKind kind, std::size_t keep_f
   const std::size_t not_singles = free_.count() / 2 + count(RegionKind::humongous);
   const RegionIndex ceiling =
       where == Where::near ? geometry_.count() - std::min(not_singles, geometry_.count()) : 0;
+  if (!is_overdrawn_) keep_free += withheld();
   const auto index = free_.take_one(placement_.current_node(), ceiling, keep_free);
   if (index) {
     const Address first = geometry_.first_object(*index);
@@ -43,7 +60,7 @@ std::optional<RegionIndex> RegionTable::take(RegionKind kind, std::size_t keep_f
 
 Range RegionTable::take_humongous(std::size_t object_size, std::size_t keep_free) {
   const std::size_t needed = geometry_.regions_for(object_size);
-  const auto first = free_.take_run(needed, keep_free);
+  const auto first = free_.take_run(needed, keep_free + withheld());
   if (!first) return {};
   const Range object{geometry_.first_object(*first), geometry_.first_object(*first) + object_size};
   assign(*first, needed, {RegionKind::humongous, object});
@@ -100,7 +117,10 @@ void RegionTable::assign(RegionIndex first, std::size_t count, const Region& reg
   };
   adjust(regions_[first].kind, 0 - count);
   adjust(region.kind, count);
-  for (RegionIndex i = first; i < first + count; ++i) regions_[i] = region;
+  for (RegionIndex i = first; i < first + count; ++i) {
+    regions_[i] = region;
+    if (region.kind != RegionKind::free) touched_.touch(i);
+  }
 }
 
 }  // namespace tessera

@@ -66,4 +66,10 @@ Reservation::~Reservation() {
 
 std::size_t Reservation::total_size() { return address_space().size; }
 
+std::size_t Reservation::longest_free() {
+  AddressSpace& space = address_space();
+  const std::scoped_lock lock{space.mutex};
+  return space.free_units.longest() * kUnit;
+}
+
 }  // namespace tessera

@@ -24,6 +24,8 @@ class Reservation {
 
   /// The size of the whole range: kReach, or less under an address-space limit.
   static std::size_t total_size();
+  /// The largest share that is still to be had.
+  static std::size_t longest_free();
 
  private:
   Range range_;

@@ -3,6 +3,7 @@
 #include <tessera/runtime/classes/intern_pool.hpp>
 #include <tessera/runtime/classes/method_area.hpp>
 #include <tessera/runtime/collectors/registry.hpp>
+#include <tessera/runtime/collectors/toolkit/shrinker.hpp>
 #include <tessera/runtime/collectors/toolkit/toolkit.hpp>
 #include <tessera/runtime/events/console.hpp>
 #include <tessera/runtime/events/event_log.hpp>
@@ -20,6 +21,7 @@ struct LifeCycle {
   InternPool pool{world, references};
   MethodArea classes{world, references};
   Finalization finalization{world, references};
+  ExternalMemory external{world};
 };
 
 struct Heap::Parts {
@@ -29,6 +31,7 @@ struct Heap::Parts {
     if (!chosen.options.events.empty()) world.events().add(log.emplace(chosen.options));
     collector = chosen.collector->make(toolkit);
     world.set_collector(*collector);
+    if (chosen.options.initial_size != 0) shrinker.emplace(world, toolkit.sizing);
   }
 
   World world;
@@ -37,11 +40,16 @@ struct Heap::Parts {
   std::unique_ptr<LifeCycle> life = std::make_unique<LifeCycle>(world);
   Toolkit toolkit{world};
   std::unique_ptr<Collector> collector;
+  std::optional<Shrinker> shrinker;
 };
 
 Heap::Heap(const HeapOptions& options) {
   refuse_forked_child();
+  // A heap with no size takes a share of the addresses that are left, which must still be there.
+  static std::mutex one_at_a_time;
+  const std::scoped_lock lock{one_at_a_time};
   parts_ = std::make_unique<Parts>(Configuration{options});
+  parts_->world.add_part(*this);
 }
 
 Heap::~Heap() {
@@ -55,6 +63,8 @@ Heap::~Heap() {
   controls().release();
   stop_finalizers();
   require_none(parts_->world.mutator_count(), "Mutators");
+  require_none(parts_->world.host_roots().size(), "HostRoots");
+  parts_->shrinker.reset();
   parts_->world.requests().stop();
   parts_->collector.reset();
   parts_->life->classes.unload_all();
@@ -65,6 +75,14 @@ Heap::~Heap() {
 
 const HeapOptions& Heap::options() const { return parts_->world.options(); }
 RegionCounts Heap::regions() const { return parts_->world.regions().counts(); }
+MemoryUse Heap::memory() const {
+  const RegionCounts counts = regions();
+  return {.used = counts.used() * options().region_size,
+          .size = counts.total() * options().region_size,
+          .touched = parts_->world.regions().touched_bytes(),
+          .external = parts_->life->external.bytes()};
+}
+
 FinalizerCounts Heap::finalizers() const { return parts_->world.part<Finalization>().counts(); }
 
 ClassCounts Heap::classes() const {

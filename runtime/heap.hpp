@@ -4,13 +4,19 @@
 
 #include <memory>
 
+// The inline code has variables that a program must share with the shared library, even if it
+// hides its own symbols.
+#pragma GCC visibility push(default)
+
 #include <tessera/regions/errors.hpp>
 #include <tessera/runtime/classes/classes.hpp>
 #include <tessera/runtime/collectors/toolkit/test_controls.hpp>
 #include <tessera/runtime/collectors/toolkit/worker_pool.hpp>
 #include <tessera/runtime/events/recorder.hpp>
+#include <tessera/runtime/finalizers/external_memory.hpp>
 #include <tessera/runtime/finalizers/finalizers.hpp>
 #include <tessera/runtime/inspection/inspection.hpp>
+#include <tessera/runtime/mutators/host_roots.hpp>
 #include <tessera/runtime/mutators/request.hpp>
 #include <tessera/runtime/mutators/roots.hpp>
 #include <tessera/runtime/objects/identity.hpp>
@@ -20,7 +26,15 @@
 
 namespace tessera {
 
-/// A garbage-collected heap. It must outlive its Mutators, Globals, Pins and WeakHandles.
+/// In bytes. `options().size` is the limit.
+struct MemoryUse {
+  std::size_t used = 0;      // in regions that hold objects, dead or alive
+  std::size_t size = 0;      // what the heap may fill before it collects or grows
+  std::size_t touched = 0;   // what has been used, and not given back to the system since
+  std::size_t external = 0;  // what the host has reported
+};
+
+/// A garbage-collected heap. It must outlive its Mutators and every kind of root and handle.
 class Heap {
  public:
   /// Throws ConfigurationError.
@@ -33,6 +47,7 @@ class Heap {
   const HeapOptions& options() const;
 
   RegionCounts regions() const;
+  MemoryUse memory() const;
   FinalizerCounts finalizers() const;
   ClassCounts classes() const;
 
@@ -60,3 +75,5 @@ class Heap {
 };
 
 }  // namespace tessera
+
+#pragma GCC visibility pop

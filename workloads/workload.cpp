@@ -5,8 +5,8 @@
 namespace tessera::workloads {
 
 std::span<const WorkloadKind* const> workload_kinds() {
-  static constexpr std::array kKinds{&kTrees, &kCache,   &kSplay, &kGraph,   &kExchange,
-                                     &kTrie,  &kBuffers, &kRefs,  &kPlugins, &kSoftcache};
+  static constexpr std::array kKinds{&kTrees,   &kCache, &kSplay,   &kGraph,     &kExchange, &kTrie,
+                                     &kBuffers, &kRefs,  &kPlugins, &kSoftcache, &kScheme};
   return kKinds;
 }
 

@@ -76,7 +76,7 @@ struct WorkloadKind {
 };
 
 extern const WorkloadKind kTrees, kCache, kSplay, kGraph, kExchange, kTrie, kBuffers, kRefs,
-    kPlugins, kSoftcache;
+    kPlugins, kSoftcache, kScheme;
 
 std::span<const WorkloadKind* const> workload_kinds();
 

@@ -21,9 +21,7 @@ struct HeapShape {
   std::size_t region_size = 0;
   unsigned workers = 1;
 
-  std::size_t used_bytes(const RegionCounts& regions) const {
-    return size - std::min(size, regions[RegionKind::free] * region_size);
-  }
+  std::size_t used_bytes(const RegionCounts& regions) const { return regions.used() * region_size; }
 };
 
 /// What happened in a window, be it of a workload in this process or of a program's event log.

@@ -58,15 +58,17 @@ std::vector<std::string> java_flags(const Settings& settings, const RunPlan& pla
   std::vector<std::string> flags = kHotSpotCollectors.at(settings.at("collector"));
   const Json values = options_json(plan.heap);
   for (const OptionRow& row : option_table()) {
-    const bool has_number = !row.alias.empty() && !row.value_name.empty() && row.flag != "heap";
+    const bool has_number =
+        !row.alias.empty() && !row.value_name.empty() && !row.flag.ends_with("heap");
     if (!has_number || !settings.contains(row.flag) || settings.at(row.flag) == "off") continue;
     constexpr std::array kDefaultAtZero{"young-size", "survivor-ratio", "marking-threads"};
     if (settings.at(row.flag) == "0" && std::ranges::count(kDefaultAtZero, row.flag) != 0) continue;
     flags.push_back(fmt::format("{}{}", row.alias, std::ceil(values.at(row.key()).get<double>())));
   }
   if (plan.heap.pretouch) flags.emplace_back("-XX:+AlwaysPreTouch");
-  for (const char* bound : {"-Xms", "-Xmx"})
-    flags.push_back(bound + std::to_string(plan.heap.size));
+  const std::size_t initial = plan.heap.initial_size != 0 ? plan.heap.initial_size : plan.heap.size;
+  flags.insert(flags.end(),
+               {fmt::format("-Xms{}", initial), fmt::format("-Xmx{}", plan.heap.size)});
   // Compact headers came with JDK 24.
   flags.insert(flags.end(), {"-XX:+IgnoreUnrecognizedVMOptions", "-XX:+UnlockExperimentalVMOptions",
                              "-XX:+UseCompactObjectHeaders", "-XX:+UseTransparentHugePages",

@@ -16,6 +16,13 @@ constexpr std::array<Objective, 3> kObjectives{{{"p99", "pause_p99_ms", "the p99
 constexpr std::size_t kFewestRegions = 16;
 constexpr double kSlowestUseful = 3;  // times the first run
 
+/// The limit of a heap that grows says nothing about the regions that suit it.
+std::size_t usual_heap(const Trial& trial) {
+  const std::size_t limit = trial.result.at("options").at("heap_bytes");
+  const std::size_t initial = trial.result.at("options").value("initial_heap_bytes", 0UL);
+  return initial == 0 ? limit : std::min(limit, 8 * initial);
+}
+
 class Tuner {
  public:
   Tuner(Tuning& tuning, const TuneOptions& options) : tuning_{tuning}, options_{options} {}
@@ -40,7 +47,7 @@ class Tuner {
     }
     if (!tuning_.subject.program.empty()) {
       tuning_.present_size = trial.result.at("options").at("region_size_bytes");
-      return trial.result.at("options").at("heap_bytes");
+      return usual_heap(trial);
     }
     const HeapOptions heap = tuning_.subject.run_plan(tuning_.settings).heap;
     tuning_.present_size = heap.region_size;

@@ -79,7 +79,8 @@ class HotSpotLog {
     line(end, "gc",
          fmt::format("{} {}->{}({}) {:.3f}ms", name,
                      size(log_.heap.used_bytes(pause.regions_before)),
-                     size(log_.heap.used_bytes(pause.regions_after)), size(log_.heap.size),
+                     size(log_.heap.used_bytes(pause.regions_after)),
+                     size(pause.regions_after.total() * log_.heap.region_size),
                      in_milliseconds(pause.duration)));
     line(end, "gc,cpu",
          fmt::format("{} User={:.2f}s Sys=0.00s Real={:.2f}s", id,

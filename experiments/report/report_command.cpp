@@ -24,13 +24,20 @@ void refuse_overwriting(const Path& source, const Path& output) {
     throw ConfigurationError{fmt::format("--out {:?} is what is being read", output.string())};
 }
 
+std::string heap_text(const Log& log) {
+  const std::size_t initial = log.heading.at("options").value("initial_heap_bytes", 0UL);
+  if (initial == 0) return "of " + format_size(log.heap.size);
+  return fmt::format("that grew from {} to {},", format_size(initial),
+                     format_size(log.largest_heap()));
+}
+
 void add_run_summary(Page& page, const Log& log) {
   const Json& options = log.heading.at("options");
-  page.add_paragraph(fmt::format(
-      "The {} collector, in a heap of {} with regions of {} and {}. Tessera {} on {}.",
-      options.value("collector", ""), format_size(log.heap.size), format_size(log.heap.region_size),
-      counted(log.heap.workers, "GC worker"), log.heading.value("version", ""),
-      machine_text(log.heading.value("machine", Json{}))));
+  page.add_paragraph(
+      fmt::format("The {} collector, in a heap {} with regions of {} and {}. Tessera {} on {}.",
+                  options.value("collector", ""), heap_text(log), format_size(log.heap.region_size),
+                  counted(log.heap.workers, "GC worker"), log.heading.value("version", ""),
+                  machine_text(log.heading.value("machine", Json{}))));
   if (!log.caveat.empty()) page.add_warning(log.caveat);
   if (!log.history.shortages.empty()) {
     const OutOfMemoryRecord& first = log.history.shortages.front();
@@ -61,7 +68,7 @@ Page run_page(const Path& file) {
   add_run_summary(page, log);
   page.add_figures(run_figures(log));
   if (!log.history.censuses.empty()) {
-    const std::size_t stride = log.history.censuses.front().stride;
+    const std::size_t stride = std::ranges::max(log.history.censuses, {}, &Census::stride).stride;
     page.add_heading("The regions");
     page.add_paragraph(
         fmt::format("At the start of a pause, in the order of their addresses. The solid part of "

@@ -97,7 +97,7 @@ Figure occupancy(const Log& log) {
                 "All regions in use before and after each pause, and the old and humongous ones "
                 "after it. The top is the whole heap.",
                 {},
-                {.label = "regions in use (MiB)", .most = in_mebibytes(log.heap.size)}};
+                {.label = "regions in use (MiB)", .most = in_mebibytes(log.largest_heap())}};
   for (Series* series : {&used, &old, &humongous}) {
     if (std::ranges::any_of(series->points, [](const Point& point) { return point.y != 0; }))
       figure.series.push_back(std::move(*series));

@@ -49,6 +49,9 @@ std::string random_flags(Dice& dice) {
   const auto maybe = [&](unsigned odds, std::string_view flag, auto value) {
     if (dice.one_in(odds)) flags += fmt::format(" --{}={}", flag, value);
   };
+  if (dice.one_in(3))
+    flags +=
+        fmt::format(" --initial-heap 1K --shrink-interval 1ms --headroom {}", dice.from({1, 100}));
   maybe(2, "pause-workers", workers);
   maybe(2, "pause-goal", dice.from({"100us", "1ms", "off"}));
   maybe(3, "verify", 1);

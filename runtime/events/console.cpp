@@ -7,13 +7,13 @@ namespace tessera {
 
 void Console::on_pause(const PauseRecord& pause) {
   if (!options_.verbose_gc) return;
-  const auto used = [&](const RegionCounts& regions) {
-    return format_size(options_.size - regions[RegionKind::free] * options_.region_size);
+  const auto size = [&](std::size_t regions) {
+    return format_size(regions * options_.region_size);
   };
   print("gc", fmt::format("pause {}: {} ({}), {} -> {} of {}, {:.3f} ms", pause.id,
                           name_of(pause.kind, kPauseKindNames), name_of(pause.cause, kCauseNames),
-                          used(pause.regions_before), used(pause.regions_after),
-                          format_size(options_.size), in_milliseconds(pause.duration)));
+                          size(pause.regions_before.used()), size(pause.regions_after.used()),
+                          size(pause.regions_after.total()), in_milliseconds(pause.duration)));
 }
 
 void Console::on_cycle(const CycleRecord& cycle) {

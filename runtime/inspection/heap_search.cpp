@@ -33,6 +33,8 @@ HeapSearch::HeapSearch(World& world, Pause& pause, const Ref* ignored)
         add_root(slot, RootKind::local, fmt::format("thread {:?}", mutator->name()));
     }
   }
+  world.host_roots().for_each(
+      [&](const std::string& name, Ref ref) { add_root(ref, RootKind::host, name); });
   for (const GlobalTable::Cell& cell : world.globals().all()) add_root(cell.ref, cell.kind);
   add_class_roots();
 

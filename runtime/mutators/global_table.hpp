@@ -20,11 +20,12 @@ enum class RootKind : std::uint8_t {
   runtime,
   monitor,
   callback,
-  pin
+  pin,
+  host
 };
-inline constexpr std::array<std::string_view, 8> kRootKindNames{
-    "local",   "static field", "constant", "native handle",
-    "runtime", "held monitor", "callback", "pin"};
+inline constexpr std::array<std::string_view, 9> kRootKindNames{
+    "local",        "static field", "constant", "native handle", "runtime",
+    "held monitor", "callback",     "pin",      "host"};
 
 /// The slots behind a heap's Global roots.
 class GlobalTable {

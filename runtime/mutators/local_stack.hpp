@@ -16,7 +16,7 @@ class LocalStack {
   Ref* push(Ref value) {
     Ref* const slot = top_;
     if (slot == end_) [[unlikely]]
-      fail("a thread has more than 524288 Local roots");
+      overflow();
     *slot = value;
     top_ = slot + 1;
     return slot;
@@ -25,6 +25,11 @@ class LocalStack {
   Ref* top() const { return top_; }
   void pop_to(Ref* slot) { top_ = slot; }
   std::span<Ref> slots() const { return {memory_.as<Ref>(), top_}; }
+
+  /// For the inline code of the C API.
+  Ref** top_address() { return &top_; }
+  const Ref* end() const { return end_; }
+  [[noreturn]] static void overflow() { fail("a thread has more than 524288 Local roots"); }
 
  private:
   Mapping memory_{kCapacity * sizeof(Ref), Mapping::Access::read_write};

@@ -106,7 +106,10 @@ class Mutator {
     return state_;
   }
 
- private:
+  /// From this size on, an array takes the slow path.
+  std::size_t large_array_size() const { return large_array_; }
+
+  /// What `blocking` is made of, for a caller that cannot wrap its wait in a function.
   class BlockingScope {
    public:
     explicit BlockingScope(MutatorState& state);
@@ -118,6 +121,7 @@ class Mutator {
     MutatorState& state_;
   };
 
+ private:
   /// Roots the references that a call was given, for as long as it lasts.
   class ArgumentRoots {
    public:
@@ -260,7 +264,7 @@ class Mutator {
                  const std::function<void(std::byte*, std::size_t)>& fill_chunk);
 
   MutatorState state_;
-  std::size_t large_array_ = kMaxRecordSize;  // from this size on, an array takes the slow path
+  std::size_t large_array_ = kMaxRecordSize;
 };
 
 }  // namespace tessera

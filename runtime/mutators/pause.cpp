@@ -24,7 +24,8 @@ void Coordinator::run_pause(Cause cause, const std::function<void(Pause&)>& work
   const Uncounted uncounted;
   MutatorState* const caller = running_mutator();
   set_running_mutator(&self_);
-  Pause pause{world_.mutators_, world_.globals_, world_.safepoints_.volunteers()};
+  Pause pause{world_.mutators_, world_.globals_, world_.host_roots_,
+              world_.safepoints_.volunteers()};
   PauseRecord& record = pause.record();
   record.id = ++world_.pauses_;
   record.cause = cause;
@@ -37,6 +38,7 @@ void Coordinator::run_pause(Cause cause, const std::function<void(Pause&)>& work
   record.regions_before = world_.regions_.counts();
   std::optional<Census> census;
   try {
+    world_.host_roots_.gather();
     census = census_if_due();
     verify();
     work(pause);
@@ -59,7 +61,7 @@ std::optional<Census> Coordinator::census_if_due() {
   if (world_.options_.events.empty() || Clock::now() < world_.next_census_) return {};
   Census census = take_census(world_.regions_);
   census.remembered_bytes = world_.logs_.slots.bytes() + world_.collector().remembered_bytes();
-  world_.next_census_ = census.at + time_between_censuses(world_.regions_.geometry().count());
+  world_.next_census_ = census.at + time_between_censuses(world_.regions_.capacity());
   return census;
 }
 

@@ -14,7 +14,9 @@ class Pause {
   PauseRecord& record() { return record_; }
   std::span<MutatorState* const> mutators() const { return mutators_; }
   Volunteers& volunteers() const { return volunteers_; }
-  RootSet roots(Globals which = Globals::all) const { return {mutators_, globals_, which}; }
+  RootSet roots(Globals which = Globals::all) const {
+    return {mutators_, host_.slots(), globals_, which};
+  }
 
   /// The pause's own thread may use Fields as a mutator does. This hands in what it has logged.
   void flush_log() { running_mutator()->log.flush(); }
@@ -29,11 +31,13 @@ class Pause {
 
  private:
   friend class Coordinator;
-  Pause(std::span<MutatorState* const> mutators, GlobalTable& globals, Volunteers& volunteers)
-      : mutators_{mutators}, globals_{globals}, volunteers_{volunteers} {}
+  Pause(std::span<MutatorState* const> mutators, GlobalTable& globals, const HostRootTable& host,
+        Volunteers& volunteers)
+      : mutators_{mutators}, globals_{globals}, host_{host}, volunteers_{volunteers} {}
 
   std::span<MutatorState* const> mutators_;
   GlobalTable& globals_;
+  const HostRootTable& host_;
   Volunteers& volunteers_;
   PauseRecord record_;
 };

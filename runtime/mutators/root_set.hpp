@@ -13,12 +13,14 @@ enum class Globals : std::uint8_t { all, recent };
 /// The roots of a stopped world, cut into pieces that workers can share out.
 class RootSet {
  public:
-  RootSet(std::span<MutatorState* const> mutators, GlobalTable& table, Globals which)
+  RootSet(std::span<MutatorState* const> mutators, std::span<const std::span<Ref>> host_slots,
+          GlobalTable& table, Globals which)
       : table_{table}, all_globals_{which == Globals::all ? table.all().size() : 0} {
     for (const MutatorState* mutator : mutators) {
-      cut_up(mutator->locals.slots(), locals_);
+      cut_up(mutator->locals.slots(), stacks_);
       if (which == Globals::recent) cut_up(Cells{mutator->recent_globals}, recent_);
     }
+    for (const std::span slots : host_slots) cut_up(slots, stacks_);
     if (which == Globals::recent) cut_up(Cells{table.adopted()}, recent_);
   }
 
@@ -29,7 +31,7 @@ class RootSet {
   }
 
   std::size_t pieces() const {
-    return locals_.size() + recent_.size() + divide_up(all_globals_, kPiece);
+    return stacks_.size() + recent_.size() + divide_up(all_globals_, kPiece);
   }
 
   /// Visits the slots of one piece that refer to an object.
@@ -38,9 +40,9 @@ class RootSet {
     const auto visit_object = [&](Ref& slot) {
       if (is_object(slot)) visit(slot);
     };
-    if (piece < locals_.size()) {
-      std::ranges::for_each(locals_[piece], visit_object);
-    } else if (piece -= locals_.size(); piece < recent_.size()) {
+    if (piece < stacks_.size()) {
+      std::ranges::for_each(stacks_[piece], visit_object);
+    } else if (piece -= stacks_.size(); piece < recent_.size()) {
       for (GlobalTable::Cell* cell : recent_[piece]) visit_object(cell->ref);
     } else {
       for (std::size_t i = piece * kPiece; i < std::min((piece + 1) * kPiece, all_globals_); ++i)
@@ -60,8 +62,8 @@ class RootSet {
   }
 
   GlobalTable& table_;
-  std::size_t all_globals_;  // zero if only the recent ones are wanted
-  std::vector<std::span<Ref>> locals_;
+  std::size_t all_globals_;             // zero if only the recent ones are wanted
+  std::vector<std::span<Ref>> stacks_;  // of Locals, and of the host
   std::vector<Cells> recent_;
 };
 

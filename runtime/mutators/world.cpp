@@ -7,6 +7,7 @@ namespace tessera {
 World::World(HeapOptions options)
     : options_{std::move(options)},
       regions_{{.size = options_.size,
+                .initial_size = options_.initial_size,
                 .region_size = options_.region_size,
                 .pretouch = options_.pretouch,
                 .scribble = options_.verify,

@@ -6,6 +6,7 @@
 #include <tessera/runtime/events/events.hpp>
 #include <tessera/runtime/mutators/collector.hpp>
 #include <tessera/runtime/mutators/global_table.hpp>
+#include <tessera/runtime/mutators/host_roots.hpp>
 #include <tessera/runtime/mutators/mutator_state.hpp>
 #include <tessera/runtime/options/heap_options.hpp>
 
@@ -35,6 +36,7 @@ class World {
   RegionTable& regions() { return usable(regions_); }
   StoreLogs& logs() { return usable(logs_); }
   GlobalTable& globals() { return usable(globals_); }
+  HostRootTable& host_roots() { return usable(host_roots_); }
   Events& events() { return usable(events_); }
   RequestMeter& requests() { return usable(requests_); }
   Safepoints& safepoints() { return usable(safepoints_); }
@@ -67,6 +69,9 @@ class World {
                                              allocating_threads_.load(std::memory_order_relaxed)));
   }
 
+  /// How many there have been.
+  std::uint64_t pauses() const { return pauses_.load(std::memory_order_relaxed); }
+
   /// Gives back what is left of a thread's allocation buffer.
   void retire_buffer(MutatorState& mutator);
 
@@ -87,7 +92,7 @@ class World {
   }
 
   static inline std::atomic<std::size_t> part_types_ = 0;
-  std::array<void*, 8> parts_{};
+  std::array<void*, 12> parts_{};
 
   HeapOptions options_;
   RegionTable regions_;
@@ -95,6 +100,7 @@ class World {
   std::optional<CardTables> cards_;
   StoreLogs logs_;
   GlobalTable globals_;
+  HostRootTable host_roots_;
   Events events_;
   Safepoints safepoints_;
   Pinning pinning_{options_.cpus};
@@ -105,7 +111,7 @@ class World {
 
   // Written under the coordinator's mutex.
   std::vector<MutatorState*> mutators_;
-  std::uint64_t pauses_ = 0;
+  std::atomic<std::uint64_t> pauses_ = 0;
   std::size_t allocated_by_departed_ = 0;
   std::size_t allocated_at_last_pause_ = 0;
   Clock::time_point next_census_;

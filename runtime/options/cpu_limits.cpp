@@ -6,6 +6,7 @@
 #include <sched.h>
 
 #include <tessera/regions/errors.hpp>
+#include <tessera/runtime/options/cgroups.hpp>
 #include <tessera/runtime/options/cpu_limits.hpp>
 #include <tessera/runtime/options/quantities.hpp>
 
@@ -42,21 +43,11 @@ void require_usable(std::span<const unsigned> cpus) {
 
 }  // namespace
 
-// A container may see its own group at the top of the mount, so a missing folder is passed over.
 std::optional<unsigned> cpu_quota(const std::filesystem::path& root) {
   std::optional<unsigned> tightest;
-  std::ifstream groups{root / "proc/self/cgroup"};
-  for (std::string id, controllers, path; std::getline(groups, id, ':') &&
-                                          std::getline(groups, controllers, ':') &&
-                                          std::getline(groups, path);) {
-    const bool is_version_2 = controllers.empty();
-    if (!is_version_2 && (',' + controllers + ',').find(",cpu,") == std::string::npos) continue;
-    const std::filesystem::path mount = root / "sys/fs/cgroup" / (is_version_2 ? "" : "cpu");
-    for (auto group = std::filesystem::path{path}.relative_path();; group = group.parent_path()) {
-      const auto quota = quota_in(mount / group, is_version_2);
-      if (quota && (!tightest || quota < tightest)) tightest = quota;
-      if (group.empty()) break;
-    }
+  for (const Cgroup& group : own_cgroups("cpu", root)) {
+    const auto quota = quota_in(group.folder, group.is_version_2);
+    if (quota && (!tightest || quota < tightest)) tightest = quota;
   }
   return tightest;
 }

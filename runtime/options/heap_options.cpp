@@ -2,22 +2,22 @@
 #include <bit>
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <tessera/barriers/choice.hpp>
 #include <tessera/regions/errors.hpp>
 #include <tessera/regions/object.hpp>
 #include <tessera/regions/region.hpp>
+#include <tessera/regions/region_table.hpp>
 #include <tessera/regions/reservation.hpp>
 #include <tessera/runtime/options/cpu_limits.hpp>
 #include <tessera/runtime/options/heap_options.hpp>
+#include <tessera/runtime/options/memory_limits.hpp>
 
 namespace tessera {
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t kMinRegions = 8;
 constexpr unsigned kMaxWorkers = 1024;
 
 // 1 MiB, unless that would give a heap very few or very many regions.
@@ -36,9 +36,9 @@ void check_sizes(const HeapOptions& options) {
     throw ConfigurationError{fmt::format(
         "the region size must be a power of two from 64 KiB to 64 MiB, not {}", region)};
   }
-  if (options.size / options.region_size < kMinRegions) {
+  if (options.size / options.region_size < RegionTable::kFewestRegions) {
     throw ConfigurationError{fmt::format("a heap of {} is too small: it needs {} regions of {}",
-                                         heap, kMinRegions, region)};
+                                         heap, RegionTable::kFewestRegions, region)};
   }
   if (options.size > Reservation::kLargestHeap) {
     throw ConfigurationError{fmt::format(
@@ -46,10 +46,35 @@ void check_sizes(const HeapOptions& options) {
         Reservation::kLargestHeap / 1_MiB,
         kReferenceBits == 32 ? "; use tessera64, the build with 64-bit references" : "")};
   }
-  const auto memory = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  if (options.pretouch && options.size > memory) {
+  if (options.initial_size > options.size) {
+    throw ConfigurationError{fmt::format("--initial-heap {} is more than the heap's limit of {}",
+                                         format_size(options.initial_size), heap)};
+  }
+}
+
+/// Leaves `initial_size` zero if the heap cannot grow.
+void resolve_sizes(HeapOptions& options) {
+  constexpr std::size_t kUsualInitialSize = 32_MiB;
+  if (options.size == 0) {
+    options.size = default_heap_limit();
+    if (options.initial_size == 0) options.initial_size = std::min(kUsualInitialSize, options.size);
+  }
+  if (options.region_size == 0) options.region_size = default_region_size(options.size);
+  check_sizes(options);
+  options.size -= options.size % options.region_size;
+  if (options.initial_size != 0) {
+    options.initial_size = align_up(std::max({options.initial_size, 2 * options.young_size,
+                                              RegionTable::kFewestRegions * options.region_size}),
+                                    options.region_size);
+  }
+  if (options.initial_size >= options.size) options.initial_size = 0;
+
+  if (!options.pretouch) return;
+  if (options.initial_size != 0)
+    throw ConfigurationError{"--pretouch needs a heap of fixed size: --heap and no --initial-heap"};
+  if (const std::size_t memory = available_memory(); options.size > memory) {
     throw ConfigurationError{fmt::format("a heap of {} cannot be pretouched: this machine has {}",
-                                         heap, format_size(memory))};
+                                         format_size(options.size), format_size(memory))};
   }
 }
 
@@ -130,8 +155,7 @@ void resolve_generations(HeapOptions& options) {
 HeapOptions resolve(HeapOptions options) {
   if (options.read_environment) apply_environment(options);
   options.read_environment = false;
-  if (options.region_size == 0) options.region_size = default_region_size(options.size);
-  check_sizes(options);
+  resolve_sizes(options);
   resolve_workers(options);
   resolve_barrier(options);
   resolve_generations(options);
@@ -145,7 +169,6 @@ HeapOptions resolve(HeapOptions options) {
   }
   options.trace_class_loading |= options.verbose_class;
   options.trace_class_unloading |= options.verbose_class;
-  options.size -= options.size % options.region_size;
   return options;
 }
 

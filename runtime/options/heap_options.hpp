@@ -17,7 +17,10 @@ inline constexpr std::chrono::hours kNoPauseGoal{1};
 /// How to make a heap. docs/options.md describes each member, and zero or empty means "choose for
 /// me".
 struct HeapOptions {
-  std::size_t size = 256_MiB;
+  std::size_t size = 0;
+  std::size_t initial_size = 0;
+  unsigned headroom = 100;
+  std::chrono::nanoseconds shrink_interval = std::chrono::seconds{5};
   std::size_t region_size = 0;
   std::string collector = "regional";
   unsigned gc_workers = 0;

@@ -46,10 +46,13 @@ class Generational final : public StopTheWorld {
       generations_.compact(team, marker_, how.soft_cutoff);
     }
     ages_.forget_survivors();
-    division_.divide(how.waiting);
+    return marker_.survivors();
+  }
+
+  void after_sizing(MemoryRequest waiting) override {
+    division_.divide(waiting);
     // A new object's first stores skip the barrier, so nobody would know these referrers.
     if (division_.is_all_old()) generations_.leave_humongous_to_marking();
-    return marker_.survivors();
   }
 
   void mark_and_sweep(const Team& team, std::uint64_t soft_cutoff) {

@@ -15,11 +15,11 @@ policy::YoungSize HeapDivision::young() const {
 
 bool HeapDivision::old_has_room_for(std::size_t more_regions) const {
   return regions_.count(RegionKind::old) + regions_.count(RegionKind::humongous) + more_regions <=
-         (options_.size - young_bytes_) / options_.region_size;
+         (heap_bytes() - young_bytes_) / options_.region_size;
 }
 
 std::size_t HeapDivision::wanted_young() const {
-  return options_.young_size != 0 ? options_.young_size : options_.size / 3;
+  return options_.young_size != 0 ? options_.young_size : heap_bytes() / 3;
 }
 
 // The old space gets a third of the free regions at least, or an eighth if it has as much in holes.

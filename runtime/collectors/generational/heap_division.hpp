@@ -31,6 +31,7 @@ class HeapDivision {
   }
 
  private:
+  std::size_t heap_bytes() const { return regions_.capacity() * options_.region_size; }
   std::size_t wanted_young() const;
   std::size_t affordable_young(MemoryRequest waiting) const;
 

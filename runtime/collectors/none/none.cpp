@@ -40,6 +40,7 @@ CollectorKind none_kind() {
   return {"none", "never collects: the floor for measuring overhead", create_collector<None>,
           [](HeapOptions& options) {
             options.keep_classes = true;
+            options.initial_size = 0;
             return Properties{
                 .reclaims = false, .traces = false, .never_moves = true, .compacts = false};
           }};

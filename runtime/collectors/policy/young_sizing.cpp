@@ -5,19 +5,17 @@ namespace {
 
 class FixedSize final : public YoungSizing {
  public:
-  explicit FixedSize(const HeapOptions& options)
-      : size_{divide_young(
-            static_cast<double>(options.young_size != 0 ? options.young_size : options.size / 3),
-            options)} {}
+  explicit FixedSize(const HeapOptions& options) : options_{options} {}
 
   YoungSize choose(const YoungSituation& situation) override {
-    YoungSize size = size_;
+    const auto given = static_cast<double>(options_.young_size);
+    YoungSize size = divide_young(given != 0 ? given : situation.heap_bytes / 3, options_);
     size.eden_bytes = std::min(size.eden_bytes, situation.forecast.largest_eden(situation.room));
     return size;
   }
 
  private:
-  YoungSize size_;
+  HeapOptions options_;
 };
 
 }  // namespace

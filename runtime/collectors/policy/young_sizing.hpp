@@ -16,6 +16,7 @@ struct YoungSituation {
   double region_size = 0;
   bool shares_pause = false;  // old regions have the rest of the time
   bool may_promote_in_place = true;
+  double heap_bytes = 0;
 };
 
 /// What the next young pause will be like.

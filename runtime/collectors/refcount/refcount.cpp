@@ -38,9 +38,10 @@ class Refcount final : public StopTheWorld {
     count_and_sweep(team, traces, how.soft_cutoff);
     const Survivors counted{counted_bytes(), toolkit.pause_discovery.oldest_soft_kept()};
     if (!traces) measure_leak(team, counted.live_bytes);
-    room_after_full_ = room({});
     return counted;
   }
+
+  void after_sizing(MemoryRequest /*waiting*/) override { room_after_full_ = room({}); }
 
   void count_and_sweep(const Team& team, bool is_trace, std::uint64_t soft_cutoff) {
     Deliveries deliveries;
@@ -101,7 +102,7 @@ class Refcount final : public StopTheWorld {
   Counter counter_{toolkit};
   Counts& counts_ = counter_.counts();
   Marker marker_{toolkit};
-  std::size_t room_after_full_ = toolkit.options.size;
+  std::size_t room_after_full_ = toolkit.sizing.bytes();
   std::size_t leaked_bytes_ = 0;
 };
 

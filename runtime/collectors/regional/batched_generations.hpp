@@ -38,7 +38,7 @@ class BatchedGenerations : public Generations {
   /// Where objects with no references are promoted to, or null in a heap of few regions. They tend
   /// to die at other ages than the rest, which leaves more regions all dead or all alive, and no
   /// rebuild has to read them.
-  Space* old_leaves() { return regions_.geometry().count() >= 64 ? &old_leaves_ : nullptr; }
+  Space* old_leaves() { return regions_.capacity() >= 64 ? &old_leaves_ : nullptr; }
 
   /// Later promotions go to regions that are free now.
   void close_old_regions() {

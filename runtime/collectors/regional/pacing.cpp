@@ -21,10 +21,13 @@ constexpr double real(std::size_t count) { return static_cast<double>(count); }
 }  // namespace
 
 Pacing::Pacing(Toolkit& toolkit, BatchedGenerations& generations)
-    : toolkit_{toolkit},
-      generations_{generations},
-      full_reserve_{std::max<std::size_t>(toolkit.geometry.count() / 40, 2)} {
+    : toolkit_{toolkit}, generations_{generations} {
   plan_eden(false);
+}
+
+/// The regions without which mixed pauses could not start.
+std::size_t Pacing::full_reserve() const {
+  return std::max<std::size_t>(toolkit_.regions.capacity() / 40, 2);
 }
 
 std::size_t Pacing::room() const {
@@ -89,7 +92,7 @@ void Pacing::learn(const PauseRecord& record, const NextPause& plan, const Measu
   if (elapsed > 0.5e-3) parallelism_ = std::max(working / elapsed, 1.0);
 
   // A pause that finds few cards has still read their tables.
-  const double tables = on_cards > 0 ? real(toolkit_.options.size) / 64_KiB : 0;
+  const double tables = on_cards > 0 ? real(toolkit_.sizing.bytes()) / 64_KiB : 0;
   costs_.per_slot.add(on_slots + on_cards, slots + tables + real(record.global_roots + 64));
   const double in_place = real(record.promoted_in_place_bytes);
   costs_.per_byte_in_place.add(on_walks + in_place * kArming, in_place);
@@ -125,9 +128,10 @@ void Pacing::learn(const PauseRecord& record, const NextPause& plan, const Measu
 }
 
 bool Pacing::should_start_marking() {
+  if (toolkit_.sizing.is_trace_due()) return true;
   const bool runs_on = toolkit_.options.concurrent_marking;
   return policies_.marking_start->should_start(
-      {.heap_bytes = real(toolkit_.options.size),
+      {.heap_bytes = real(toolkit_.sizing.bytes()),
        .old_bytes = old_bytes(),
        .room = real(room()),
        .room_after_last_cycle = real(room_after_cycle_),
@@ -161,10 +165,10 @@ std::vector<policy::Batch> Pacing::choose_batches(std::vector<policy::OldRegion>
        .cycle_seconds = real(traced_bytes) * marking_.seconds_per_byte(),
        .freed_bytes = real(freed_regions) * region_size,
        .seconds_per_byte = per_byte * parallelism_,
-       .heap_bytes = real(toolkit_.options.size),
+       .heap_bytes = real(toolkit_.sizing.bytes()),
        .remembered_per_byte = costs_.slots_per_old_byte.cautious() * sizeof(Word)},
       {.live_bytes =
-           std::min(budget() * kBatchShare / per_byte, real(full_reserve_) * region_size / 2),
+           std::min(budget() * kBatchShare / per_byte, real(full_reserve()) * region_size / 2),
        .bytes_per_repeat = costs_.per_slot.mean() / per_byte});
 }
 
@@ -172,9 +176,15 @@ void Pacing::after_marking(std::size_t traced_bytes, Duration unaided) {
   marking_.after_marking(real(traced_bytes), in_seconds(unaided));
 }
 
+void Pacing::after_reclaiming(std::size_t live_bytes) {
+  const std::chrono::duration<double> cost{marking_.cycle_seconds(real(live_bytes))};
+  toolkit_.sizing.after_trace(live_bytes, room(), std::chrono::duration_cast<Duration>(cost));
+  room_after_cycle_ = room();
+}
+
 void Pacing::plan_eden(bool compacting) {
   eden_shares_pause_ = compacting;
-  if (toolkit_.regions.count(RegionKind::free) > full_reserve_) reserve_ = full_reserve_;
+  if (toolkit_.regions.count(RegionKind::free) > full_reserve()) reserve_ = full_reserve();
   const std::size_t region_size = toolkit_.geometry.region_size();
   plan_ = size_young(compacting);
   is_eden_cramped_ =
@@ -204,6 +214,7 @@ void Pacing::plan_eden(bool compacting) {
 policy::YoungSize Pacing::size_young(bool compacting) {
   const HeapOptions& options = toolkit_.options;
   const double region_size = real(options.region_size);
+  const double heap_bytes = real(toolkit_.sizing.bytes());
   policy::YoungSize size = policies_.young_sizing->choose(
       {.costs = costs_,
        .forecast = young_,
@@ -212,16 +223,17 @@ policy::YoungSize Pacing::size_young(bool compacting) {
        .room = real(room()),
        .region_size = region_size,
        .shares_pause = compacting,
-       .may_promote_in_place = options.promotion_in_place && options.generations});
+       .may_promote_in_place = options.promotion_in_place && options.generations,
+       .heap_bytes = heap_bytes});
   size.promotes_in_place =
       !options.generations || (size.promotes_in_place && options.promotion_in_place);
-  size.eden_bytes = std::clamp(size.eden_bytes, kLeastEden, real(options.size));
+  size.eden_bytes = std::clamp(size.eden_bytes, kLeastEden, heap_bytes);
   // Whole regions, as the rest of the last would be wasted.
   if (size.promotes_in_place)
     size.eden_bytes = std::max(std::floor(size.eden_bytes / region_size), 1.0) * region_size;
   size.survivor_bytes = options.survivor_ratio != 0
                             ? size.eden_bytes / options.survivor_ratio
-                            : std::clamp(size.survivor_bytes, 0.0, real(options.size));
+                            : std::clamp(size.survivor_bytes, 0.0, heap_bytes);
   return size;
 }
 

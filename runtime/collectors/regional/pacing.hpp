@@ -45,7 +45,7 @@ class Pacing {
   std::vector<policy::Batch> choose_batches(std::vector<policy::OldRegion> regions,
                                             std::size_t traced_bytes, std::size_t freed_regions);
   void after_marking(std::size_t traced_bytes, Duration unaided);
-  void after_reclaiming() { room_after_cycle_ = room(); }
+  void after_reclaiming(std::size_t live_bytes);
   void report(Figures& figures) const { policies_.report(figures); }
 
   /// Ends every pause that changes the heap: sets the limits that will bring the next one.
@@ -57,13 +57,13 @@ class Pacing {
 
  private:
   policy::YoungSize size_young(bool compacting);
+  std::size_t full_reserve() const;
   double budget() const;
   double old_bytes() const;
 
   Toolkit& toolkit_;
   BatchedGenerations& generations_;
-  std::size_t full_reserve_;  // regions without which mixed pauses could not start
-  std::size_t reserve_ = full_reserve_;
+  std::size_t reserve_ = full_reserve();
 
   policy::CostModel costs_;
   policy::YoungForecast young_;

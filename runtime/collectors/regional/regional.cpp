@@ -155,11 +155,12 @@ class Regional final : public Collector {
   }
 
   void after_reclaiming() {
-    pacing_.after_reclaiming();
-    toolkit_.references.soft_policy().after_trace(static_cast<double>(pacing_.room()),
+    pacing_.after_reclaiming(marker_.survivors().live_bytes);
+    const std::size_t to_limit = toolkit_.sizing.bytes_to_limit();
+    toolkit_.references.soft_policy().after_trace(static_cast<double>(pacing_.room() + to_limit),
                                                   marker_.discovery().oldest_soft_kept());
     exhaustion_.after_collection(
-        toolkit_.regions.count(RegionKind::free) * toolkit_.geometry.region_size(),
+        toolkit_.regions.count(RegionKind::free) * toolkit_.geometry.region_size() + to_limit,
         toolkit_.options.size);
   }
 
@@ -188,8 +189,18 @@ class Regional final : public Collector {
     return memory;
   }
 
-  /// Tries ever dearer remedies: a young pause, mixed pauses, a whole cycle, a full pause. Each
-  /// ends with an attempt inside the pause, where no other thread can take what it freed.
+  /// In a pause. Empty if the heap's limit leaves no room.
+  Range grow_and_allocate(MemoryRequest request) {
+    Range memory;
+    while (memory.empty() && toolkit_.sizing.grow_for(request.needed)) {
+      pacing_.plan_eden(cycle_.phase() == CyclePhase::compacting);
+      memory = try_allocate(request, pacing_.reserve());
+    }
+    return memory;
+  }
+
+  /// Tries ever dearer remedies: a young pause, a larger heap, mixed pauses, a whole cycle, a full
+  /// pause. Each ends with an attempt inside the pause, where no other thread can take the memory.
   Range collect_and_allocate(MutatorState& self, MemoryRequest request) {
     const Cause cause = toolkit_.cause_of(request);
     const std::uint64_t cycles_before = cycle_.count();
@@ -200,13 +211,16 @@ class Regional final : public Collector {
       memory = try_allocate(request);
       if (!memory.empty()) return memory;
 
-      if (!cycle_.is_concurrent() || has_allocated_.load(std::memory_order_relaxed)) {
+      if (!cycle_.is_concurrent() || has_allocated_.load(std::memory_order_relaxed) ||
+          toolkit_.sizing.bytes_to_limit() != 0) {
         const bool cycle_may_help = cycle_.count() == cycles_before &&
                                     exhaustion_.fruitless_collections() < kMostFruitlessCycles;
         coordinator.pause(cause, [&](Pause& pause) {
           pause_young(pause, cycle_may_help ? Marking::if_due : Marking::not_now);
           memory = try_allocate(request, pacing_.reserve());
-          if (memory.empty() && cycle_may_help) start_marking(pause, {});
+          if (!memory.empty()) return;
+          if (cycle_may_help) start_marking(pause, {});
+          memory = grow_and_allocate(request);
         });
         if (!memory.empty()) return memory;
       }
@@ -225,6 +239,7 @@ class Regional final : public Collector {
       for (const Softs softs : {Softs::by_policy, Softs::clear_all}) {
         pause_full(pause, softs);
         if (!exhaustion_.is_hopeless()) memory = try_allocate(request, 0);
+        if (memory.empty()) memory = grow_and_allocate(request);
         // A second pass also frees the pool entries that the first has unlinked.
         const bool may_free_more =
             toolkit_.references.soft_policy().kept_any() || pause.record().references_cleared != 0;

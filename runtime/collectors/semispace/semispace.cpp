@@ -57,6 +57,7 @@ class Semispace final : public StopTheWorld {
     return (free - std::min(free, reserve())) * toolkit.geometry.region_size();
   }
 
+  std::size_t footprint(std::size_t live_bytes) override { return 2 * live_bytes; }
   std::string shortage_note() override { return " (semispace keeps half for copying)"; }
 
   BumpSpace space_{regions, RegionKind::eden};

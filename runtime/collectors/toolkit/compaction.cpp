@@ -63,7 +63,7 @@ class Compaction {
     each_region("squeeze", &Compaction::squeeze);
     each_region("slide", &Compaction::slide);
     regions_.reset(result_);
-    block_offsets_.discard();
+    discard_pages(block_offsets_.bytes());
   }
 
  private:

@@ -23,6 +23,7 @@ class Evacuation {
   /// Evacuates what the roots reach, and what `seed(worker, i)` visits for each i below `seeds`.
   template <class Seed>
   void run(const RootSet& roots, std::size_t seeds, Seed&& seed) {
+    const RegionTable::Overdraft overdraft{toolkit_.regions};
     keep_pinned();
     Dealer dealer{roots.pieces() + seeds};
     trace("evacuate", EvacuationStage::strong, [&](Worker& worker) {

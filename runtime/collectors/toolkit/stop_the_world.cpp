@@ -24,6 +24,10 @@ Range StopTheWorld::allocate(MutatorState& self, MemoryRequest request) {
       run_full(pause, request, is_last_resort);
       request.is_last_chance = is_last_resort;
       if (!exhaustion_.is_hopeless()) memory = try_allocate(request);
+      while (memory.empty() && toolkit.sizing.grow_for(request.needed)) {
+        after_sizing(request);
+        memory = try_allocate(request);
+      }
     }
   });
   if (memory.empty())
@@ -69,8 +73,8 @@ void StopTheWorld::run_pause(Coordinator& coordinator, Cause cause,
 }
 
 bool StopTheWorld::run_part(Pause& pause, MemoryRequest waiting) {
-  return collect_part(toolkit.team(pause)) &&
-         !Exhaustion::is_nearly_full(room(waiting), toolkit.options.size);
+  return !toolkit.sizing.is_trace_due() && collect_part(toolkit.team(pause)) &&
+         !Exhaustion::is_nearly_full(room(waiting), toolkit.sizing.bytes());
 }
 
 void StopTheWorld::run_full(Pause& pause, MemoryRequest waiting, bool is_last_resort) {
@@ -82,9 +86,13 @@ void StopTheWorld::run_full(Pause& pause, MemoryRequest waiting, bool is_last_re
 
   pause.record().kind = PauseKind::full;
   pause.record().live_bytes = live_bytes_ = survivors.live_bytes;
-  references.soft_policy().after_trace(static_cast<double>(room(waiting)),
+  toolkit.sizing.after_trace(footprint(live_bytes_), room(waiting),
+                             Clock::now() - pause.record().start);
+  after_sizing(waiting);
+  const std::size_t room_to_limit = room(waiting) + toolkit.sizing.bytes_to_limit();
+  references.soft_policy().after_trace(static_cast<double>(room_to_limit),
                                        survivors.oldest_soft_kept);
-  exhaustion_.after_collection(room(waiting), toolkit.options.size);
+  exhaustion_.after_collection(room_to_limit, toolkit.options.size);
 }
 
 }  // namespace tessera

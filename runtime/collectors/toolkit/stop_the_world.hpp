@@ -39,6 +39,10 @@ class StopTheWorld : public Collector {
   /// The bytes that the program could still allocate, by requests like this one.
   virtual std::size_t room(MemoryRequest request);
 
+  /// The heap that this much live data takes up.
+  virtual std::size_t footprint(std::size_t live_bytes) { return live_bytes; }
+  /// Follows `collect_all` once the heap has its new size, and again if that grows further.
+  virtual void after_sizing(MemoryRequest /*waiting*/) {}
   /// More to say in an out-of-memory error.
   virtual std::string shortage_note() { return {}; }
 

@@ -8,12 +8,12 @@ std::size_t Sweeper::reserve_against(MemoryRequest request) const {
   constexpr std::size_t kLargestSmall = 4_KiB;
   return request.needed > kLargestSmall || request.is_last_chance
              ? 0
-             : divide_up(toolkit_.geometry.count(), 32);
+             : divide_up(toolkit_.regions.capacity(), 32);
 }
 
 void Sweeper::note_failure(MemoryRequest request) {
   const std::size_t free = in_usable_regions(request) + space_.hole_bytes();
-  if (free >= request.needed && !Exhaustion::is_nearly_full(free, toolkit_.options.size))
+  if (free >= request.needed && !Exhaustion::is_nearly_full(free, toolkit_.sizing.bytes()))
     ++fragmentation_collections_;
 }
 

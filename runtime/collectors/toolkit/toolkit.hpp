@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tessera/regions/mark_bitmap.hpp>
+#include <tessera/runtime/collectors/toolkit/heap_sizing.hpp>
 #include <tessera/runtime/collectors/toolkit/team.hpp>
 #include <tessera/runtime/collectors/toolkit/test_controls.hpp>
 #include <tessera/runtime/collectors/toolkit/work_pool.hpp>
@@ -17,7 +18,7 @@ struct Toolkit {
         options{world.options()},
         references{world.part<References>()},
         marks{regions.reserved(), regions.table_backing()},
-        revived{regions.reserved(), {.place = regions.table_backing().place}},
+        revived{regions.reserved(), {.prepare = regions.table_backing().prepare}},
         workers{options.gc_workers, [this] { world.pinning().confine_this_thread(); }},
         pause_work{options.gc_workers} {}
 
@@ -44,13 +45,14 @@ struct Toolkit {
   }
 
   /// Keeps the store log, which is native memory, in proportion to the heap.
-  std::size_t most_logged_slots() const { return options.size / (16 * sizeof(Word)); }
+  std::size_t most_logged_slots() const { return sizing.bytes() / (16 * sizeof(Word)); }
 
   World& world;
   RegionTable& regions;
   const RegionGeometry geometry;
   const HeapOptions& options;
   References& references;
+  HeapSizing sizing{world};
 
   /// Clear, except in the regions that a trace has covered and whose marks are still needed.
   MarkBitmap marks;

@@ -25,11 +25,8 @@ static_assert(CanBeExchanged<Ptr<Node>&> && !CanBeExchanged<Ptr<Node>>);
 TEST(Misuse, WhatCanBeRefusedAtCompileTimeIsWithItsReason) {
   const std::string file = TESSERA_SOURCE_DIR "/tests/runtime/mutators/refused_programs.inc";
   const auto compile = [&](const char* flag) {
-    return shell(
-        fmt::format("'{}' -std=c++20 -fsyntax-only -I'{}/include' -DTESSERA_CHECKED=0 "
-                    R"(-DTESSERA_BARRIER='"any"' )"
-                    "-DTESSERA_REFERENCE_BITS={} {} -x c++ '{}'",
-                    TESSERA_CXX, TESSERA_BINARY_DIR, kReferenceBits, flag, file));
+    return shell(fmt::format("'{}' -std=c++20 -fsyntax-only -I'{}/include' {} -x c++ '{}'",
+                             TESSERA_CXX, TESSERA_BINARY_DIR, flag, file));
   };
   EXPECT_EQ(compile("").err, "");
   const std::string errors = compile("-DMISUSE -fno-diagnostics-show-caret").err;

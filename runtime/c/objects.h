@@ -1,0 +1,189 @@
+#pragma once
+
+// Types, allocation, loads and stores.
+
+#include <tessera/runtime/c/basics.h>
+
+/// A type's tag is a number of your choice to switch on, from TESSERA_FIRST_TAG to 255. Types may
+/// share one. The runtime's own objects have those below.
+enum {
+  TESSERA_TAG_OTHER,
+  TESSERA_TAG_STRING,
+  TESSERA_TAG_SOFT,
+  TESSERA_TAG_WEAK,
+  TESSERA_TAG_EPHEMERON,
+  TESSERA_TAG_PHANTOM,
+  TESSERA_TAG_QUEUE,
+  TESSERA_TAG_LOADER,
+  TESSERA_TAG_CLASS,
+  TESSERA_FIRST_TAG = 16,
+};
+
+/// Runs on the finalizer thread. `object` is no root: push it before any call that may collect.
+typedef void (*tessera_finalizer)(tessera_thread* thread, tessera_ref object, void* data);
+
+typedef struct tessera_field {
+  const char* name;
+  size_t offset;
+} tessera_field;
+
+/// The entry for a `tessera_ref` member of a struct.
+#define TESSERA_FIELD(type, member) {#member, offsetof(type, member)}
+
+typedef struct tessera_record_description {
+  const char* name;
+  unsigned tag;
+  size_t size;  // of the struct: 16 KiB at most, and aligned to no more than 8 bytes
+  const tessera_field* slots;
+  size_t slot_count;
+  tessera_finalizer finalizer;  // or null
+  void* finalizer_data;
+} tessera_record_description;
+
+/// A type serves every heap, and lasts as long as the process. Each size is stored plus one, so
+/// that zero wraps round to a size that never fits and sends an allocation down the slow path.
+typedef struct tessera_record_type {
+  uint32_t private_id;
+  uint32_t private_size;
+} tessera_record_type;
+
+typedef struct tessera_array_type {
+  uint32_t private_id;
+  uint32_t private_size;
+  uint32_t private_element_size;
+} tessera_array_type;
+
+TESSERA_API tessera_status tessera_define_record(const tessera_record_description* description,
+                                                 tessera_record_type* type);
+TESSERA_API tessera_status tessera_define_reference_array(const char* name, unsigned tag,
+                                                          tessera_array_type* type);
+TESSERA_API tessera_status tessera_define_data_array(const char* name, unsigned tag,
+                                                     size_t element_size, tessera_array_type* type);
+
+TESSERA_API char* tessera_private_base;
+TESSERA_API uintptr_t tessera_private_log_bits;
+TESSERA_API unsigned char tessera_private_tags[];
+enum { TESSERA_PRIVATE_TYPE_SHIFT = 8, TESSERA_PRIVATE_PREFETCH = 4096 };
+
+/// The struct of a record.
+TESSERA_INLINE void* tessera_address(tessera_ref object) {
+  return tessera_private_base + (size_t)object * 4;
+}
+
+TESSERA_INLINE unsigned tessera_tag(tessera_ref object) {
+  const tessera_ref header = ((const tessera_ref*)tessera_address(object))[-1];
+  return tessera_private_tags[header >> TESSERA_PRIVATE_TYPE_SHIFT];
+}
+
+/// These three are for arrays.
+TESSERA_INLINE size_t tessera_length(tessera_ref array) {
+  return *(const tessera_ref*)tessera_address(array);
+}
+
+TESSERA_INLINE tessera_ref* tessera_slots(tessera_ref array) {
+  return (tessera_ref*)tessera_address(array) + 1;
+}
+
+TESSERA_INLINE void* tessera_elements(tessera_ref array, size_t element_size) {
+  return (char*)tessera_address(array) + (element_size % 8 == 0 ? 8 : sizeof(tessera_ref));
+}
+
+/// Every access to a slot of an object goes through the next four. Loads acquire and stores
+/// release.
+TESSERA_INLINE tessera_ref tessera_load(const tessera_ref* slot) {
+  return __atomic_load_n(slot, __ATOMIC_ACQUIRE);
+}
+
+TESSERA_API void tessera_private_barrier(tessera_ref* slot, tessera_ref value);
+
+TESSERA_INLINE void tessera_store(tessera_ref* slot, tessera_ref value) {
+  // Under either barrier, only a slot whose log bit is set needs any work.
+  const uintptr_t bit = (uintptr_t)slot / sizeof(tessera_ref);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the table's address is biased
+  const uint8_t* const entry = (const uint8_t*)(tessera_private_log_bits + bit / 8);
+  if (TESSERA_CHECKED || TESSERA_UNLIKELY(__atomic_load_n(entry, __ATOMIC_ACQUIRE) >> bit % 8 & 1))
+    tessera_private_barrier(slot, value);
+  __atomic_store_n(slot, value, __ATOMIC_RELEASE);
+}
+
+/// These two are sequentially consistent. On failure, `expected` becomes the value that was found.
+TESSERA_API tessera_ref tessera_exchange(tessera_ref* slot, tessera_ref value);
+TESSERA_API bool tessera_compare_exchange(tessera_ref* slot, tessera_ref* expected,
+                                          tessera_ref desired);
+
+enum { TESSERA_MOST_VALUES = 4096 };
+
+TESSERA_API tessera_ref tessera_private_new(tessera_thread* thread, uint32_t id, size_t length,
+                                            const tessera_ref* values, size_t count);
+
+TESSERA_INLINE bool tessera_private_fits(const tessera_thread* thread, size_t size) {
+  return !TESSERA_CHECKED &&
+         *thread->private_cursor + size <= __atomic_load_n(thread->private_limit, __ATOMIC_RELAXED);
+}
+
+TESSERA_INLINE tessera_ref tessera_private_bump(tessera_thread* thread, uint32_t id, size_t size,
+                                                tessera_ref** payload) {
+  const size_t address = *thread->private_cursor;
+  *thread->private_cursor = address + size;
+  *payload = (tessera_ref*)(void*)(tessera_private_base + address);
+  (*payload)[-1] = (tessera_ref)id << TESSERA_PRIVATE_TYPE_SHIFT;
+  __builtin_prefetch((char*)*payload + TESSERA_PRIVATE_PREFETCH);
+  if (address / 4 == 0 || (tessera_ref)(address / 4) == 0) __builtin_unreachable();
+  return (tessera_ref)(address / 4);
+}
+
+/// A record that begins with `count` slots, which get the values. The rest of it is zero. The
+/// values need not be roots, and they skip the write barrier.
+TESSERA_INLINE tessera_ref tessera_new_with(tessera_thread* thread, tessera_record_type type,
+                                            const tessera_ref* values, size_t count) {
+  const size_t size = (uint32_t)(type.private_size - 1);
+  if (TESSERA_UNLIKELY(!tessera_private_fits(thread, size) || count * sizeof(tessera_ref) >= size))
+    return tessera_private_new(thread, type.private_id, 0, values, count);
+  tessera_ref* payload;
+  const tessera_ref object = tessera_private_bump(thread, type.private_id, size, &payload);
+  for (size_t i = 0; i < count; ++i) payload[i] = values[i];
+  return object;
+}
+
+TESSERA_INLINE tessera_ref tessera_new(tessera_thread* thread, tessera_record_type type) {
+  return tessera_new_with(thread, type, NULL, 0);
+}
+
+/// Likewise, an array of references whose first `count` elements get the values. `count` is
+/// TESSERA_MOST_VALUES at most.
+TESSERA_INLINE tessera_ref tessera_new_array_with(tessera_thread* thread, tessera_array_type type,
+                                                  size_t length, const tessera_ref* values,
+                                                  size_t count) {
+  const size_t size =
+      ((uint32_t)(type.private_size - 1) + length * type.private_element_size + 7) / 8 * 8;
+  if (TESSERA_UNLIKELY(length > UINT16_MAX || count > length ||
+                       size >= thread->private_large_array || !tessera_private_fits(thread, size)))
+    return tessera_private_new(thread, type.private_id, length, values, count);
+  tessera_ref* payload;
+  const tessera_ref array = tessera_private_bump(thread, type.private_id, size, &payload);
+  payload[0] = (tessera_ref)length;
+  for (size_t i = 0; i < count; ++i) payload[1 + i] = values[i];
+  return array;
+}
+
+/// An array of zeroes or nulls.
+TESSERA_INLINE tessera_ref tessera_new_array(tessera_thread* thread, tessera_array_type type,
+                                             size_t length) {
+  return tessera_new_array_with(thread, type, length, NULL, 0);
+}
+
+/// A shallow copy of a record or an array.
+TESSERA_API tessera_ref tessera_clone(tessera_thread* thread, tessera_ref object);
+
+/// Like memmove, between two arrays with the same kind of element. It polls as it goes, as does the
+/// next, which is for an array of references.
+TESSERA_API tessera_status tessera_copy(tessera_thread* thread, tessera_ref to, size_t to_index,
+                                        tessera_ref from, size_t from_index, size_t count);
+TESSERA_API tessera_status tessera_fill(tessera_thread* thread, tessera_ref array, size_t index,
+                                        size_t count, tessera_ref value);
+
+/// The same for an object's whole life, and different for each object of a heap. It can fail only
+/// if malloc does, and is then zero.
+TESSERA_API uint64_t tessera_identity_hash(tessera_ref value);
+/// Null for what is no object.
+TESSERA_API const char* tessera_type_name(tessera_ref value);

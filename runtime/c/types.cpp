@@ -1,0 +1,106 @@
+#include <set>
+
+#include <fmt/core.h>
+
+#include <tessera/runtime/c/boundary.hpp>
+
+using namespace tessera;
+using namespace tessera::c;
+
+// An entry is written before any object has that type, and so needs no lock.
+unsigned char tessera_private_tags[kMaxTypes];
+
+namespace {
+
+void set_tag(TypeId type, unsigned tag) {
+  tessera_private_tags[static_cast<std::size_t>(type)] = static_cast<unsigned char>(tag);
+}
+
+void check_name_and_tag(const char* name, unsigned tag) {
+  require(name != nullptr, "a type needs a name");
+  if (tag == TESSERA_TAG_OTHER || (tag >= TESSERA_FIRST_TAG && tag <= UINT8_MAX)) return;
+  throw std::invalid_argument{fmt::format("the tag of {:?} must be 0, or from {} to 255, not {}",
+                                          name, int{TESSERA_FIRST_TAG}, tag)};
+}
+
+std::uint32_t register_tagged(TypeDescription description, unsigned tag) {
+  const TypeId type = register_type(std::move(description));
+  set_tag(type, tag);
+  return static_cast<std::uint32_t>(type);
+}
+
+std::vector<FieldDescription> checked_slots(const tessera_record_description& record) {
+  require(record.slots != nullptr || record.slot_count == 0, "the list of slots is null");
+  std::vector<FieldDescription> slots;
+  std::set<std::size_t> offsets;
+  for (const tessera_field& field : std::span{record.slots, record.slot_count}) {
+    require(field.name != nullptr, "a slot needs a name");
+    if (field.offset % sizeof(Ref) != 0 || field.offset >= record.size ||
+        record.size - field.offset < sizeof(Ref) || !offsets.insert(field.offset).second) {
+      throw std::invalid_argument{
+          fmt::format("the slot {:?} of {:?} is misaligned, outside the record or listed twice",
+                      field.name, record.name)};
+    }
+    slots.push_back({field.name, field.offset});
+  }
+  return slots;
+}
+
+tessera_status define_array(const char* name, unsigned tag, Shape shape, std::size_t element_size,
+                            tessera_array_type* type) {
+  return status_of([&] {
+    check_name_and_tag(name, tag);
+    require(element_size != 0 && element_size <= UINT16_MAX, "an element has 1 to 65,535 bytes");
+    const std::size_t offset = element_size % 8 == 0 ? 8 : sizeof(Word);  // as in tessera_elements
+    const TypeDescription array = TypeDescription::array(name, shape, offset, element_size);
+    *type = {register_tagged(array, tag), array.layout.fixed_size + 1U, array.layout.element_size};
+  });
+}
+
+}  // namespace
+
+void tessera::c::tag_own_types() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    set_tag(type_of<String>(), TESSERA_TAG_STRING);
+    set_tag(type_of<Soft<Object>>(), TESSERA_TAG_SOFT);
+    set_tag(type_of<Weak<Object>>(), TESSERA_TAG_WEAK);
+    set_tag(type_of<Ephemeron<Object, Object>>(), TESSERA_TAG_EPHEMERON);
+    set_tag(type_of<Phantom<Object>>(), TESSERA_TAG_PHANTOM);
+    set_tag(type_of<ReferenceQueue>(), TESSERA_TAG_QUEUE);
+    set_tag(type_of<Loader>(), TESSERA_TAG_LOADER);
+    set_tag(type_of<Class>(), TESSERA_TAG_CLASS);
+  });
+}
+
+tessera_status tessera_define_record(const tessera_record_description* description,
+                                     tessera_record_type* type) {
+  return status_of([&] {
+    const tessera_record_description& given = *description;
+    check_name_and_tag(given.name, given.tag);
+    require(given.size <= kMaxRecordSize, "a record is 16 KiB at most: use an array");
+    auto record = TypeDescription::record(given.name, given.size, checked_slots(given));
+    if (given.finalizer != nullptr) {
+      record.finalizer = [given](Mutator& m, Ref object) {
+        call(given.finalizer, m, object, given.finalizer_data);
+      };
+    }
+    *type = {register_tagged(record, given.tag),
+             given.finalizer != nullptr ? 0U : record.layout.fixed_size + 1U};
+  });
+}
+
+tessera_status tessera_define_reference_array(const char* name, unsigned tag,
+                                              tessera_array_type* type) {
+  return define_array(name, tag, Shape::reference_array, sizeof(Ref), type);
+}
+
+tessera_status tessera_define_data_array(const char* name, unsigned tag, size_t element_size,
+                                         tessera_array_type* type) {
+  return define_array(name, tag, Shape::data_array, element_size, type);
+}
+
+const char* tessera_type_name(tessera_ref value) {
+  if (!tessera_is_object(value)) return nullptr;
+  return describe(load_header(target_of(Ref{value})).type())->name.c_str();
+}

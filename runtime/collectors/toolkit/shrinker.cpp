@@ -1,0 +1,50 @@
+#include <tessera/runtime/collectors/toolkit/shrinker.hpp>
+#include <tessera/runtime/mutators/threads.hpp>
+
+namespace tessera {
+
+Shrinker::Shrinker(World& world, HeapSizing& sizing)
+    : world_{world}, sizing_{sizing}, thread_{start_thread("the shrinker", [this] { run(); })} {}
+
+Shrinker::~Shrinker() {
+  is_closing_.store(true);
+  sizing_.resized().raise();
+}
+
+void Shrinker::run() {
+  const Duration tick = std::clamp<Duration>(world_.options().shrink_interval,
+                                             std::chrono::milliseconds{1}, std::chrono::seconds{1});
+  world_.pinning().confine_this_thread();
+  self_.may_volunteer = false;
+  world_.attach(self_);
+  set_running_mutator(&self_);
+  for (;;) {
+    const std::uint64_t resizes = sizing_.resized().count();
+    if (is_closing_.load()) break;
+    give_back_pages();
+    const std::uint64_t pauses = world_.pauses();
+    {
+      const SafeScope safe{world_.safepoints(), self_};
+      sizing_.resized().wait_until(resizes,
+                                   deadline_after(sizing_.has_grown() ? tick : Duration::max()));
+    }
+    if (world_.pauses() == pauses && sizing_.is_trace_due() && !is_closing_.load())
+      world_.collector().collect(self_, Collection::concurrent);
+  }
+  set_running_mutator(nullptr);
+  world_.detach(self_);
+}
+
+// From the top, since new regions come from the bottom. A little excess is let be, or a heap whose
+// size wavers would drop and touch the same pages over and over.
+void Shrinker::give_back_pages() {
+  RegionTable& regions = world_.regions();
+  if (regions.touched_bytes() <= sizing_.bytes() + sizing_.bytes() / 8) return;
+  for (std::size_t chunk = regions.chunks(); chunk-- > 0 && !is_closing_.load();) {
+    if (regions.touched_bytes() <= sizing_.bytes()) return;
+    regions.discard_if_free(chunk);
+    world_.safepoints().poll(self_);
+  }
+}
+
+}  // namespace tessera

@@ -1,0 +1,70 @@
+#include <fmt/core.h>
+
+#include <tessera/runtime/finalizers/external_memory.hpp>
+#include <tessera/runtime/finalizers/finalizers.hpp>
+#include <tessera/runtime/mutators/world.hpp>
+
+namespace tessera {
+
+// The counts only steer collections, so nothing is ordered by them.
+
+ExternalMemory::ExternalMemory(World& world) : world_{world} { world.add_part(*this); }
+
+// A trace takes time for all that is in the heap, so a large heap gets a large allowance.
+std::size_t ExternalMemory::excess() const {
+  constexpr std::size_t kLeastAllowance = 32_MiB;
+  const RegionTable& regions = world_.regions();
+  const std::size_t old =
+      regions.used() - std::min(regions.used(), regions.count(RegionKind::eden));
+  const std::size_t now = bytes();
+  const std::size_t kept = std::min(kept_.load(std::memory_order_relaxed), now);
+  return (now - kept) /
+         std::max({kLeastAllowance, kept / 2, old * world_.options().region_size / 4});
+}
+
+void ExternalMemory::add(Mutator& m, std::size_t bytes) {
+  bytes_.fetch_add(bytes, std::memory_order_relaxed);
+  m.poll();
+  if (excess() >= 2) return catch_up(m);
+  if (excess() == 1 && !has_asked_.exchange(true, std::memory_order_relaxed))
+    m.collect(Collection::start_marking);
+}
+
+// Either the memory is in use, or the program is outrunning the collector and the finalizers. Only
+// waiting for both can tell which.
+void ExternalMemory::catch_up(Mutator& m) {
+  const auto start = Clock::now();
+  const Duration patience = world_.options().finalizer_timeout;
+  wait_for_finalizers(m, patience);
+  if (excess() >= 2) {
+    m.collect(Collection::concurrent);
+    wait_for_finalizers(m, patience);
+    kept_.store(bytes(), std::memory_order_relaxed);
+    has_asked_.store(false, std::memory_order_relaxed);
+  }
+  world_.events().report(
+      StallRecord{StallKind::waiting_for_memory, m.state().name(), start, Clock::now() - start});
+}
+
+void ExternalMemory::remove(std::size_t bytes) {
+  std::size_t before = this->bytes();
+  do {
+    if (bytes > before) {
+      throw std::invalid_argument{fmt::format(
+          "{} bytes of external memory were removed, and only {} had been added", bytes, before)};
+    }
+  } while (!bytes_.compare_exchange_weak(before, before - bytes, std::memory_order_relaxed));
+  if (before - bytes < kept_.load(std::memory_order_relaxed))
+    kept_.store(before - bytes, std::memory_order_relaxed);
+  if (excess() == 0) has_asked_.store(false, std::memory_order_relaxed);
+}
+
+void add_external_memory(Mutator& m, std::size_t bytes) {
+  m.state().world.part<ExternalMemory>().add(m, bytes);
+}
+
+void remove_external_memory(World& heap, std::size_t bytes) {
+  heap.part<ExternalMemory>().remove(bytes);
+}
+
+}  // namespace tessera

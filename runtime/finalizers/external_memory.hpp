@@ -1,0 +1,37 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+
+namespace tessera {
+
+class Mutator;
+class World;
+
+/// Counts the memory that a host holds outside the heap on behalf of managed objects. Small objects
+/// that own large buffers would otherwise fill the machine long before they filled the heap.
+class ExternalMemory {
+ public:
+  explicit ExternalMemory(World& world);
+
+  std::size_t bytes() const { return bytes_.load(std::memory_order_relaxed); }
+  void add(Mutator& m, std::size_t bytes);
+  void remove(std::size_t bytes);
+
+ private:
+  /// How many times over the growth has used up its allowance.
+  std::size_t excess() const;
+  void catch_up(Mutator& m);
+
+  World& world_;
+  std::atomic<std::size_t> bytes_ = 0;
+  std::atomic<std::size_t> kept_ = 0;  // the least since finalizers last caught up
+  std::atomic<bool> has_asked_ = false;
+};
+
+/// Both adjust a count that brings collections forward. The first may collect, and may wait for
+/// finalizers. The second is for any thread, and throws std::invalid_argument if the count is less.
+void add_external_memory(Mutator& m, std::size_t bytes);
+void remove_external_memory(World& heap, std::size_t bytes);
+
+}  // namespace tessera

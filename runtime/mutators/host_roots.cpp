@@ -1,0 +1,64 @@
+#include <algorithm>
+
+#include <tessera/runtime/mutators/host_roots.hpp>
+#include <tessera/runtime/mutators/mutator.hpp>
+#include <tessera/runtime/mutators/world.hpp>
+
+namespace tessera {
+
+HostRootTable::Place HostRootTable::add(Scanner scanner) {
+  const std::scoped_lock lock{mutex_};
+  return scanners_.insert(scanners_.end(), std::move(scanner));
+}
+
+void HostRootTable::remove(Place place) {
+  const std::scoped_lock lock{mutex_};
+  scanners_.erase(place);
+}
+
+std::size_t HostRootTable::size() {
+  const std::scoped_lock lock{mutex_};
+  return scanners_.size();
+}
+
+void HostRootTable::gather() {
+  slots_.clear();
+  for (Scanner& scanner : scanners_) {
+    scanner.visitor.found_.clear();
+    scanner.scan(scanner.visitor);
+    slots_.insert(slots_.end(), scanner.visitor.found_.begin(), scanner.visitor.found_.end());
+  }
+  std::ranges::sort(slots_, {}, &std::span<Ref>::data);
+  std::size_t merged = 0;
+  for (const std::span next : slots_) {
+    Ref* const end = merged == 0 ? nullptr : std::to_address(slots_[merged - 1].end());
+    if (std::less{}(end, next.data())) {
+      slots_[merged++] = next;
+    } else {
+      slots_[merged - 1] = {slots_[merged - 1].data(), std::max(end, std::to_address(next.end()))};
+    }
+  }
+  slots_.resize(merged);
+}
+
+void HostRootTable::for_each(const std::function<void(const std::string&, Ref)>& use) const {
+  for (const Scanner& scanner : scanners_) {
+    for (const std::span slots : scanner.visitor.found_) {
+      for (const Ref ref : slots) use(scanner.name, ref);
+    }
+  }
+}
+
+HostRoots::HostRoots(Mutator& m, std::string name, std::function<void(RootVisitor&)> scan)
+    : world_{m.state().world},
+      place_{world_.host_roots().add({std::move(name), std::move(scan)})} {}
+
+// A running thread keeps pauses away by itself.
+HostRoots::~HostRoots() {
+  if (is_forked_child()) return;
+  std::unique_lock no_pause{world_.safepoints().coordinator(), std::defer_lock};
+  if (running_mutator() == nullptr || &running_mutator()->world != &world_) no_pause.lock();
+  world_.host_roots().remove(place_);
+}
+
+}  // namespace tessera

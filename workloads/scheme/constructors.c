@@ -1,0 +1,35 @@
+#include <string.h>
+
+#include <tessera/workloads/scheme/context.h>
+
+Value new_integer(Context* c, int64_t n) {
+  if (fits_fixnum(n)) return fixnum(n);
+  const Value integer = made(c, tessera_new(c->thread, types.integer));
+  *(int64_t*)tessera_address(integer) = n;
+  return integer;
+}
+
+Value new_real(Context* c, double x) {
+  const Value real = made(c, tessera_new(c->thread, types.real));
+  *(double*)tessera_address(real) = x;
+  return real;
+}
+
+Value new_string(Context* c, const char* text, size_t length) {
+  const Value string = made(c, tessera_new_array(c->thread, types.string, length));
+  if (length != 0) memcpy(bytes_of(string), text, length);
+  return string;
+}
+
+Value new_array_of(Context* c, tessera_array_type type, const Value* values, size_t count) {
+  const size_t first = count < TESSERA_MOST_VALUES ? count : TESSERA_MOST_VALUES;
+  const Value array = made(c, tessera_new_array_with(c->thread, type, count, values, first));
+  for (size_t i = first; i < count; ++i) tessera_store(tessera_slots(array) + i, values[i]);
+  return array;
+}
+
+Value new_list_of(Context* c, const Value* values, size_t count) {
+  Value list = NIL;
+  while (count != 0) list = cons(c, values[--count], list);
+  return list;
+}

@@ -1,0 +1,28 @@
+;;; Characters and strings.
+
+(define (%char-order holds?)
+  (%comparison (lambda (x y) (holds? (char->integer x) (char->integer y)))))
+(define char=? (%char-order =))
+(define char<? (%char-order <))
+(define char>? (%char-order >))
+(define char<=? (%char-order <=))
+(define char>=? (%char-order >=))
+
+(define string=? (%comparison (lambda (x y) (= (%string-compare x y) 0))))
+(define string<? (%comparison (lambda (x y) (< (%string-compare x y) 0))))
+(define string>? (%comparison (lambda (x y) (> (%string-compare x y) 0))))
+(define string<=? (%comparison (lambda (x y) (<= (%string-compare x y) 0))))
+(define string>=? (%comparison (lambda (x y) (>= (%string-compare x y) 0))))
+
+(define (string->list text)
+  (do ((i (- (string-length text) 1) (- i 1)) (chars '() (cons (string-ref text i) chars)))
+      ((< i 0) chars)))
+(define (list->string chars)
+  (do ((text (make-string (length chars))) (rest chars (cdr rest)) (i 0 (+ i 1)))
+      ((null? rest) text)
+    (string-set! text i (car rest))))
+(define (string . chars) (list->string chars))
+(define (string-map f text) (list->string (%map f (string->list text))))
+(define (string-for-each f text) (for-each f (string->list text)))
+(define (string-upcase text) (string-map char-upcase text))
+(define (string-downcase text) (string-map char-downcase text))

@@ -1,0 +1,90 @@
+#pragma once
+
+// A Scheme value is a tessera_ref. Its small integers are divided up by their low bits:
+//
+//     ..01  a fixnum      0011  a character      0111  a constant      1011  a primitive
+//
+// TESSERA_NULL is no value. It marks a variable that has not been defined yet.
+
+#include <tessera/runtime/tessera.h>
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNLIKELY(condition) __builtin_expect((condition), 0)
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+typedef tessera_ref Value;
+
+enum { CHARACTER_BITS = 3, CONSTANT_BITS = 7, PRIMITIVE_BITS = 11 };
+
+#define FALSE ((Value)(0 << 4 | CONSTANT_BITS))
+#define TRUE ((Value)(1 << 4 | CONSTANT_BITS))
+#define NIL ((Value)(2 << 4 | CONSTANT_BITS))
+#define UNSPECIFIED ((Value)(3 << 4 | CONSTANT_BITS))
+#define END_OF_FILE ((Value)(4 << 4 | CONSTANT_BITS))
+
+typedef enum Tag {
+  TAG_SYMBOL = TESSERA_TAG_STRING,  // the heap's interned strings, so unused ones are collected
+  TAG_EPHEMERON = TESSERA_TAG_EPHEMERON,
+  TAG_PAIR = TESSERA_FIRST_TAG,
+  TAG_BOX,      // holds a variable that is assigned to, so that closures can copy all the others
+  TAG_INTEGER,  // one that is too large for a fixnum
+  TAG_REAL,
+  TAG_PORT,
+  TAG_STRING,
+  TAG_VECTOR,
+  TAG_RECORD,   // its type, and then its fields
+  TAG_CLOSURE,  // where its code starts, and then the variables that it has captured
+} Tag;
+
+typedef struct Pair {
+  Value car, cdr;
+} Pair;
+
+typedef struct Types {
+  tessera_record_type pair, box, integer, real, port, standard_port;
+  tessera_array_type string, vector, record, closure;
+} Types;
+
+extern Types types;
+
+/// Any number of calls has the effect of one. False if the runtime refused.
+bool define_types(void);
+
+INLINE Value boolean(bool truth) { return truth ? TRUE : FALSE; }
+
+INLINE bool is_fixnum(Value value) { return (value & 3) == 1; }
+INLINE bool fits_fixnum(int64_t n) { return n >= TESSERA_INT_MIN / 2 && n <= TESSERA_INT_MAX / 2; }
+INLINE Value fixnum(int64_t n) { return (Value)n << 2 | 1; }
+INLINE int64_t fixnum_in(Value value) { return (tessera_int)value >> 2; }
+
+INLINE bool is_character(Value value) { return (value & 15) == CHARACTER_BITS; }
+INLINE Value character(int byte) { return (Value)(unsigned char)byte << 4 | CHARACTER_BITS; }
+INLINE char character_in(Value value) { return (char)(value >> 4); }
+
+INLINE bool is_primitive(Value value) { return (value & 15) == PRIMITIVE_BITS; }
+
+INLINE bool has_tag(Value value, Tag tag) {
+  return !tessera_is_int(value) && tessera_tag(value) == tag;
+}
+
+INLINE bool is_pair(Value value) { return has_tag(value, TAG_PAIR); }
+INLINE Pair* pair_in(Value pair) { return tessera_address(pair); }
+INLINE Value car(Value pair) { return tessera_load(&pair_in(pair)->car); }
+INLINE Value cdr(Value pair) { return tessera_load(&pair_in(pair)->cdr); }
+
+INLINE Value element(Value array, size_t index) {
+  return tessera_load(tessera_slots(array) + index);
+}
+/// Of a string or a symbol.
+INLINE char* bytes_of(Value text) { return tessera_elements(text, 1); }
+
+INLINE bool is_exact(Value value) { return is_fixnum(value) || has_tag(value, TAG_INTEGER); }
+INLINE bool is_number(Value value) { return is_exact(value) || has_tag(value, TAG_REAL); }
+
+INLINE int64_t integer_in(Value exact) {
+  return is_fixnum(exact) ? fixnum_in(exact) : *(int64_t*)tessera_address(exact);
+}
+
+INLINE double real_in(Value number) {
+  return is_exact(number) ? (double)integer_in(number) : *(double*)tessera_address(number);
+}
