@@ -35,7 +35,7 @@ target_compile_definitions(
                         TESSERA_AWKWARD_PROGRAM="$<TARGET_FILE:awkward_program>"
                         TESSERA_STINGY_KERNEL="$<TARGET_FILE:stingy_kernel>" TESSERA_CXX="${CMAKE_CXX_COMPILER}")
 set_target_properties(tessera_tests tessera_conformance PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
-add_dependencies(tessera_tests tessera_command stingy_kernel awkward_program)
+add_dependencies(tessera_tests tessera_command scheme_command stingy_kernel awkward_program)
 
 set(environment "TSAN_OPTIONS=halt_on_error=1 suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/tsan.supp")
 gtest_discover_tests(tessera_tests TEST_FILTER "-Exhaustive*:Conformance/*:Sample/*" NO_PRETTY_VALUES
@@ -60,7 +60,8 @@ add_shards(Sample 7)
 add_shards(Exhaustive 47 exhaustive)
 
 # Each example of the manual ends with a comment that says what it prints.
-file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/examples/*.cpp)
+file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/examples/*.cpp
+     ${PROJECT_SOURCE_DIR}/docs/examples/embedding/*.c)
 foreach(example ${examples})
   cmake_path(GET example STEM name)
   add_executable(example_${name} ${example})
@@ -71,7 +72,13 @@ foreach(example ${examples})
   set_tests_properties(Examples.${name} PROPERTIES ENVIRONMENT ${environment})
 endforeach()
 
-# Tests build these outside the tree. This target lets clang-tidy and editors read them.
-file(GLOB tutorial CONFIGURE_DEPENDS ../docs/tutorial/*.cpp ../docs/examples/server/*.cpp)
-add_library(tutorial OBJECT EXCLUDE_FROM_ALL ${tutorial})
-target_link_libraries(tutorial PRIVATE tessera)
+if(TARGET scheme_boehm)
+  add_dependencies(tessera_tests scheme_boehm)
+  target_compile_definitions(tessera_tests PRIVATE TESSERA_HAS_BOEHM)
+endif()
+
+# These are built outside the tree, or by `./dev fuzz`. This target lets clang-tidy and editors
+# read them.
+file(GLOB elsewhere CONFIGURE_DEPENDS ../docs/tutorial/*.cpp ../docs/examples/server/*.cpp scheme/fixtures/*.c)
+add_library(built_elsewhere OBJECT EXCLUDE_FROM_ALL ${elsewhere})
+target_link_libraries(built_elsewhere PRIVATE tessera)

@@ -70,9 +70,22 @@ TESSERA_INLINE void* tessera_address(tessera_ref object) {
   return tessera_private_base + (size_t)object * 4;
 }
 
+TESSERA_INLINE uint32_t tessera_private_id_of(tessera_ref object) {
+  return (uint32_t)(((const tessera_ref*)tessera_address(object))[-1] >>
+                    TESSERA_PRIVATE_TYPE_SHIFT);
+}
+
 TESSERA_INLINE unsigned tessera_tag(tessera_ref object) {
-  const tessera_ref header = ((const tessera_ref*)tessera_address(object))[-1];
-  return tessera_private_tags[header >> TESSERA_PRIVATE_TYPE_SHIFT];
+  return tessera_private_tags[tessera_private_id_of(object)];
+}
+
+/// To test an object for one type, these are quicker than its tag.
+TESSERA_INLINE bool tessera_is_record(tessera_ref object, tessera_record_type type) {
+  return tessera_private_id_of(object) == type.private_id;
+}
+
+TESSERA_INLINE bool tessera_is_array(tessera_ref object, tessera_array_type type) {
+  return tessera_private_id_of(object) == type.private_id;
 }
 
 /// These three are for arrays.

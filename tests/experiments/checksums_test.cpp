@@ -130,6 +130,25 @@ TEST(SelfChecking, WorkloadsWithNoTwinAgreeWithThemselves) {
   }
 }
 
+TEST(SelfChecking, SchemeGivesOneChecksumOnEveryCollector) {
+  if (TESSERA_SANITIZED) {
+    run_and_check({"scheme", 1, 1, "--duration 200ms --gc-workers 3"});
+    return;
+  }
+  const json first = run_and_check({"scheme", 2, 1, "--threads 1 --heap 1G --initial-heap 1M"});
+  for (const std::string& flags : contenders(Tier::quick))
+    EXPECT_EQ(run_and_check({"scheme", 2, 1, "--gc-workers 4 " + flags})["checksum"],
+              first["checksum"]);
+}
+
+TEST(ExhaustiveHeaps, EachWorkloadRunsInAHeapThatGrowsWithNoFullCollection) {
+  for (const auto* kind : workloads::workload_kinds()) {
+    const json result =
+        run_and_check({std::string{kind->name}, 16, 1, "--heap 4G --initial-heap 1M"});
+    EXPECT_EQ(result["collections"]["full"], 0) << kind->name;
+  }
+}
+
 TEST(ExhaustiveHeaps, TheSuitesSizesNeedNoFullCollection) {
   for (const auto* kind : workloads::workload_kinds()) {
     const json result =

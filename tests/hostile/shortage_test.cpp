@@ -5,6 +5,7 @@
 
 #include <tessera/experiments/native_memory.hpp>
 #include <tessera/runtime/options/cpu_limits.hpp>
+#include <tessera/runtime/options/memory_limits.hpp>
 #include <tessera/tests/experiments/command.hpp>
 #include <tessera/tests/support/life_cycle.hpp>
 
@@ -40,9 +41,9 @@ TEST(Shortage, WhicheverMappingFailsTheErrorSaysSo) {
 }
 
 TEST(Shortage, HoweverFewThreadsAreAllowedTheErrorNamesTheOneRefused) {
-  const std::string errors = errors_for_every("STINGY_THREADS", 0, "");
-  for (const char* thread :
-       {"4 GC workers", "the marking thread", "thread 1 of 1", "the finalizer thread"})
+  const std::string errors = errors_for_every("STINGY_THREADS", 0, "--initial-heap 4M");
+  for (const char* thread : {"4 GC workers", "the marking thread", "the shrinker", "thread 1 of 1",
+                             "the finalizer thread"})
     EXPECT_THAT(errors, HasSubstr(std::string{"cannot start "} + thread));
 }
 
@@ -52,6 +53,9 @@ TEST(Shortage, ASmallHeapWorksUnderAnAddressSpaceLimitAndALargeOneSaysWhyNot) {
     const Outcome outcome = tessera("run refs --shards 1 --heap 32M " + flags, limit);
     EXPECT_EQ(outcome.status, 0) << flags << outcome.err;
   }
+  for (const std::string& tight : {limit, std::string{"ulimit -d 1048576;"}})
+    EXPECT_EQ(shell(tight + "'" TESSERA_BINARY_DIR "/tessera-scheme' /dev/null").status, 0)
+        << "with no size";
   const Outcome outcome = tessera("run refs --shards 1 --heap 3G", limit);
   EXPECT_EQ(outcome.status, 2);
   EXPECT_THAT(outcome.err, HasSubstr("ulimit -v"));
@@ -134,6 +138,29 @@ TEST_F(Cgroups, Version1IsFoundThoughAContainerSeesOnlyItsOwnGroup) {
   EXPECT_EQ(quota(), std::nullopt);
   write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "400000\n");
   EXPECT_EQ(quota(), 4U);
+}
+
+TEST_F(Cgroups, TheTightestMemoryLimitOfEitherVersionCounts) {
+  const auto memory = [&] { return available_memory(root.file("")); };
+  const std::size_t machine = memory();
+  write("proc/self/cgroup", "4:memory:/docker/abc\n0::/pods/web\n");
+  write("sys/fs/cgroup/pods/web/memory.max", "max\n");
+  write("sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712\n");
+  EXPECT_EQ(memory(), machine);
+  write("sys/fs/cgroup/pods/memory.max", "536870912\n");
+  EXPECT_EQ(memory(), 512_MiB);
+  write("sys/fs/cgroup/memory/memory.limit_in_bytes", "268435456\n");
+  EXPECT_EQ(memory(), 256_MiB);
+}
+
+TEST(Shortage, HeapsWithNoSizeStartSmallAndLeaveRoomForEachOther) {
+  std::array<Heap, 4> heaps;
+  for (Heap& heap : heaps) {
+    EXPECT_LE(heap.options().size, available_memory() / 4 * 3);
+    EXPECT_GT(heap.options().size, 64_MiB);
+    EXPECT_EQ(heap.memory().size, heap.options().initial_size);
+    EXPECT_EQ(heap.memory().touched, 0U);
+  }
 }
 
 TEST(Shortage, DefaultWorkersFollowTheAffinityMask) {

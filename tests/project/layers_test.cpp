@@ -27,6 +27,7 @@ constexpr auto kLayers = std::to_array<std::string_view>({
     "runtime/collectors/regional/",
     "runtime/collectors/",
     "runtime/",
+    "workloads/scheme/",
     "workloads/",
     "experiments/io/",
     "experiments/analysis/",
@@ -50,9 +51,13 @@ bool is_a_collectors(std::string_view path) {
 }
 
 bool may_include(std::string_view file, std::string_view header) {
-  if (file.starts_with("workloads/"))
-    return header.starts_with("workloads/") || header == "runtime/heap.hpp";
   const auto is_in = [&](std::string_view folder) { return header.starts_with(folder); };
+  if (header == "config.h") return true;
+  if (file.starts_with("workloads/scheme/"))
+    return is_in("workloads/scheme/") || header == "runtime/tessera.h";
+  if (file.starts_with("workloads/"))
+    return is_in("workloads/") || header == "runtime/heap.hpp" ||
+           header == "runtime/c/c_thread.hpp";
   if (file.starts_with("runtime/collectors/policy/")) {  // it sees numbers, and no heap
     return is_in("runtime/collectors/policy/") || is_in("runtime/options/") ||
            header == "runtime/events/figures.hpp" || header == "regions/errors.hpp";
@@ -68,6 +73,7 @@ TEST(Layers, TheRuleRefusesWhatItShould) {
   EXPECT_FALSE(may_include("runtime/collectors/policy/tenuring.hpp", "regions/space.hpp"));
   EXPECT_FALSE(may_include("runtime/collectors/regional/a.cpp", "runtime/collectors/none/b.hpp"));
   EXPECT_FALSE(may_include("workloads/trees.cpp", "regions/space.hpp"));
+  EXPECT_FALSE(may_include("workloads/scheme/reader.c", "runtime/heap.hpp"));
   EXPECT_FALSE(may_include("experiments/run.cpp", "tests/support/fixtures.hpp"));
 }
 
@@ -82,6 +88,9 @@ TEST(Layers, EveryIncludePointsDownwards) {
       std::ifstream source{entry.path()};
       for (std::string line; std::getline(source, line);) {
         EXPECT_FALSE(line.starts_with("#include \"")) << file << ": " << line;
+        EXPECT_FALSE(file.starts_with("workloads/scheme/") &&
+                     line.find("private_") != std::string::npos)
+            << file << ": " << line;
         if (!line.starts_with(kPrefix)) continue;
         ++includes;
         EXPECT_TRUE(may_include(file, line.substr(kPrefix.size(), line.find('>') - kPrefix.size())))

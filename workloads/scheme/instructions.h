@@ -12,6 +12,7 @@
 // `a` is the register for the result and `b` and `c` are the operands, unless this says otherwise.
 #define OPERATIONS(X)                                                                      \
   X(move)                                                                                  \
+  X(move_two)  /* b and c, to a and the next */                                            \
   X(immediate) /* the value is k */                                                        \
   X(cell)      /* global or constant k */                                                  \
   X(set_cell)                                                                              \
@@ -19,12 +20,14 @@
   X(box)      /* top k */                                                                  \
   X(unbox)                                                                                 \
   X(set_box)                                                                               \
-  X(closure) /* of the c registers from b, which is the top */                             \
-  X(jump)    /* by k */                                                                    \
-  X(loop)    /* the same with a poll; top b */                                             \
-  X(if_true) /* the next seven jump by k if their answer equals a */                       \
-  X(if_null)                                                                               \
+  X(closure)     /* of the c registers from b, which is the top */                         \
+  X(jump)        /* by k */                                                                \
+  X(loop)        /* the same with a poll; top b */                                         \
+  X(if_is)       /* each `if` jumps by k if its answer equals a; here c is the value */    \
+  X(if_equal_to) /* likewise, for a fixnum */                                              \
+  X(if_tag)      /* here c is the tag */                                                   \
   X(if_pair)                                                                               \
+  X(if_number)                                                                             \
   X(if_same)                                                                               \
   X(if_equal)                                                                              \
   X(if_less)                                                                               \
@@ -35,8 +38,9 @@
   X(add)                                                                                   \
   X(subtract)                                                                              \
   X(multiply)                                                                              \
-  X(add_immediate) /* b plus the fixnum k; top c */                                        \
+  X(add_immediate) /* b plus the number k; top c */                                        \
   X(vector_ref)                                                                            \
+  X(vector_at)  /* here c is the index */                                                  \
   X(record_ref) /* field k of b, whose type must be c */                                   \
   X(primitive)  /* k, with the c registers from b */                                       \
   X(call)       /* b arguments from a, and then the procedure; the result replaces them */ \

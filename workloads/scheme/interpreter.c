@@ -37,6 +37,11 @@ INLINE Value cell_at(const Machine* m, int32_t index) {
 }
 
 INLINE void do_move(Machine* m, const Instruction* i) { m->r[i->a] = m->r[i->b]; }
+INLINE void do_move_two(Machine* m, const Instruction* i) {
+  m->r[i->a] = m->r[i->b];
+  m->r[i->a + 1] = m->r[i->c];
+}
+
 INLINE void do_immediate(Machine* m, const Instruction* i) {
   m->r[i->a] = (Value)(tessera_int)i->k;
 }
@@ -91,22 +96,26 @@ INLINE void branch(Machine* m, const Instruction* i, bool answer) {
 
 INLINE bool are_fixnums(Value x, Value y) { return (((x ^ 1) | (y ^ 1)) & 3) == 0; }
 
-INLINE Order order_of(const Machine* m, const Instruction* i) {
-  const Value x = m->r[i->b];
-  const Value y = m->r[i->c];
+INLINE Order order_of(const Machine* m, Value x, Value y) {
   if (UNLIKELY(!are_fixnums(x, y))) return compare_numbers(call_out(m, "a comparison"), x, y);
   return (tessera_int)x < (tessera_int)y ? LESS : x == y ? EQUAL : GREATER;
 }
 
-INLINE void do_if_true(Machine* m, const Instruction* i) { branch(m, i, m->r[i->b] != FALSE); }
-INLINE void do_if_null(Machine* m, const Instruction* i) { branch(m, i, m->r[i->b] == NIL); }
-INLINE void do_if_pair(Machine* m, const Instruction* i) { branch(m, i, is_pair(m->r[i->b])); }
-INLINE void do_if_same(Machine* m, const Instruction* i) { branch(m, i, m->r[i->b] == m->r[i->c]); }
-INLINE void do_if_equal(Machine* m, const Instruction* i) { branch(m, i, order_of(m, i) == EQUAL); }
-INLINE void do_if_less(Machine* m, const Instruction* i) { branch(m, i, order_of(m, i) == LESS); }
-INLINE void do_if_at_most(Machine* m, const Instruction* i) {
-  branch(m, i, order_of(m, i) <= EQUAL);
-}
+#define BRANCH(name, answer)                                \
+  INLINE void do_##name(Machine* m, const Instruction* i) { \
+    const Value x = m->r[i->b];                             \
+    branch(m, i, answer);                                   \
+  }
+
+BRANCH(if_is, x == i->c)
+BRANCH(if_pair, is_pair(x))
+BRANCH(if_tag, has_tag(x, i->c))
+BRANCH(if_number, is_number(x))
+BRANCH(if_same, x == m->r[i->c])
+BRANCH(if_equal, order_of(m, x, m->r[i->c]) == EQUAL)
+BRANCH(if_equal_to, order_of(m, x, i->c) == EQUAL)
+BRANCH(if_less, order_of(m, x, m->r[i->c]) == LESS)
+BRANCH(if_at_most, order_of(m, x, m->r[i->c]) <= EQUAL)
 
 // Data.
 
@@ -157,13 +166,20 @@ INLINE void do_add_immediate(Machine* m, const Instruction* i) {
   m->r[i->a] = calculate(m, OP_add, m->r[i->b], fixnum(i->k), i->c);
 }
 
-INLINE void do_vector_ref(Machine* m, const Instruction* i) {
-  const Value vector = m->r[i->b];
-  const Value index = m->r[i->c];
-  if (UNLIKELY(!has_tag(vector, TAG_VECTOR))) refuse(call_out(m, "vector-ref"), vector, "a vector");
+INLINE Value vector_ref(const Machine* m, Value vector, Value index) {
+  if (UNLIKELY(!is_array(vector, types.vector)))
+    refuse(call_out(m, "vector-ref"), vector, "a vector");
   if (UNLIKELY(!is_fixnum(index) || (size_t)fixnum_in(index) >= tessera_length(vector)))
-    index_in(call_out(m, "vector-ref"), index, tessera_length(vector));
-  m->r[i->a] = element(vector, (size_t)fixnum_in(index));
+    return element(vector, index_in(call_out(m, "vector-ref"), index, tessera_length(vector)));
+  return element(vector, (size_t)fixnum_in(index));
+}
+
+INLINE void do_vector_ref(Machine* m, const Instruction* i) {
+  m->r[i->a] = vector_ref(m, m->r[i->b], m->r[i->c]);
+}
+
+INLINE void do_vector_at(Machine* m, const Instruction* i) {
+  m->r[i->a] = vector_ref(m, m->r[i->b], fixnum(i->c));
 }
 
 INLINE void do_record_ref(Machine* m, const Instruction* i) {
@@ -183,7 +199,7 @@ INLINE void do_primitive(Machine* m, const Instruction* i) {
 
 /// The arguments are in place, from register zero.
 INLINE void enter(Machine* m, Value procedure, uint16_t count, Value link) {
-  if (has_tag(procedure, TAG_CLOSURE)) {
+  if (is_array(procedure, types.closure)) {
     const Instruction* const entry = instruction_at(m->code, element(procedure, 0));
     if (!UNLIKELY(entry->b != count || entry->a > m->c->stack_end - m->r ||
                   tessera_should_poll(m->thread))) {

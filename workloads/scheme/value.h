@@ -14,7 +14,7 @@
 
 typedef tessera_ref Value;
 
-enum { CHARACTER_BITS = 3, CONSTANT_BITS = 7, PRIMITIVE_BITS = 11 };
+enum { FIXNUM_BITS = 1, CHARACTER_BITS = 3, CONSTANT_BITS = 7, PRIMITIVE_BITS = 11 };
 
 #define FALSE ((Value)(0 << 4 | CONSTANT_BITS))
 #define TRUE ((Value)(1 << 4 | CONSTANT_BITS))
@@ -52,9 +52,9 @@ bool define_types(void);
 
 INLINE Value boolean(bool truth) { return truth ? TRUE : FALSE; }
 
-INLINE bool is_fixnum(Value value) { return (value & 3) == 1; }
+INLINE bool is_fixnum(Value value) { return (value & 3) == FIXNUM_BITS; }
 INLINE bool fits_fixnum(int64_t n) { return n >= TESSERA_INT_MIN / 2 && n <= TESSERA_INT_MAX / 2; }
-INLINE Value fixnum(int64_t n) { return (Value)n << 2 | 1; }
+INLINE Value fixnum(int64_t n) { return (Value)n << 2 | FIXNUM_BITS; }
 INLINE int64_t fixnum_in(Value value) { return (tessera_int)value >> 2; }
 
 INLINE bool is_character(Value value) { return (value & 15) == CHARACTER_BITS; }
@@ -67,7 +67,13 @@ INLINE bool has_tag(Value value, Tag tag) {
   return !tessera_is_int(value) && tessera_tag(value) == tag;
 }
 
-INLINE bool is_pair(Value value) { return has_tag(value, TAG_PAIR); }
+INLINE bool is_array(Value value, tessera_array_type type) {
+  return !tessera_is_int(value) && tessera_is_array(value, type);
+}
+
+INLINE bool is_pair(Value value) {
+  return !tessera_is_int(value) && tessera_is_record(value, types.pair);
+}
 INLINE Pair* pair_in(Value pair) { return tessera_address(pair); }
 INLINE Value car(Value pair) { return tessera_load(&pair_in(pair)->car); }
 INLINE Value cdr(Value pair) { return tessera_load(&pair_in(pair)->cdr); }

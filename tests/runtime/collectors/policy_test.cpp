@@ -1,6 +1,7 @@
 // The policies, run against simulated programs with no heap.
 
 #include <tessera/runtime/collectors/policy/batching.hpp>
+#include <tessera/runtime/collectors/policy/heap_growth.hpp>
 #include <tessera/runtime/collectors/policy/marking_forecast.hpp>
 #include <tessera/runtime/collectors/policy/policies.hpp>
 #include <tessera/tests/support/fixtures.hpp>
@@ -276,6 +277,23 @@ TEST(OldSelection, APolicyThatInventsARegionIsStopped) {
     }
   } inventive;
   EXPECT_DEATH(choose_batches(inventive, {{0, 10}}, {}, {}), "no candidate");
+}
+
+TEST(HeapGrowth, RoomFollowsTheLiveDataAndWasteTakesHalfOfItAtMost) {
+  EXPECT_EQ(next_heap_size({.live = 100, .occupied = 120}), 200);
+  EXPECT_EQ(next_heap_size({.live = 100, .occupied = 190}), 240);
+  EXPECT_EQ(next_heap_size({.live = 100, .occupied = 100, .headroom = 0.5}), 150);
+  EXPECT_EQ(next_heap_size({.live = 1, .occupied = 2, .least_room = 8}), 10);
+}
+
+TEST(HeapGrowth, TimedTracesStayCheapAndBackOffWhileTheyFindNothing) {
+  TraceTimer timer{5};
+  timer.after_trace(1, false);
+  EXPECT_EQ(timer.seconds(), 50);
+  for (int i = 0; i < 10; ++i) timer.after_trace(0.01, true);
+  EXPECT_EQ(timer.seconds(), 300);
+  timer.after_trace(0.01, false);
+  EXPECT_EQ(timer.seconds(), 5);
 }
 
 }  // namespace

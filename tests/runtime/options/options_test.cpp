@@ -59,6 +59,9 @@ TEST(HeapOptions, AnImpossibleHeapNamesTheCause) {
   EXPECT_THAT(refusal({.region_size = 3_MiB}), HasSubstr("power of two"));
   EXPECT_THAT(refusal({.region_size = 32_KiB}), HasSubstr("64 KiB"));
   EXPECT_THAT(refusal({.size = 4_MiB, .region_size = 1_MiB}), HasSubstr("too small"));
+  EXPECT_THAT(refusal({.size = 64_MiB, .initial_size = 1_GiB}),
+              HasSubstr("more than the heap's limit"));
+  EXPECT_THAT(refusal({.pretouch = true}), HasSubstr("needs a heap of fixed size"));
   EXPECT_THAT(refusal({.size = 1}), HasSubstr("too small"));
   EXPECT_THAT(refusal({.size = 4096_GiB}), HasSubstr("too large"));
   EXPECT_THAT(refusal({.collector = "g1"}), HasSubstr("regional, semispace"));

@@ -20,11 +20,17 @@ typedef struct Inlined {
   size_t arguments;
   Shape shape;
   Operation operation;
+  uint16_t constant;  // the second operand of a test that has one argument
 } Inlined;
 
 static const Inlined inlined[] = {
     {"not", 1, NEGATION},
-    {"null?", 1, TEST, OP_if_null},
+    {"null?", 1, TEST, OP_if_is, NIL},
+    {"zero?", 1, TEST, OP_if_equal_to, FIXNUM_BITS},
+    {"number?", 1, TEST, OP_if_number},
+    {"symbol?", 1, TEST, OP_if_tag, TAG_SYMBOL},
+    {"string?", 1, TEST, OP_if_tag, TAG_STRING},
+    {"vector?", 1, TEST, OP_if_tag, TAG_VECTOR},
     {"pair?", 1, TEST, OP_if_pair},
     {"eq?", 2, TEST, OP_if_same},
     {"=", 2, TEST, OP_if_equal},
@@ -83,6 +89,11 @@ static bool is_predicate(const Inlined* found) {
   return found != NULL && found->shape >= TEST && found->shape <= NEGATION;
 }
 
+/// Whether the node's value fits in an operand.
+static bool is_short(const Node* node) {
+  return node->kind == NODE_CONSTANT && tessera_is_int(node->value) && node->value <= UINT16_MAX;
+}
+
 bool branch_on_call(Function* f, Node* call, bool when, Jumps* jumps, size_t top) {
   const Inlined* const found = inlined_in(call);
   if (!is_predicate(found)) return false;
@@ -91,7 +102,14 @@ bool branch_on_call(Function* f, Node* call, bool when, Jumps* jumps, size_t top
     return true;
   }
   const size_t left = operand(f, call->first->next, &top);
-  const size_t right = found->arguments == 2 ? operand(f, call->last, &top) : 0;
+  const Value value = call->last->value;
+  if (is_short(call->last) &&
+      (found->operation == OP_if_same || (found->operation == OP_if_equal && is_fixnum(value)))) {
+    emit_jump(f, jumps, found->operation == OP_if_same ? OP_if_is : OP_if_equal_to, when, left,
+              value);
+    return true;
+  }
+  const size_t right = found->arguments == 2 ? operand(f, call->last, &top) : found->constant;
   const bool swaps = found->shape == SWAPPED_TEST;
   emit_jump(f, jumps, found->operation, when, swaps ? right : left, swaps ? left : right);
   return true;
@@ -138,6 +156,10 @@ static void generate_inlined(Function* f, Node* call, const Inlined* found, size
     size_t from = operand(f, call->last, &end);
     for (size_t n = strlen(found->name) - 2; n > 0; --n, from = reg)
       emit(f, found->name[n] == 'a' ? OP_car : OP_cdr, reg, from, 0, 0);
+  } else if (found->operation == OP_vector_ref && is_short(call->last) &&
+             is_fixnum(call->last->value)) {
+    emit(f, OP_vector_at, reg, operand(f, call->first->next, &end),
+         (size_t)fixnum_in(call->last->value), 0);
   } else if (found->operation == OP_capture) {
     emit(f, OP_capture, reg, 0, link, (int64_t)top);
   } else {
@@ -157,9 +179,7 @@ void generate_call(Function* f, Node* call, size_t target, size_t top) {
     return;
   }
 
-  size_t end = top;
-  for (Node* argument = call->first->next; argument != NULL; argument = argument->next, ++end)
-    generate(f, argument, end, end);
+  const size_t end = generate_in_a_row(f, call->first->next, top);
   const size_t count = end - top;
   claim(f, end);
   const Name* const name = library_name_in(call);

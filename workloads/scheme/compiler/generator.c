@@ -192,7 +192,7 @@ static void generate_or(Function* f, const Node* node, size_t target, size_t top
   for (Node* each = node->first; each != node->last; each = each->next) {
     Jumps if_false = 0;
     const size_t value = operand(f, each, &(size_t){top});
-    emit_jump(f, &if_false, OP_if_true, false, value, 0);
+    emit_jump(f, &if_false, OP_if_is, true, value, FALSE);
     deliver(f, value, target);
     jump_to_end(f, &to_end, target);
     land(f, if_false);
@@ -211,15 +211,31 @@ void branch(Function* f, Node* node, bool when, Jumps* jumps, size_t top) {
     branch(f, node->last, when, jumps, top);
     land(f, past);
   } else if (node->kind != NODE_CALL || !branch_on_call(f, node, when, jumps, top)) {
-    emit_jump(f, jumps, OP_if_true, when, operand(f, node, &top), 0);
+    emit_jump(f, jumps, OP_if_is, !when, operand(f, node, &top), FALSE);
   }
   --f->k->depth;
 }
 
+static bool is_in_register(const Function* f, const Node* node) {
+  return node != NULL && node->kind == NODE_LOCAL && node->variable->owner == f &&
+         !is_boxed(node->variable);
+}
+
+size_t generate_in_a_row(Function* f, Node* first, size_t top) {
+  for (Node* node = first; node != NULL; node = node->next, ++top) {
+    if (is_in_register(f, node) && is_in_register(f, node->next)) {
+      emit(f, OP_move_two, top, node->variable->reg, node->next->variable->reg, 0);
+      node = node->next;
+      claim(f, ++top);
+    } else {
+      generate(f, node, top, top);
+    }
+  }
+  return top;
+}
+
 static void generate_loop(Function* f, Node* loop, size_t target, size_t top) {
-  size_t end = top;
-  for (Node* value = loop->first->next; value != NULL; value = value->next, ++end)
-    generate(f, value, end, end);
+  const size_t end = generate_in_a_row(f, loop->first->next, top);
   loop->number = f->k->c->program->code_count;
   loop->top = (uint16_t)settle_parameters(f, loop->variable, top, end);
   generate(f, loop->first, target, end);

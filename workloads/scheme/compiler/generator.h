@@ -42,6 +42,8 @@ size_t cell_of(Compiler* k, const Node* global);
 /// Gives where the program's code starts.
 size_t generate_program(Compiler* k, Node* library, Node* forms);
 void generate(Function* f, Node* node, size_t target, size_t top);
+/// Puts a node and those after it in the registers from `top`. Gives the new top.
+size_t generate_in_a_row(Function* f, Node* first, size_t top);
 /// Gives the register that has the value, and raises `top` if that is a new one.
 size_t operand(Function* f, Node* node, size_t* top);
 /// Jumps if the truth of the value equals `when`.

@@ -56,7 +56,6 @@ static size_t vector_size(Context* c, Value value) {
   return tessera_length(checked(c, value, TAG_VECTOR, "a vector"));
 }
 
-PRIMITIVE(vector_p) { return boolean(has_tag(x[0], TAG_VECTOR)); }
 PRIMITIVE(vector) { return new_array_of(c, types.vector, x, count); }
 PRIMITIVE(vector_length) { return new_integer(c, (int64_t)vector_size(c, x[0])); }
 
@@ -121,7 +120,6 @@ const Primitive data_primitives[] = {
     {"list", 0, MANY, list},
     {"set-car!", 2, 2, set_car},
     {"set-cdr!", 2, 2, set_cdr},
-    {"vector?", 1, 1, vector_p},
     {"vector", 0, MANY, vector},
     {"vector-length", 1, 1, vector_length},
     {"vector-set!", 3, 3, vector_set},

@@ -68,7 +68,6 @@ PRIMITIVE(divide) {
   return new_real(c, real_of(c, x[0]) / real_of(c, x[1]));
 }
 
-PRIMITIVE(number_p) { return boolean(is_number(x[0])); }
 PRIMITIVE(exact_integer_p) { return boolean(is_exact(x[0])); }
 PRIMITIVE(inexact) { return new_real(c, real_of(c, x[0])); }
 
@@ -149,7 +148,6 @@ const Primitive number_primitives[] = {
     {"remainder", 2, 2, truncated_remainder},
     {"modulo", 2, 2, modulo},
     {"%divide", 2, 2, divide},
-    {"number?", 1, 1, number_p},
     {"exact-integer?", 1, 1, exact_integer_p},
     {"exact", 1, 1, exact},
     {"inexact", 1, 1, inexact},

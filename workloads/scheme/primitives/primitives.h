@@ -52,7 +52,7 @@ INLINE size_t length_in(Context* c, Value length) {
 }
 
 INLINE bool is_record_of(Value value, Value type) {
-  return has_tag(value, TAG_RECORD) && element(value, 0) == type;
+  return is_array(value, types.record) && element(value, 0) == type;
 }
 
 /// A copy of a string in the context's buffer, with a zero after it.

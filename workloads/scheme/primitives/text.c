@@ -33,8 +33,6 @@ static Value part_of(Context* c, const Value* text, size_t start, size_t end) {
   return part;
 }
 
-PRIMITIVE(string_p) { return boolean(has_tag(x[0], TAG_STRING)); }
-PRIMITIVE(symbol_p) { return boolean(has_tag(x[0], TAG_SYMBOL)); }
 PRIMITIVE(char_p) { return boolean(is_character(x[0])); }
 PRIMITIVE(char_to_integer) { return fixnum(byte_of(c, x[0])); }
 PRIMITIVE(integer_to_char) { return character((int)index_in(c, x[0], 256)); }
@@ -101,8 +99,6 @@ PRIMITIVE(symbol_to_string) {
 }
 
 const Primitive text_primitives[] = {
-    {"string?", 1, 1, string_p},
-    {"symbol?", 1, 1, symbol_p},
     {"char?", 1, 1, char_p},
     {"char->integer", 1, 1, char_to_integer},
     {"integer->char", 1, 1, integer_to_char},

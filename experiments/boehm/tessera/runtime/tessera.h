@@ -162,6 +162,14 @@ TESSERA_INLINE tessera_ref* tessera_slots(tessera_ref array) { return (tessera_r
 TESSERA_INLINE unsigned tessera_tag(tessera_ref object) {
   return (object & 15) != 0 ? boehm_record_tags[object & 15] : *(const size_t*)object & 255;
 }
+
+TESSERA_INLINE bool tessera_is_record(tessera_ref object, tessera_record_type type) {
+  return (object & 15) == type.low_bits;
+}
+
+TESSERA_INLINE bool tessera_is_array(tessera_ref object, tessera_array_type type) {
+  return (object & 15) == 0 && (*(const size_t*)object & 255) == type.tag;
+}
 // NOLINTEND(performance-no-int-to-ptr)
 
 TESSERA_INLINE void* tessera_elements(tessera_ref array, size_t element_size) {

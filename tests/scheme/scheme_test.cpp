@@ -1,0 +1,132 @@
+// tessera-scheme, as a user runs it.
+
+#include <fmt/core.h>
+
+#include <tessera/tests/laboratory/workbench.hpp>
+
+namespace tessera::test {
+namespace {
+
+constexpr const char* kLanguage = TESSERA_SOURCE_DIR "/tests/scheme/fixtures/language.scm";
+
+class Scheme : public Workbench {
+ protected:
+  Outcome run(const std::string& program, const std::string& prefix = "") const {
+    write("it.scm", program);
+    return sh(prefix + " tessera-scheme it.scm one 'two words'");
+  }
+
+  void expect_error(const std::string& program, const std::string& message) const {
+    const Outcome outcome = run(program);
+    EXPECT_EQ(outcome.status, 1) << program.substr(0, 80);
+    EXPECT_THAT(outcome.err, HasSubstr(message));
+  }
+};
+
+// With the smallest Eden, a value that the interpreter had failed to root would soon be
+// overwritten.
+TEST_F(Scheme, FollowsTheStandardOnEachCollectorAndWhileEverythingMoves) {
+  std::vector<std::string> all{"", "--heap 16M --young-size 4K --verify --gc-workers 1"};
+  if (!TESSERA_SANITIZED) {
+    for (const std::string& flags : contenders(Tier::quick)) {
+      if (!flags.ends_with("none"))
+        all.push_back("--heap 64M --initial-heap 512K --verify " + flags);
+    }
+  }
+  for (const std::string& flags : all) {
+    EXPECT_EQ(
+        succeed(fmt::format("TESSERA_OPTIONS='{}' tessera-scheme '{}'", flags, kLanguage)).out,
+        "53 checks\n")
+        << flags;
+  }
+}
+
+TEST_F(Scheme, TailCallsNeedNoStackAndEndlessRecursionIsAnError) {
+  // More calls than the largest stack has room for.
+  if (!TESSERA_SANITIZED) {
+    EXPECT_EQ(run("(define (f n) (if (= n 0) 'done (g n))) (define (g n) (f (- n 1)))"
+                  "(display (f 20000000))")
+                  .out,
+              "done");
+    expect_error("(define (f) (+ 1 (f)))\n(f)", "it.scm:1: in f: the recursion is too deep");
+  }
+  EXPECT_EQ(run("(write (command-line)) (exit 7)").out, R"(("it.scm" "one" "two words"))");
+  EXPECT_EQ(run("(exit 7)").status, 7);
+}
+
+TEST_F(Scheme, AnErrorNamesItsPlaceAndItsCause) {
+  expect_error("\n(define (f x)\n  (length x) 1)\n(f 5)",
+               "it.scm:2: in f: length needs a list, and was given 5");
+  expect_error("(define (f) (error \"no good:\" \"text\" 1))\n(f)",
+               "it.scm:1: in f: no good: \"text\" 1");
+  expect_error("\n\n(nowhere)", "it.scm:3: this variable is not defined: nowhere");
+  expect_error("(set! nowhere 1)", "this variable is not defined: nowhere");
+  expect_error("(%capture)", "this variable is not defined: %capture");
+  expect_error("(define (f a) a) (f)", "takes 1 argument, and was given 0: f");
+  expect_error("(define x (list 1)) (set-cdr! x x) (raise x)", "1 1  ...");
+  expect_error("(thread-join (spawn (lambda () (car 1))))", "car needs a pair, and was given 1");
+  expect_error("(open-input-file \"absent\")", "cannot open absent: No such file");
+  expect_error("1\n(display \"a\"\n", "it.scm:2: a list that starts here has no end");
+  expect_error("(let ((a 1) (a 2)) a)", "it.scm:1: a is bound twice");
+  expect_error("(define-syntax a b)", "no macros");
+  expect_error("99999999999999999999", "no integers beyond 64 bits");
+  expect_error(std::string{"\xff\xfe(\0", 4}, "must be UTF-8");
+  expect_refusal("tessera-scheme absent.scm", "cannot read absent.scm");
+  expect_refusal("TESSERA_OPTIONS='--heap some' tessera-scheme it.scm", "is not a size");
+}
+
+TEST_F(Scheme, DeepNestingIsRefusedWhereItBegins) {
+  const auto repeated = [](const std::string& piece, std::size_t times) {
+    std::string text;
+    while (times-- > 0) text += piece;
+    return text;
+  };
+  for (const char* piece : {"(", "#(", "'", "(a . ", "(#;"})
+    expect_error(repeated(piece, 1001) + '\n' + repeated(piece, 1'000'000),
+                 "it.scm:1: data may be nested only 1000 deep");
+  EXPECT_EQ(run("(display " + repeated("(+ 1 ", 999) + "0" + repeated(")", 1000)).out, "999");
+  EXPECT_EQ(run("(display (cond " + repeated("(#f 1) ", 20'000) + "(else 2)))").out, "2");
+  expect_error("(cond " + repeated("(#f => car) ", 20'000) + ")", "nested too deeply");
+}
+
+TEST_F(Scheme, AFileFromWindowsReadsTheSame) {
+  EXPECT_EQ(run("\xef\xbb\xbf; note\r\n(write \"a\r\nb\")\r\n(write '(#\\a\r\n))").out,
+            R"("a\nb"(#\a))");
+}
+
+TEST_F(Scheme, PortsThatAreDroppedAreClosedAndLoseNothing) {
+  const Outcome outcome = run(R"(
+    (do ((i 0 (+ i 1))) ((= i 300)) (display i (open-output-file (number->string i))))
+    (display (read (open-input-file "0"))))",
+                              "ulimit -n 64;");
+  EXPECT_EQ(outcome.out, "0") << outcome.err;
+  for (int i = 0; i < 300; ++i) EXPECT_EQ(read(std::to_string(i)), std::to_string(i));
+  for (const char* ending : {"", "(collect-garbage)"})
+    expect_error(std::string{"(display 1 (open-output-file \"/dev/full\"))"} + ending,
+                 "cannot write /dev/full: No space");
+}
+
+TEST_F(Scheme, RunningOutOfMemoryEndsEveryThread) {
+  const Outcome outcome =
+      run("(thread-join (spawn (lambda () (do ((all '() (cons (make-vector 99) all))) (#f)))))",
+          "TESSERA_OPTIONS='--heap 8M'");
+  EXPECT_EQ(outcome.status, 3);
+  EXPECT_THAT(outcome.err, HasSubstr("in a heap of 8 MiB"));
+  EXPECT_EQ(sh("tessera run scheme --shards 4 --heap 3M").status, 3);
+}
+
+TEST_F(Scheme, TheProgramsGiveTheirChecksums) {
+  for (const auto& [arguments, checksum] : {std::pair{"rewrite.scm 100 40", "54439645\n"},
+                                            {"parse.scm 100 100", "30857159\n"},
+                                            {"server.scm 800 80", "264278196\n"}}) {
+    const std::string program =
+        fmt::format(" '{}'/workloads/scheme/programs/{}", TESSERA_SOURCE_DIR, arguments);
+    EXPECT_EQ(succeed("TESSERA_OPTIONS='--heap 3M' tessera-scheme" + program).out, checksum);
+#ifdef TESSERA_HAS_BOEHM
+    EXPECT_EQ(succeed("scheme-boehm" + program).out, checksum);
+#endif
+  }
+}
+
+}  // namespace
+}  // namespace tessera::test
