@@ -109,6 +109,7 @@ void add_tune(CLI::App& app, Actions& actions, const std::vector<std::string>& p
   actions[&command] = [=] {
     const Tuning tuning = tune(flags->plan(1), *options);
     print(json->empty() ? tuning_text(tuning) : to_text(tuning_json(tuning), 2) + '\n');
+    if (!options->events.empty()) write_text(options->events, tuning.log_of_best);
     return kSuccess;
   };
 }

@@ -100,6 +100,10 @@ class RegionTable {
 
   /// Giving pages back: see TouchedMemory. No pause may begin during a discard.
   std::size_t touched_bytes() const { return touched_.bytes(); }
+  /// If not, its part of each side table is zero, and is best left untouched too.
+  bool is_touched(RegionIndex region) const {
+    return touched_.is_touched(touched_.chunk_of(region));
+  }
   std::size_t chunks() const { return touched_.chunks(); }
   void discard_if_free(std::size_t chunk);
 

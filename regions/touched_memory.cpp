@@ -17,7 +17,7 @@ Range TouchedMemory::bounds(std::size_t chunk) const {
 }
 
 void TouchedMemory::touch(RegionIndex region) {
-  const std::size_t chunk = region * geometry_.region_size() / chunk_size_;
+  const std::size_t chunk = chunk_of(region);
   if (!is_touched(chunk) && !is_touched_[chunk].exchange(true, std::memory_order_relaxed))
     touched_.fetch_add(1, std::memory_order_relaxed);
 }

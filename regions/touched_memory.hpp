@@ -23,6 +23,9 @@ class TouchedMemory {
   bool is_touched(std::size_t chunk) const {
     return is_touched_[chunk].load(std::memory_order_relaxed);
   }
+  std::size_t chunk_of(RegionIndex region) const {
+    return region * geometry_.region_size() / chunk_size_;
+  }
   std::size_t bytes() const { return touched_.load(std::memory_order_relaxed) * chunk_size_; }
 
   /// The caller of the first holds the region, and that of the second all regions of the chunk.

@@ -31,7 +31,7 @@ class MarkEvacuate final : public StopTheWorld {
 
   Survivors collect_all(const Team& team, const FullCollection& how) override {
     space_.take_regions();
-    if (!is_tight_ && !how.is_last_resort) {
+    if (!is_tight_ && !how.is_last_chance) {
       marker_.mark_whole_heap(team, how.soft_cutoff);
       const Sorted sorted = sort_regions();
       evacuate(team, sorted);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <tessera/experiments/io/progress_bar.hpp>
+#include <tessera/experiments/lab/hotspot.hpp>
 #include <tessera/experiments/lab/min_heap.hpp>
 #include <tessera/regions/reservation.hpp>
 
@@ -61,7 +62,7 @@ class Prober {
 
  private:
   bool is_twin() const {
-    return settings_.contains("collector") && settings_.at("collector").starts_with("hotspot");
+    return settings_.contains("collector") && is_hotspot(settings_.at("collector"));
   }
 
   Settings work_and_regions() const { return is_twin() ? work_in(settings_) : settings_; }

@@ -69,11 +69,9 @@ class Tuner {
   }
 
   /// The largest, if the program has several heaps.
-  void keep_log(const Candidate& candidate, const Path& to) const {
+  std::string log_of(const Candidate& candidate) const {
     const auto size_of = [](const Path& log) { return file_size(log); };
-    const std::string log =
-        read_text(std::ranges::max(event_logs_in(logs_of(candidate)), {}, size_of), 4_GiB);
-    write_text(to, log);
+    return read_text(std::ranges::max(event_logs_in(logs_of(candidate)), {}, size_of), 4_GiB);
   }
 
  private:
@@ -168,7 +166,7 @@ Tuning tune(Plan plan, const TuneOptions& options) {
   for (const std::size_t size : sizes) tuning.candidates.push_back({.region_size = size});
   tuner.race();
   const Candidate& best = tuning.best();
-  if (!options.events.empty()) tuner.keep_log(best, options.events);
+  if (!options.events.empty()) tuning.log_of_best = tuner.log_of(best);
   return tuning;
 }
 

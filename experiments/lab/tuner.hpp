@@ -34,6 +34,7 @@ struct Tuning {
   std::vector<Candidate> candidates{};
   double seconds = 0;
   bool adds_pretouch = false;  // for the measuring only
+  std::string log_of_best{};   // if the options ask for it
 
   const Candidate& best() const;
 };

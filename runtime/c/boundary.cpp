@@ -1,4 +1,7 @@
+#include <cstring>
+
 #include <fmt/core.h>
+#include <pthread.h>
 
 #include <tessera/runtime/c/boundary.hpp>
 
@@ -7,20 +10,21 @@ namespace {
 
 constinit thread_local tessera_status last_status = TESSERA_OK;
 
-// Only a pointer is thread-local, since a library that is loaded late has little room for those.
-std::unique_ptr<std::string>& last_message() {
-  thread_local std::unique_ptr<std::string> message;
-  return message;
+// Unlike a thread_local string, this is still good in a host's atexit handlers.
+pthread_key_t message_key() {
+  static const pthread_key_t key = [] {
+    pthread_key_t made{};
+    if (pthread_key_create(&made, std::free) != 0) fail("the process has no thread-local key left");
+    return made;
+  }();
+  return key;
 }
 
 }  // namespace
 
 tessera_status note_failure(tessera_status status, const char* message) noexcept {
-  try {
-    last_message() = std::make_unique<std::string>(message);
-  } catch (const std::bad_alloc&) {
-    last_message().reset();
-  }
+  std::free(pthread_getspecific(message_key()));
+  pthread_setspecific(message_key(), strdup(message));
   return last_status = status;
 }
 
@@ -50,6 +54,7 @@ void refuse_type(tessera_ref value, std::string_view wanted) {
 tessera_status tessera_last_status() { return tessera::c::last_status; }
 
 const char* tessera_last_message() {
-  if (const auto& message = tessera::c::last_message()) return message->c_str();
+  if (const void* message = pthread_getspecific(tessera::c::message_key()))
+    return static_cast<const char*>(message);
   return tessera::c::last_status == TESSERA_OK ? "" : "out of memory";
 }

@@ -170,6 +170,7 @@ TESSERA_INLINE tessera_ref tessera_new_array_with(tessera_thread* thread, tesser
   const size_t size =
       ((uint32_t)(type.private_size - 1) + length * type.private_element_size + 7) / 8 * 8;
   if (TESSERA_UNLIKELY(length > UINT16_MAX || count > length ||
+                       (count != 0 && type.private_element_size != sizeof(tessera_ref)) ||
                        size >= thread->private_large_array || !tessera_private_fits(thread, size)))
     return tessera_private_new(thread, type.private_id, length, values, count);
   tessera_ref* payload;

@@ -33,11 +33,11 @@ typedef void (*tessera_scan)(tessera_visitor* visitor, void* data);
 TESSERA_API tessera_status tessera_add_scanner(tessera_thread* thread, const char* name,
                                                tessera_scan scan, void* data,
                                                tessera_scanner** scanner);
-/// For any thread. The scanner is not called once this returns.
+/// For any thread that is not running in another heap. The scanner is not called once this returns.
 TESSERA_API void tessera_remove_scanner(tessera_scanner* scanner);
 
 /// Each slot holds null, a small integer or an object, and the collector may rewrite it until the
-/// pause ends. Naming a slot twice does no harm.
+/// pause ends. None may lie in the heap. Naming a slot twice does no harm.
 TESSERA_API void tessera_visit(tessera_visitor* visitor, tessera_ref* slots, size_t count);
 
 /// A scanned slot needs no barrier, and plain assignment will do. For one that threads share, this

@@ -14,8 +14,7 @@ ExternalMemory::ExternalMemory(World& world) : world_{world} { world.add_part(*t
 std::size_t ExternalMemory::excess() const {
   constexpr std::size_t kLeastAllowance = 32_MiB;
   const RegionTable& regions = world_.regions();
-  const std::size_t old =
-      regions.used() - std::min(regions.used(), regions.count(RegionKind::eden));
+  const std::size_t old = regions.count(RegionKind::old) + regions.count(RegionKind::humongous);
   const std::size_t now = bytes();
   const std::size_t kept = std::min(kept_.load(std::memory_order_relaxed), now);
   return (now - kept) /

@@ -21,14 +21,28 @@ std::size_t HostRootTable::size() {
   return scanners_.size();
 }
 
-void HostRootTable::gather() {
+void HostRootTable::gather(std::span<MutatorState* const> mutators, Range heap) {
   slots_.clear();
   for (Scanner& scanner : scanners_) {
     scanner.visitor.found_.clear();
     scanner.scan(scanner.visitor);
-    slots_.insert(slots_.end(), scanner.visitor.found_.begin(), scanner.visitor.found_.end());
+    for (const std::span slots : scanner.visitor.found_) {
+      if (heap.contains(address_of(slots.data())))
+        fail("the scanner \"" + scanner.name + "\" named a slot that lies in the heap");
+      slots_.push_back(slots);
+    }
   }
   std::ranges::sort(slots_, {}, &std::span<Ref>::data);
+  for (const MutatorState* mutator : mutators) {
+    const auto first_from = [&](const Ref* slot) {
+      return std::ranges::lower_bound(slots_, slot, std::less<const Ref*>{}, &std::span<Ref>::data);
+    };
+    slots_.erase(first_from(mutator->locals.slots().data()), first_from(mutator->locals.end()));
+  }
+  merge_overlaps();
+}
+
+void HostRootTable::merge_overlaps() {
   std::size_t merged = 0;
   for (const std::span next : slots_) {
     Ref* const end = merged == 0 ? nullptr : std::to_address(slots_[merged - 1].end());
@@ -57,7 +71,11 @@ HostRoots::HostRoots(Mutator& m, std::string name, std::function<void(RootVisito
 HostRoots::~HostRoots() {
   if (is_forked_child()) return;
   std::unique_lock no_pause{world_.safepoints().coordinator(), std::defer_lock};
-  if (running_mutator() == nullptr || &running_mutator()->world != &world_) no_pause.lock();
+  if (running_mutator() == nullptr) {
+    no_pause.lock();
+  } else if (&running_mutator()->world != &world_) {
+    fail("a scanner was removed by a thread that is running in another heap, and not blocking");
+  }
   world_.host_roots().remove(place_);
 }
 

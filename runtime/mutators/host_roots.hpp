@@ -12,6 +12,7 @@
 namespace tessera {
 
 class Mutator;
+struct MutatorState;
 class World;
 
 /// Takes down where a host keeps its references.
@@ -45,12 +46,15 @@ class HostRootTable {
   std::size_t size();
 
   /// The rest is for pauses. This runs every scanner, so that no host code runs while tracing.
-  void gather();
-  /// No two overlap, since compaction would move such a slot's target twice.
+  void gather(std::span<MutatorState* const> mutators, Range heap);
+  /// None overlaps another, or a stack of Locals, since compaction would move such a slot's target
+  /// twice.
   std::span<const std::span<Ref>> slots() const { return slots_; }
   void for_each(const std::function<void(const std::string& name, Ref)>& use) const;
 
  private:
+  void merge_overlaps();
+
   std::mutex mutex_;
   std::list<Scanner> scanners_;
   std::vector<std::span<Ref>> slots_;
@@ -63,7 +67,7 @@ class HostRoots {
  public:
   /// It never collects. The name is what `why_alive` calls these roots.
   HostRoots(Mutator& m, std::string name, std::function<void(RootVisitor&)> scan);
-  /// For any thread, before the heap ends.
+  /// For any thread that is not running in another heap, before this one ends.
   ~HostRoots();
   HostRoots(const HostRoots&) = delete;
   HostRoots& operator=(const HostRoots&) = delete;

@@ -38,7 +38,7 @@ void Coordinator::run_pause(Cause cause, const std::function<void(Pause&)>& work
   record.regions_before = world_.regions_.counts();
   std::optional<Census> census;
   try {
-    world_.host_roots_.gather();
+    world_.host_roots_.gather(world_.mutators_, world_.regions_.geometry().range());
     census = census_if_due();
     verify();
     work(pause);

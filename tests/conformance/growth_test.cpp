@@ -96,6 +96,17 @@ TEST_P(AnyCollector, AHeapGrowsForOneLargeArrayAndStopsAtItsLimit) {
   EXPECT_EQ(large->size(), 20_MiB);
 }
 
+TEST_P(Tracing, ARefusedArrayLeavesTheHeapSmallAndOneThatOnlyJustFitsIsServed) {
+  TestHeap t{GetParam(), 32_MiB, {.initial_size = kInitial}};
+  Local first{t.m, t.m.make_array<std::uint8_t>(2_MiB)};
+  EXPECT_THROW(t.m.make_array<std::uint8_t>(31_MiB), OutOfMemory);
+  EXPECT_LT(t.heap.memory().size, 16_MiB);
+  first = nullptr;
+  if (!GetParam().collector.has_fixed_generations) {
+    EXPECT_NO_THROW(t.m.make_array<std::uint8_t>(32_MiB - 2 * region_size()));
+  }
+}
+
 TEST_P(Reclaiming, ThreadsLoseNothingWhileTheirHeapGrowsAndShrinks) {
   TestHeap t{
       GetParam(), kLimit, {.initial_size = kInitial, .headroom = 10, .shrink_interval = 1ms}};

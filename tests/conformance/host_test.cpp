@@ -11,7 +11,10 @@ constexpr std::array kEveryCollection{Collection::young, Collection::concurrent,
 TEST_P(AnyCollector, AHostsOwnSlotsAreRootsEvenIfItNamesThemTwice) {
   TestHeap t{GetParam(), 16_MiB};
   std::vector<Ref> table(900);
+  Ref* const on_stack = t.m.state().locals.top();
+  Local<Node> named_too{t.m};
   const HostRoots roots{t.m, "the table", [&](RootVisitor& visitor) {
+                          visitor.visit({on_stack, 1});
                           visitor.visit(std::span{table}.subspan(300));
                           visitor.visit(std::span{table}.first(500));
                           visitor.visit(std::span{table}.subspan(400, 50));
@@ -22,7 +25,9 @@ TEST_P(AnyCollector, AHostsOwnSlotsAreRootsEvenIfItNamesThemTwice) {
       table[i] = new_list(t.m, 1 + i % 5).ref();
       table[i + 1] = Ref{static_cast<Word>(2 * i + 1)};
     }
+    named_too = new_list(t.m, 7);
     t.m.collect(collection);
+    ASSERT_TRUE(is_list(named_too, 7));
     for (std::size_t i = 0; i < table.size(); i += 3) {
       ASSERT_TRUE(is_list(Ptr<Node>::from_ref(table[i]), 1 + i % 5)) << i;
       ASSERT_EQ(table[i + 1], Ref{static_cast<Word>(2 * i + 1)});

@@ -36,7 +36,7 @@ TEST_F(Scheme, FollowsTheStandardOnEachCollectorAndWhileEverythingMoves) {
   for (const std::string& flags : all) {
     EXPECT_EQ(
         succeed(fmt::format("TESSERA_OPTIONS='{}' tessera-scheme '{}'", flags, kLanguage)).out,
-        "53 checks\n")
+        "57 checks\n")
         << flags;
   }
 }
@@ -62,8 +62,11 @@ TEST_F(Scheme, AnErrorNamesItsPlaceAndItsCause) {
   expect_error("\n\n(nowhere)", "it.scm:3: this variable is not defined: nowhere");
   expect_error("(set! nowhere 1)", "this variable is not defined: nowhere");
   expect_error("(%capture)", "this variable is not defined: %capture");
-  expect_error("(define (f a) a) (f)", "takes 1 argument, and was given 0: f");
-  expect_error("(define x (list 1)) (set-cdr! x x) (raise x)", "1 1  ...");
+  expect_error("(define (f a) a)\n(define (g) (f))\n(g)",
+               "it.scm:2: in g: f takes 1 argument, and was given 0");
+  expect_error("(list-ref '(1) 5)", "it.scm:1: in list-ref: cdr needs a pair");
+  expect_error("(let ((x)) 1)", "it.scm:1: let lacks a part");
+  expect_error("(define x (list 1)) (set-cdr! x x) (raise x)", "1 1 ...");
   expect_error("(thread-join (spawn (lambda () (car 1))))", "car needs a pair, and was given 1");
   expect_error("(open-input-file \"absent\")", "cannot open absent: No such file");
   expect_error("1\n(display \"a\"\n", "it.scm:2: a list that starts here has no end");
@@ -109,15 +112,15 @@ TEST_F(Scheme, PortsThatAreDroppedAreClosedAndLoseNothing) {
 TEST_F(Scheme, RunningOutOfMemoryEndsEveryThread) {
   const Outcome outcome =
       run("(thread-join (spawn (lambda () (do ((all '() (cons (make-vector 99) all))) (#f)))))",
-          "TESSERA_OPTIONS='--heap 8M'");
+          "TESSERA_OPTIONS='--heap 2M'");
   EXPECT_EQ(outcome.status, 3);
-  EXPECT_THAT(outcome.err, HasSubstr("in a heap of 8 MiB"));
-  EXPECT_EQ(sh("tessera run scheme --shards 4 --heap 3M").status, 3);
+  EXPECT_THAT(outcome.err, HasSubstr("in a heap of 2 MiB"));
+  EXPECT_EQ(sh("tessera run scheme --shards 2 --heap 1M").status, 3);
 }
 
 TEST_F(Scheme, TheProgramsGiveTheirChecksums) {
-  for (const auto& [arguments, checksum] : {std::pair{"rewrite.scm 100 40", "54439645\n"},
-                                            {"parse.scm 100 100", "30857159\n"},
+  for (const auto& [arguments, checksum] : {std::pair{"rewrite.scm 100 40", "25112931\n"},
+                                            {"parse.scm 100 100", "59043181\n"},
                                             {"server.scm 800 80", "264278196\n"}}) {
     const std::string program =
         fmt::format(" '{}'/workloads/scheme/programs/{}", TESSERA_SOURCE_DIR, arguments);

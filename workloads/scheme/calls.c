@@ -1,4 +1,5 @@
 #include <stdio.h>
+#include <string.h>
 
 #include <tessera/workloads/scheme/interpreter.h>
 #include <tessera/workloads/scheme/primitives/primitives.h>
@@ -11,26 +12,30 @@ static Value* return_by(Context* c, Value link) {
   return frame;
 }
 
-_Noreturn static void refuse_count(Context* c, Value name, size_t count, size_t least,
-                                   size_t most) {
+/// The name need not end with a zero.
+_Noreturn static void refuse_count(Context* c, const char* name, size_t length, size_t count,
+                                   size_t least, size_t most) {
   const size_t bound = count < least ? least : most;
   const char* const how = least == most ? "" : count < least ? "at least " : "at most ";
-  raise_error(c, name, "%s takes %s%zu argument%s, and was given %zu%s", c->who, how, bound,
-              bound == 1 ? "" : "s", count, name == TESSERA_NULL ? "" : ":");
+  raise_error(c, TESSERA_NULL, "%.*s takes %s%zu argument%s, and was given %zu", (int)length, name,
+              how, bound, bound == 1 ? "" : "s", count);
 }
 
 static void call_primitive(Context* c, const Primitive* primitive, size_t count, Value link) {
   Value* const arguments = return_by(c, link);
   c->who = primitive->name;
   if (!takes(primitive, count))
-    refuse_count(c, TESSERA_NULL, count, primitive->least, primitive->most);
+    refuse_count(c, primitive->name, strlen(primitive->name), count, primitive->least,
+                 primitive->most);
   const Value result = primitive->run(c, arguments, count);
   arguments[0] = result;
+  c->call_site = NULL;
 }
 
 void call_slowly(Context* c, Value procedure, size_t count, Value link) {
   const SchemeProgram* const program = c->program;
   c->top = c->frame + count;
+  c->call_site = c->next;
   if (is_primitive(procedure)) {
     call_primitive(c, primitive_in(procedure), count, link);
     return;
@@ -42,12 +47,13 @@ void call_slowly(Context* c, Value procedure, size_t count, Value link) {
   const Instruction* const entry = instruction_at(program->code, element(procedure, 0));
   const bool takes_rest = entry->b == ANY_COUNT;
   if (count < entry->c || (count > entry->c && !takes_rest)) {
-    const size_t name_cell = program->places[entry - program->code].name_cell;
-    c->who = name_cell != 0 ? "this procedure" : "a lambda";
-    refuse_count(c, program->cells[name_cell], count, entry->c, takes_rest ? SIZE_MAX : entry->c);
+    const Value name = program->cells[program->places[entry - program->code].name_cell];
+    refuse_count(c, name ? bytes_of(name) : "a lambda", name ? tessera_length(name) : 8, count,
+                 entry->c, takes_rest ? SIZE_MAX : entry->c);
   }
   grow_stack(c, (size_t)offset + entry->a);
   c->frame += offset;
+  c->call_site = NULL;
 
   Value* const closure = tessera_push_root(c->thread, procedure);
   tessera_poll(c->thread);
@@ -66,7 +72,7 @@ void apply_to_list(Context* c, Value procedure, Value list, Value link) {
   size_t count = 0;
   Value rest = list;
   for (; is_pair(rest) && count < MOST_ARGUMENTS; rest = cdr(rest)) ++count;
-  if (rest != NIL) refuse(c, list, "a list of at most four million arguments");
+  if (rest != NIL) refuse(c, list, is_pair(rest) ? "four million arguments at most" : "a list");
   grow_stack(c, count + 2);
   // Another thread may be shortening the list.
   size_t copied = 0;
@@ -92,19 +98,28 @@ void resume_continuation(Context* c, Value continuation, Value result) {
   *return_by(c, element(continuation, depth)) = result;
 }
 
-void describe_place(const Context* c, char* text, size_t size) {
+static void append_name(const SchemeProgram* program, const Place* place, char* text, size_t size) {
+  const Value name = program->cells[place->name_cell];
+  if (name == TESSERA_NULL || bytes_of(name)[0] == '%') return;
+  const size_t used = strlen(text);
+  snprintf(text + used, size - used, ": in %.*s", (int)tessera_length(name), bytes_of(name));
+}
+
+void describe_place(const Context* c, bool names_library, char* text, size_t size) {
   const SchemeProgram* const program = c->program;
+  const Place* library = NULL;
+  const Place* own =
+      c->call_site != NULL ? &program->places[c->call_site - 1 - program->code] : NULL;
   const Value* frame = c->frame;
-  for (const Instruction* next = c->next; next != program->code + HALT_INDEX;) {
-    const Place* const place = &program->places[next - 1 - program->code];
-    if (place->line != 0) {
-      const Value name = program->cells[place->name_cell];
-      snprintf(text, size, "%s:%u%s%.*s", program->name, place->line, name ? ": in " : "",
-               name ? (int)tessera_length(name) : 0, name ? bytes_of(name) : "");
-      return;
-    }
-    next = instruction_at(program->code, frame[place->link]);
+  for (const Instruction* next = c->next;
+       (own == NULL || own->line == 0) && next != program->code + HALT_INDEX;) {
+    library = own;
+    own = &program->places[next - 1 - program->code];
+    next = instruction_at(program->code, frame[own->link]);
     frame -= next[-1].a;
   }
-  snprintf(text, size, "%s", program->name);
+  const bool is_known = own != NULL && own->line != 0;
+  snprintf(text, size, is_known ? "%s:%u" : "%s", program->name, is_known ? own->line : 0);
+  if (is_known) append_name(program, own, text, size);
+  if (is_known && library != NULL && names_library) append_name(program, library, text, size);
 }

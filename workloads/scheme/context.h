@@ -33,6 +33,7 @@ typedef struct Context {
   Value* frame;
   const Instruction* next;
   const char* who;
+  const Instruction* call_site;  // while a call is checked, since a tail call leaves no other trace
 
   jmp_buf escape;
   char message[512];

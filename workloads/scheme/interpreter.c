@@ -209,8 +209,7 @@ INLINE void enter(Machine* m, Value procedure, uint16_t count, Value link) {
       return;
     }
   }
-  m->c->frame = m->r;
-  call_slowly(m->c, procedure, count, link);
+  call_slowly(call_out(m, ""), procedure, count, link);
   come_back(m);
 }
 
@@ -275,7 +274,8 @@ at_halt:
 // their own copies of the stack. So the library's procedure starts on an empty one.
 static void call_error_procedure(Context* c) {
   char place[256];
-  describe_place(c, place, sizeof place);
+  describe_place(c, true, place, sizeof place);
+  c->next = NULL;
   c->frame = c->top = c->stack;
   const char* const texts[] = {place, c->message};
   for (size_t n = 0; n < COUNT_OF(texts); ++n) {

@@ -21,5 +21,6 @@ void apply_to_list(Context* c, Value procedure, Value list, Value link);
 Value capture_continuation(Context* c, Value link);
 void resume_continuation(Context* c, Value continuation, Value result);
 
-/// Such as "file.scm:12: in name", for the innermost procedure that is not the library's.
-void describe_place(const Context* c, char* text, size_t size);
+/// Such as "file.scm:12: in name", for the innermost procedure that is not the library's. It can
+/// add which of the library's that one had called.
+void describe_place(const Context* c, bool names_library, char* text, size_t size);

@@ -15,7 +15,8 @@ static int peek(const Stream* stream) {
   return ungetc(byte, stream->file);
 }
 
-int next_byte(Stream* stream) {
+/// CRLF is one newline.
+static int next_byte(Stream* stream) {
   int byte = getc_unlocked(stream->file);  // NOLINT(concurrency-mt-unsafe): it is locked
   if (byte == '\r' && peek(stream) == '\n') byte = getc(stream->file);
   if (byte == '\n') ++stream->line;
@@ -107,6 +108,7 @@ static TokenKind token_from(Lexer* lexer, int first) {
     add_word(lexer);
     return TOKEN_CHARACTER;
   }
+  if (first == '|') lexer->problem = "a symbol cannot be written between bars";
   if (first < ' ') lexer->problem = "here is a control character; the text must be UTF-8 or ASCII";
   add(lexer, first);
   add_word(lexer);

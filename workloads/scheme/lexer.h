@@ -25,6 +25,3 @@ typedef struct Token {
 
 /// The stream must be locked. It does not touch the heap.
 Token next_token(Stream* stream, Buffer* text);
-
-/// The next byte, or EOF. CRLF is one newline.
-int next_byte(Stream* stream);

@@ -30,6 +30,13 @@ const char* character_name(char byte) {
 
 Value parse_number(Context* c, const char* text, size_t length, int radix) {
   if (length == 0 || strlen(text) != length || isspace((unsigned char)text[0])) return FALSE;
+  const int marked = text[0] != '#'   ? 0
+                     : text[1] == 'x' ? 16
+                     : text[1] == 'o' ? 8
+                     : text[1] == 'b' ? 2
+                                      : 0;
+  if (marked != 0) return text[2] != '#' ? parse_number(c, text + 2, length - 2, marked) : FALSE;
+  if (radix == 16 && strpbrk(text, "xX") != NULL) return FALSE;  // strtoll would take 0x
   if (strcmp(text, "+inf.0") == 0) return new_real(c, INFINITY);
   if (strcmp(text, "-inf.0") == 0) return new_real(c, -INFINITY);
   if (strcmp(text, "+nan.0") == 0) return new_real(c, NAN);
@@ -84,16 +91,11 @@ static Value read_word(const Reader* reader, Token token) {
   Context* const c = reader->c;
   const char* const word = c->buffer.bytes;
   const size_t length = c->buffer.length;
-  if (word[0] == '#') {
-    if (strcmp(word, "#t") == 0 || strcmp(word, "#true") == 0) return TRUE;
-    if (strcmp(word, "#f") == 0 || strcmp(word, "#false") == 0) return FALSE;
-    const int radix = word[1] == 'x' ? 16 : word[1] == 'o' ? 8 : word[1] == 'b' ? 2 : 0;
-    const Value number = radix != 0 ? parse_number(c, word + 2, length - 2, radix) : FALSE;
-    if (number == FALSE) complain(reader, token, "this is not a datum: ", word);
-    return number;
-  }
+  if (strcmp(word, "#t") == 0 || strcmp(word, "#true") == 0) return TRUE;
+  if (strcmp(word, "#f") == 0 || strcmp(word, "#false") == 0) return FALSE;
   const Value number = parse_number(c, word, length, 10);
   if (number != FALSE) return number;
+  if (word[0] == '#') complain(reader, token, "this is not a datum: ", word);
   const char* const digits = word + (word[0] == '-' || word[0] == '+');
   if (isdigit((unsigned char)digits[0]) && digits[strspn(digits, "0123456789/")] == '\0')
     complain(reader, token, "there are no fractions, and no integers beyond 64 bits: ", word);

@@ -189,14 +189,14 @@ class Regional final : public Collector {
     return memory;
   }
 
-  /// In a pause. Empty if the heap's limit leaves no room.
-  Range grow_and_allocate(MemoryRequest request) {
-    Range memory;
-    while (memory.empty() && toolkit_.sizing.grow_for(request.needed)) {
-      pacing_.plan_eden(cycle_.phase() == CyclePhase::compacting);
-      memory = try_allocate(request, pacing_.reserve());
-    }
-    return memory;
+  /// In a pause. It uses the regions that are kept for copying only if it is the last chance.
+  Range allocate_or_grow(MemoryRequest request) {
+    const auto attempt = [&] {
+      return try_allocate(request, request.is_last_chance ? 0 : pacing_.reserve());
+    };
+    const auto plan = [&] { pacing_.plan_eden(cycle_.phase() == CyclePhase::compacting); };
+    const Range memory = attempt();
+    return !memory.empty() ? memory : toolkit_.sizing.grow_for(request.needed, plan, attempt);
   }
 
   /// Tries ever dearer remedies: a young pause, a larger heap, mixed pauses, a whole cycle, a full
@@ -220,7 +220,7 @@ class Regional final : public Collector {
           memory = try_allocate(request, pacing_.reserve());
           if (!memory.empty()) return;
           if (cycle_may_help) start_marking(pause, {});
-          memory = grow_and_allocate(request);
+          memory = allocate_or_grow(request);
         });
         if (!memory.empty()) return memory;
       }
@@ -234,12 +234,12 @@ class Regional final : public Collector {
   }
 
   Range last_resort(Coordinator& coordinator, Cause cause, MemoryRequest request) {
+    request.is_last_chance = true;
     Range memory;
     coordinator.pause(cause, [&](Pause& pause) {
       for (const Softs softs : {Softs::by_policy, Softs::clear_all}) {
         pause_full(pause, softs);
-        if (!exhaustion_.is_hopeless()) memory = try_allocate(request, 0);
-        if (memory.empty()) memory = grow_and_allocate(request);
+        if (!exhaustion_.is_hopeless()) memory = allocate_or_grow(request);
         // A second pass also frees the pool entries that the first has unlinked.
         const bool may_free_more =
             toolkit_.references.soft_policy().kept_any() || pause.record().references_cleared != 0;

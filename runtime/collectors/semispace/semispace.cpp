@@ -19,7 +19,7 @@ class Semispace final : public StopTheWorld {
  private:
   Survivors collect_all(const Team& team, const FullCollection& how) override {
     space_.take_regions();
-    if (how.is_last_resort) return mark_and_compact(toolkit, team, marker_, how.soft_cutoff);
+    if (how.is_last_chance) return mark_and_compact(toolkit, team, marker_, how.soft_cutoff);
     if (toolkit.references.unloadable_classes() != 0) {  // only marking can tell which are dead
       marker_.mark_whole_heap(team, how.soft_cutoff);
       marker_.clear(team);

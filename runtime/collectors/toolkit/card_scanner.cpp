@@ -133,6 +133,11 @@ CardScanner::Sweep CardScanner::refine(std::size_t lane, const std::function<boo
   is_sweeping_ = true;
   const Range heap = toolkit_.geometry.range();
   for (Address at = heap.begin; at < heap.end;) {
+    if (const RegionIndex region = toolkit_.geometry.index_of(at);
+        !toolkit_.regions.is_touched(region)) {
+      at = toolkit_.geometry.bounds(region).end;
+      continue;
+    }
     const Range stripe{at, at + kStripe};
     const bool is_clean = are_clean(tables_.secondary(stripe));
     if (is_clean || refine_some(stripe, lane, sweep)) at = stripe.end;

@@ -11,7 +11,7 @@ OutOfMemory Exhaustion::error(const RegionTable& regions, std::size_t requested,
       "no room for an object of {}: after a full collection, {} is alive in a heap of {}, and {} "
       "of its {} regions are free{}",
       format_size(requested), format_size(live_bytes), format_size(geometry.range().size()),
-      regions.count(RegionKind::free), regions.capacity(), note);
+      geometry.count() - regions.used(), geometry.count(), note);
   if (is_hopeless()) {
     reason += fmt::format("; {} collections in a row each left under {}% of the heap to use",
                           fruitless_, kFruitlessPercent);

@@ -101,7 +101,7 @@ Survivors Generations::compact(const Team& team, Marker& marker, std::uint64_t s
   toolkit_.world.logs().slots.take_all();
   toolkit_.world.logs().reset_cards();
   team.for_each("arm", toolkit_.geometry.count(), [&](unsigned, RegionIndex region) {
-    if (cards_) cards_->reset(toolkit_.geometry.bounds(region));
+    if (cards_ && regions.is_touched(region)) cards_->reset(toolkit_.geometry.bounds(region));
     if (regions[region].kind != RegionKind::free) make_old(region);
   });
   for (const RegionIndex region : regions.in_use()) {

@@ -18,12 +18,20 @@ void HeapSizing::after_trace(std::size_t live, std::size_t room, Duration cost) 
       std::chrono::duration_cast<Duration>(std::chrono::duration<double>{timer_.seconds()})));
 }
 
-bool HeapSizing::grow_for(std::size_t object_size) {
-  if (bytes_to_limit() == 0) return false;
-  const std::size_t regions = std::max(regions_.capacity(), regions_.used());
-  resize((regions + regions / 8 + regions_.geometry().regions_for(object_size)) *
-         options_.region_size);
-  return true;
+Range HeapSizing::grow_for(std::size_t object_size, const std::function<void()>& after_resize,
+                           const std::function<Range()>& try_allocate) {
+  if (bytes_to_limit() == 0) return {};
+  const std::size_t before = bytes();
+  while (bytes_to_limit() != 0) {
+    const std::size_t regions = std::max(regions_.capacity(), regions_.used());
+    resize((regions + regions / 8 + regions_.geometry().regions_for(object_size)) *
+           options_.region_size);
+    after_resize();
+    if (const Range memory = try_allocate(); !memory.empty()) return memory;
+  }
+  resize(before);
+  after_resize();
+  return {};
 }
 
 void HeapSizing::resize(std::size_t wanted_bytes) {

@@ -12,8 +12,6 @@ Shrinker::~Shrinker() {
 }
 
 void Shrinker::run() {
-  const Duration tick = std::clamp<Duration>(world_.options().shrink_interval,
-                                             std::chrono::milliseconds{1}, std::chrono::seconds{1});
   world_.pinning().confine_this_thread();
   self_.may_volunteer = false;
   world_.attach(self_);
@@ -25,14 +23,21 @@ void Shrinker::run() {
     const std::uint64_t pauses = world_.pauses();
     {
       const SafeScope safe{world_.safepoints(), self_};
-      sizing_.resized().wait_until(resizes,
-                                   deadline_after(sizing_.has_grown() ? tick : Duration::max()));
+      sizing_.resized().wait_until(resizes, deadline_after(time_to_sleep()));
     }
+    // Any collector makes a due trace of this request, or takes the next step of one.
     if (world_.pauses() == pauses && sizing_.is_trace_due() && !is_closing_.load())
-      world_.collector().collect(self_, Collection::concurrent);
+      world_.collector().collect(self_, Collection::young);
   }
   set_running_mutator(nullptr);
   world_.detach(self_);
+}
+
+Duration Shrinker::time_to_sleep() const {
+  using namespace std::chrono_literals;
+  if (!sizing_.has_grown()) return Duration::max();
+  return std::clamp<Duration>(world_.options().shrink_interval, 1ms,
+                              sizing_.is_trace_due() ? 100ms : 1000ms);
 }
 
 // From the top, since new regions come from the bottom. A little excess is let be, or a heap whose

@@ -18,6 +18,7 @@ class Shrinker {
 
  private:
   void run();
+  Duration time_to_sleep() const;
   void give_back_pages();
 
   World& world_;

@@ -19,15 +19,15 @@ Range StopTheWorld::allocate(MutatorState& self, MemoryRequest request) {
   run_pause(coordinator, toolkit.cause_of(request), [&](Pause& pause) {
     on_failure(request);
     if (run_part(pause, request)) memory = try_allocate(request);
-    for (const bool is_last_resort : {false, true}) {
+    for (const bool is_last_chance : {false, true}) {
       if (!memory.empty()) return;
-      run_full(pause, request, is_last_resort);
-      request.is_last_chance = is_last_resort;
-      if (!exhaustion_.is_hopeless()) memory = try_allocate(request);
-      while (memory.empty() && toolkit.sizing.grow_for(request.needed)) {
-        after_sizing(request);
-        memory = try_allocate(request);
-      }
+      run_full(pause, request, is_last_chance);
+      request.is_last_chance = is_last_chance;
+      if (exhaustion_.is_hopeless()) continue;
+      memory = try_allocate(request);
+      if (!memory.empty()) return;
+      memory = toolkit.sizing.grow_for(
+          request.needed, [&] { after_sizing(request); }, [&] { return try_allocate(request); });
     }
   });
   if (memory.empty())
@@ -77,11 +77,11 @@ bool StopTheWorld::run_part(Pause& pause, MemoryRequest waiting) {
          !Exhaustion::is_nearly_full(room(waiting), toolkit.sizing.bytes());
 }
 
-void StopTheWorld::run_full(Pause& pause, MemoryRequest waiting, bool is_last_resort) {
+void StopTheWorld::run_full(Pause& pause, MemoryRequest waiting, bool is_last_chance) {
   References& references = toolkit.references;
   const std::uint64_t cutoff =
-      is_last_resort ? SoftPolicy::kKeepNone : references.soft_policy().cutoff();
-  const Survivors survivors = collect_all(toolkit.team(pause), {cutoff, waiting, is_last_resort});
+      is_last_chance ? SoftPolicy::kKeepNone : references.soft_policy().cutoff();
+  const Survivors survivors = collect_all(toolkit.team(pause), {cutoff, waiting, is_last_chance});
   pause.phase("unload", [&] { references.tidy(); });
 
   pause.record().kind = PauseKind::full;

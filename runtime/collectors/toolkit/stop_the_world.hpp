@@ -9,7 +9,7 @@ namespace tessera {
 struct FullCollection {
   std::uint64_t soft_cutoff = SoftPolicy::kKeepAll;
   MemoryRequest waiting;        // the allocation that failed, if any
-  bool is_last_resort = false;  // one such collection has just failed to make room
+  bool is_last_chance = false;  // one such collection has just failed to make room
 };
 
 /// The base of a collector that does all of its work in pauses. It stops the world when an
@@ -55,7 +55,7 @@ class StopTheWorld : public Collector {
  private:
   void run_pause(Coordinator& coordinator, Cause cause, const std::function<void(Pause&)>& work);
   bool run_part(Pause& pause, MemoryRequest waiting = {});
-  void run_full(Pause& pause, MemoryRequest waiting = {}, bool is_last_resort = false);
+  void run_full(Pause& pause, MemoryRequest waiting = {}, bool is_last_chance = false);
 
   Exhaustion exhaustion_;
   std::size_t live_bytes_ = 0;

@@ -1,4 +1,4 @@
-// Conditionals, guard and quasiquote.
+// Conditionals, guard, promises and quasiquote.
 
 #include <tessera/workloads/scheme/compiler/parser.h>
 
@@ -98,6 +98,15 @@ Node* parse_guard(Compiler* k, Value operands) {
   add_child(handler, parse_clauses(k, clauses, NODE(k, NODE_CALL, local_node(k, raise_again))));
   leave_scope(k, outer);
   return NODE(k, NODE_CALL, library_node(k, "%guard"), parse_lambda(k, NIL, operands), handler);
+}
+
+Node* parse_delay(Compiler* k, Value operands) {
+  return NODE(k, NODE_CALL, library_node(k, "%delay"), parse_lambda(k, NIL, operands));
+}
+
+Node* parse_cons_stream(Compiler* k, Value operands) {
+  Node* const first = parse(k, take(k, &operands));
+  return NODE(k, NODE_CALL, library_node(k, "cons"), first, parse_delay(k, operands));
 }
 
 static bool is_marked(Compiler* k, Value form, const char* mark) {

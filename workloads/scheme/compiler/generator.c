@@ -93,10 +93,11 @@ static void end_function(const Function* f, size_t entry) {
 static void generate_lambda(Function* f, const Node* lambda, const Variable* self, size_t target,
                             size_t top) {
   Function* const inner = allocate(f->k, sizeof *inner);
-  *inner = (Function){f->k, self, .name_cell = lambda->name != NULL ? 0 : f->name_cell};
+  *inner = (Function){f->k, self};
   Jumps past_body = 0;
   emit_jump(f, &past_body, OP_jump, false, 0, 0);
   const size_t entry = begin_function(inner, lambda);
+  if (lambda->name == NULL) inner->name_cell = f->name_cell;  // for errors in its body
   generate(inner, lambda->first, TO_CALLER, inner->closure + 2);
   end_function(inner, entry);
   land(f, past_body);

@@ -1,14 +1,14 @@
 #include <tessera/workloads/scheme/compiler/parser.h>
 
 Value take(Compiler* k, Value* list) {
-  if (!is_pair(*list)) reject(k, NULL, "a part of this form is missing, or is not a list");
+  if (!is_pair(*list)) reject(k, k->keyword, "lacks a part, or has one that is not a list");
   const Value first = car(*list);
   *list = cdr(*list);
   return first;
 }
 
 void require_end(Compiler* k, Value list) {
-  if (list != NIL) reject(k, NULL, "this form has a part too many, or a stray dot");
+  if (list != NIL) reject(k, k->keyword, "has a part too many, or a stray dot");
 }
 
 bool is_word(Compiler* k, Value value, const char* word) {
@@ -72,8 +72,11 @@ Node* parse(Compiler* k, Value expression) {
   if (!is_pair(expression)) return constant_node(k, expression);
   descend(k);
   const Syntax syntax = syntax_of(k, expression);
+  const Name* const outer = k->keyword;
+  k->keyword = syntax != NULL ? name_of(k, car(expression)) : name_called(k, "a call");
   Node* const node = syntax != NULL ? syntax(k, cdr(expression)) : new_node(k, NODE_CALL, NULL);
   while (syntax == NULL && expression != NIL) add_child(node, parse(k, take(k, &expression)));
+  k->keyword = outer;
   --k->depth;
   return node;
 }
@@ -144,12 +147,11 @@ static Node* refuse_macro(Compiler* k, Value operands) {
 
 static Node* refuse_unsupported(Compiler* k, Value operands) {
   (void)operands;
-  reject(k, NULL,
-         "this Scheme has no case-lambda, let-values, let*-values, define-values, parameterize or "
-         "delay");
+  reject(k, k->keyword, "is not in this Scheme");
 }
 
 void define_keywords(Compiler* k) {
+  k->keyword = name_called(k, "a definition");
   static const struct {
     const char* name;
     Syntax syntax;
@@ -181,7 +183,8 @@ void define_keywords(Compiler* k) {
                   {"let*-values", refuse_unsupported},
                   {"define-values", refuse_unsupported},
                   {"parameterize", refuse_unsupported},
-                  {"delay", refuse_unsupported}};
+                  {"delay", parse_delay},
+                  {"cons-stream", parse_cons_stream}};
   for (size_t n = 0; n < COUNT_OF(keywords); ++n)
     name_called(k, keywords[n].name)->syntax = keywords[n].syntax;
 }

@@ -47,4 +47,6 @@ Node* parse_unless(Compiler* k, Value operands);
 Node* parse_cond(Compiler* k, Value operands);
 Node* parse_case(Compiler* k, Value operands);
 Node* parse_guard(Compiler* k, Value operands);
+Node* parse_delay(Compiler* k, Value operands);
+Node* parse_cons_stream(Compiler* k, Value operands);
 Node* parse_quasiquote(Compiler* k, Value operands);

@@ -80,7 +80,8 @@ struct Compiler {
   struct Block* blocks;
   Stream* source;
   const char* source_name;
-  unsigned line;  // of the top-level form
+  unsigned line;        // of the top-level form
+  const Name* keyword;  // of the innermost form, for messages
   unsigned depth;
   bool is_in_library;
   Variable* newest;  // in scope

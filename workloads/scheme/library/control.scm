@@ -1,4 +1,4 @@
-;;; Continuations, multiple values and errors.
+;;; Continuations, multiple values, promises and errors.
 
 ;; Each thread has a pair: its handlers, and the (before . after) of each dynamic-wind that it is in.
 (define (%state) (or (%dynamic-state) (%dynamic-state (cons '() '()))))
@@ -37,6 +37,15 @@
                 (%resume stack (apply values results))))))
 (define call-with-current-continuation call/cc)
 
+(define (exit . status) (%rewind '()) (%exit (%optional status #t)))
+
+(define-record-type promise (%delay thunk) promise? (thunk %thunk %set-thunk!) (value %value %set-value!))
+(define (force promise)
+  (when (%thunk promise)
+    (let ((value ((%thunk promise))))
+      (when (%thunk promise) (%set-value! promise value) (%set-thunk! promise #f))))
+  (%value promise))
+
 (define-record-type error
   (%make-error place message irritants)
   error-object?
@@ -60,18 +69,21 @@
         (%with-handlers (cdr handlers) (lambda () (then ((car handlers) condition)))))))
 (define (raise-continuable condition) (%handle condition (lambda (result) result)))
 (define (raise condition)
-  (%handle condition (lambda (result) (error "a handler returned from" condition))))
+  (%handle condition (lambda (result) (error (string-append "a handler returned from this: " (%describe condition))))))
 (define (error message . irritants) (raise (%make-error (%where) message irritants)))
+(define (assert truth) (unless truth (error "an assertion has failed")))
 (define (%primitive-error place message irritants) (raise (%make-error place message irritants)))
 
-;; `clauses` runs where the guard is. If none applies, the condition is raised again from there.
+;; `clauses` runs where the guard is. If none applies, the condition goes on from where it was raised.
 (define (%guard body clauses)
   ((call/cc
     (lambda (leave)
-      (with-exception-handler
-       (lambda (condition)
-         (leave (lambda () (clauses condition (lambda () (raise-continuable condition))))))
-       (lambda () (let ((result (body))) (lambda () result))))))))
+      (define (handle condition)
+        ((call/cc
+          (lambda (back)
+            (define (raise-again) (back (lambda () (raise-continuable condition))))
+            (leave (lambda () (clauses condition raise-again)))))))
+      (with-exception-handler handle (lambda () (let ((result (body))) (lambda () result))))))))
 
 ;; It gives up after some hundred pieces, since an irritant may be huge or cyclic.
 (define (%describe condition)
@@ -80,8 +92,8 @@
      (lambda (enough)
        (define (emit text)
          (set! count (+ count 1))
-         (set! pieces (cons (if (< count 200) text " ...") pieces))
-         (unless (< count 200) (enough #f)))
+         (set! pieces (cons (if (< count 400) text "...") pieces))
+         (unless (< count 400) (enough #f)))
        (define (emit-each items) (for-each (lambda (x) (emit " ") (%print x #t emit)) items))
        (cond ((error? condition)
               (%print (error-object-message condition) #f emit)

@@ -1,33 +1,41 @@
-;;; Hash tables, with the names of SRFI 69. An entry of a strong table is a pair, and its keys are
-;;; compared with equal?. An entry of a weak table is an ephemeron, and its keys are compared with eq?.
+;;; Hash tables, with the names of SRFI 69. An entry of a strong table is a pair. An entry of a weak
+;;; one is an ephemeron, whose key is compared with eq?.
 
 (define-record-type hash-table
-  (%make-table weak? buckets count)
+  (%make-table weak? same? buckets count)
   hash-table?
   (weak? %weak?)
+  (same? %same?)
   (buckets %buckets %set-buckets!)
   (count %count %set-count!))  ; with entries whose keys have died
 
-(define (make-hash-table . ignored) (%make-table #f (make-vector 8 '()) 0))
-(define (make-weak-hash-table) (%make-table #t (make-vector 8 '()) 0))
+(define (make-hash-table . options)
+  (let ((same? (%optional options equal?)))
+    (unless (memq same? (list equal? eqv? eq? string=? =))
+      (error "a table compares its keys with equal?, eqv?, eq?, string=? or ="))
+    (%make-table #f same? (make-vector 8 '()) 0)))
+(define (make-weak-hash-table) (%make-table #t eq? (make-vector 8 '()) 0))
 
-;; Of a large structure it looks only at the first few parts.
+;; Of a large or cyclic structure it looks only at the first parts.
 (define (hash x)
-  (let walk ((x x) (depth 4))
-    (cond ((vector? x) (walk (vector->list (vector-copy x 0 (min 8 (vector-length x)))) depth))
-          ((not (pair? x)) (%hash-atom x))
-          ((= depth 0) 0)
-          (else (do ((rest x (cdr rest))
-                     (n 0 (+ n 1))
-                     (total 0 (hash-combine total (walk (car rest) (- depth 1)))))
-                    ((or (= n 8) (not (pair? rest)))
-                     (if (pair? rest) total (hash-combine total (walk rest (- depth 1))))))))))
+  (let ((parts-left 256))
+    (let walk ((x x) (total 0))
+      (set! parts-left (- parts-left 1))
+      (cond ((< parts-left 0) total)
+            ((pair? x) (walk (cdr x) (walk (car x) (+ total 1))))
+            ((vector? x) (do ((i 0 (+ i 1)) (total (+ total (vector-length x)) (walk (vector-ref x i) total)))
+                             ((or (= i (vector-length x)) (< parts-left 0)) total)))
+            (else (hash-combine total (%hash-atom x)))))))
 
 (define (%bucket-index table key)
-  (remainder (if (%weak? table) (%hash-identity key) (hash key)) (vector-length (%buckets table))))
+  (let ((same? (%same? table)))
+    (remainder (cond ((or (eq? same? eq?) (eq? same? eqv?)) (%hash-identity key))
+                     ((eq? same? =) (%hash-atom (inexact key)))
+                     (else (hash key)))
+               (vector-length (%buckets table)))))
 
 (define (%has-key? table entry key)
-  (if (%weak? table) (%ephemeron-has-key? entry key) (equal? (car entry) key)))
+  (if (%weak? table) (%ephemeron-has-key? entry key) ((%same? table) (car entry) key)))
 
 ;; The part of the key's bucket that starts with its entry.
 (define (%entries-from table key)
@@ -95,6 +103,18 @@
         (else (error "the table has no key" key))))
 (define (hash-table-update!/default table key change default)
   (hash-table-set! table key (change (hash-table-ref/default table key default))))
+(define (hash-table-update! table key change . otherwise)
+  (hash-table-set! table key (change (apply hash-table-ref table key otherwise))))
+(define (hash-table-fold table f total)
+  (fold (lambda (pair total) (f (car pair) (cdr pair) total)) total (hash-table->alist table)))
+(define (alist->hash-table pairs . options)
+  (let ((table (apply make-hash-table options)))
+    (for-each (lambda (pair) (hash-table-set! table (car pair) (cdr pair))) (reverse pairs))
+    table))
+(define (hash-table-copy table . ignored)
+  (let ((copy (%make-table (%weak? table) (%same? table) (make-vector 8 '()) 0)))
+    (hash-table-walk table (lambda (key value) (hash-table-set! copy key value)))
+    copy))
 (define (hash-table-keys table) (%map car (hash-table->alist table)))
 (define (hash-table-values table) (%map cdr (hash-table->alist table)))
 (define (hash-table-walk table visit)

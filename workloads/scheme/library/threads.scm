@@ -36,6 +36,7 @@
 (define-record-type thread (%make-thread results) thread? (results %results))
 
 (define (spawn thunk)
+  (unless (procedure? thunk) (error "spawn needs a procedure, and was given" thunk))
   (let ((results (make-channel)))
     (%spawn (lambda () (channel-send! results (thunk))))
     (%make-thread results)))

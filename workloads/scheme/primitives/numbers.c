@@ -46,21 +46,33 @@ Value arithmetic(Context* c, Operation operation, Value x, Value y) {
   return new_integer(c, result);
 }
 
+static int64_t whole_number_of(Context* c, Value value) {
+  if (is_exact(value)) return integer_in(value);
+  const double real = real_of(c, value);
+  if (real != floor(real) || fabs(real) >= 0x1p63) refuse(c, value, "a whole number of 64 bits");
+  return (int64_t)real;
+}
+
 static lldiv_t divide_integers(Context* c, const Value* x) {
-  const int64_t left = integer_of(c, x[0]);
-  const int64_t right = integer_of(c, x[1]);
+  const int64_t left = whole_number_of(c, x[0]);
+  const int64_t right = whole_number_of(c, x[1]);
   if (right == 0) raise_error(c, TESSERA_NULL, "division by zero");
   if (right == -1 && left == INT64_MIN) overflow(c);
   return (lldiv_t){left / right, left % right};
 }
 
-PRIMITIVE(quotient) { return new_integer(c, divide_integers(c, x).quot); }
-PRIMITIVE(truncated_remainder) { return new_integer(c, divide_integers(c, x).rem); }
+/// Exact if both arguments are.
+static Value whole_result(Context* c, const Value* x, int64_t n) {
+  return is_exact(x[0]) && is_exact(x[1]) ? new_integer(c, n) : new_real(c, (double)n);
+}
+
+PRIMITIVE(quotient) { return whole_result(c, x, divide_integers(c, x).quot); }
+PRIMITIVE(truncated_remainder) { return whole_result(c, x, divide_integers(c, x).rem); }
 
 PRIMITIVE(modulo) {
   const int64_t rest = divide_integers(c, x).rem;
-  const int64_t divisor = integer_in(x[1]);
-  return new_integer(c, rest != 0 && (rest < 0) != (divisor < 0) ? rest + divisor : rest);
+  const int64_t divisor = whole_number_of(c, x[1]);
+  return whole_result(c, x, rest != 0 && (rest < 0) != (divisor < 0) ? rest + divisor : rest);
 }
 
 PRIMITIVE(divide) {
@@ -71,12 +83,7 @@ PRIMITIVE(divide) {
 PRIMITIVE(exact_integer_p) { return boolean(is_exact(x[0])); }
 PRIMITIVE(inexact) { return new_real(c, real_of(c, x[0])); }
 
-PRIMITIVE(exact) {
-  if (is_exact(x[0])) return x[0];
-  const double real = real_of(c, x[0]);
-  if (real != floor(real) || fabs(real) >= 0x1p63) refuse(c, x[0], "a whole number of 64 bits");
-  return new_integer(c, (int64_t)real);
-}
+PRIMITIVE(exact) { return new_integer(c, whole_number_of(c, x[0])); }
 
 #define ROUNDING(name, function) \
   PRIMITIVE(name) { return is_exact(x[0]) ? x[0] : new_real(c, function(real_of(c, x[0]))); }
@@ -93,6 +100,8 @@ REAL_FUNCTION(log)
 REAL_FUNCTION(sin)
 REAL_FUNCTION(cos)
 REAL_FUNCTION(tan)
+REAL_FUNCTION(asin)
+REAL_FUNCTION(acos)
 
 PRIMITIVE(real_atan) {
   return new_real(c, atan2(real_of(c, x[0]), count == 2 ? real_of(c, x[1]) : 1));
@@ -158,10 +167,12 @@ const Primitive number_primitives[] = {
     {"%sqrt", 1, 1, real_sqrt},
     {"%pow", 2, 2, real_pow},
     {"exp", 1, 1, real_exp},
-    {"log", 1, 1, real_log},
+    {"%log", 1, 1, real_log},
     {"sin", 1, 1, real_sin},
     {"cos", 1, 1, real_cos},
     {"tan", 1, 1, real_tan},
+    {"asin", 1, 1, real_asin},
+    {"acos", 1, 1, real_acos},
     {"atan", 1, 2, real_atan},
     {"hash-combine", 2, 2, hash_combine},
     {"number->string", 1, 2, number_to_string},

@@ -4,8 +4,8 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-#include <tessera/workloads/scheme/lexer.h>
 #include <tessera/workloads/scheme/primitives/primitives.h>
 #include <tessera/workloads/scheme/reader.h>
 
@@ -38,9 +38,14 @@ static void finish(Context* c, Stream* stream, bool went_well) {
               stream->name);
 }
 
-static Value open_file(Context* c, Value name, bool is_output) {
+static const char* path_in(Context* c, Value name) {
   const char* const path = native_text(c, name);
   if (strlen(path) != c->buffer.length) refuse(c, name, "a name with no null in it");
+  return path;
+}
+
+static Value open_file(Context* c, Value name, bool is_output) {
+  const char* const path = path_in(c, name);
   Stream* const stream = open_file_stream(c->thread, path, is_output);
   if (stream == NULL) raise_error(c, TESSERA_NULL, "cannot open %s: %m", path);
   return port_around(c, stream);
@@ -54,6 +59,14 @@ PRIMITIVE(standard_port) { return port_around(c, standard_stream((int)fixnum_in(
 PRIMITIVE(open_input_string) {
   const char* const text = native_text(c, x[0]);
   return port_around(c, open_input_text(c->thread, text, c->buffer.length));
+}
+
+PRIMITIVE(file_exists_p) { return boolean(access(path_in(c, x[0]), F_OK) == 0); }
+
+PRIMITIVE(delete_file) {
+  const char* const path = path_in(c, x[0]);
+  if (remove(path) != 0) raise_error(c, TESSERA_NULL, "cannot delete %s: %m", path);
+  return UNSPECIFIED;
 }
 
 PRIMITIVE(port_p) { return boolean(has_tag(x[0], TAG_PORT)); }
@@ -87,7 +100,11 @@ PRIMITIVE(write_string) {
   const char* const text = native_text(c, x[0]);
   const size_t length = c->buffer.length;
   lock_stream(c->thread, stream);
-  finish(c, stream, stream->file != NULL && fwrite(text, 1, length, stream->file) == length);
+  const bool went_well = stream->file != NULL && fwrite(text, 1, length, stream->file) == length;
+  const size_t growth = went_well && stream->is_text ? length : 0;
+  stream->reported_bytes += growth;
+  finish(c, stream, went_well);
+  if (growth != 0) tessera_add_external_memory(c->thread, growth);
   return UNSPECIFIED;
 }
 
@@ -104,11 +121,9 @@ PRIMITIVE(read_char) {
   Stream* const stream = stream_for(c, x[0], false);
   const bool peeks = x[1] != FALSE;
   lock_stream(c->thread, stream);
-  const int byte = stream->file != NULL ? next_byte(stream) : EOF;
-  if (peeks && byte != EOF) {
-    ungetc(byte, stream->file);
-    if (byte == '\n') --stream->line;
-  }
+  const int byte = stream->file != NULL ? getc(stream->file) : EOF;
+  if (peeks && byte != EOF) ungetc(byte, stream->file);
+  if (!peeks && byte == '\n') ++stream->line;
   finish(c, stream, stream->file != NULL && !ferror(stream->file));
   return byte == EOF ? END_OF_FILE : character(byte);
 }
@@ -125,6 +140,8 @@ const Primitive port_primitives[] = {
     {"open-input-string", 1, 1, open_input_string},
     {"open-output-string", 0, 0, open_output_string},
     {"%standard-port", 1, 1, standard_port},
+    {"file-exists?", 1, 1, file_exists_p},
+    {"delete-file", 1, 1, delete_file},
     {"port?", 1, 1, port_p},
     {"output-port?", 1, 1, output_port_p},
     {"eof-object", 0, 0, eof_object},

@@ -130,16 +130,14 @@ PRIMITIVE(command_line) {
 }
 
 PRIMITIVE(exit_program) {
-  const bool is_plain = count == 0 || x[0] == TRUE || x[0] == FALSE;
-  abandon(c, SCHEME_EXITED, is_plain ? count != 0 && x[0] == FALSE : (int)index_in(c, x[0], 256),
-          "");
+  abandon(c, SCHEME_EXITED, is_exact(x[0]) ? (int)(integer_in(x[0]) & 255) : x[0] == FALSE, "");
 }
 
 PRIMITIVE(fail) { abandon(c, SCHEME_FAILED, 0, native_text(c, x[0])); }
 
 PRIMITIVE(where) {
   char place[256];
-  describe_place(c, place, sizeof place);
+  describe_place(c, false, place, sizeof place);
   return new_string(c, place, strlen(place));
 }
 
@@ -158,7 +156,7 @@ const Primitive system_primitives[] = {
     {"current-second", 0, 0, current_second},
     {"collect-garbage", 0, 0, collect_garbage},
     {"command-line", 0, 0, command_line},
-    {"exit", 0, 1, exit_program},
+    {"%exit", 1, 1, exit_program},
     {"%fail", 1, 1, fail},
     {"%where", 0, 0, where},
     {"%dynamic-state", 0, 1, dynamic_state},

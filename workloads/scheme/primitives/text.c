@@ -16,9 +16,9 @@ static unsigned char byte_of(Context* c, Value value) {
 }
 
 const char* native_text(Context* c, Value string) {
+  string_of(c, string);
   c->buffer.length = 0;
-  if (!append_bytes(&c->buffer, bytes_of(string_of(c, string)), tessera_length(string)))
-    out_of_memory(c);
+  if (!append_bytes(&c->buffer, bytes_of(string), tessera_length(string))) out_of_memory(c);
   return c->buffer.bytes;
 }
 
@@ -83,6 +83,7 @@ PRIMITIVE(string_append) {
 
 /// Below, at or above zero.
 PRIMITIVE(string_compare) {
+  c->who = "a comparison of strings";
   const size_t left = tessera_length(string_of(c, x[0]));
   const size_t right = tessera_length(string_of(c, x[1]));
   const int order = memcmp(bytes_of(x[0]), bytes_of(x[1]), left < right ? left : right);

@@ -39,7 +39,8 @@
                      (cons (cons (vector-ref tree 0) (vector-ref tree 1))
                            (range (vector-ref tree 3) low high following))))))
 
-(define (take items n) (if (or (= n 0) (null? items)) '() (cons (car items) (take (cdr items) (- n 1)))))
+(define (newest items n)
+  (if (or (= n 0) (null? items)) '() (cons (car items) (newest (cdr items) (- n 1)))))
 
 ;; An account is a list of its latest payments, each (number . amount).
 (define (balance account) (fold-left (lambda (sum payment) (+ sum (cdr payment))) 0 account))
@@ -49,10 +50,10 @@
 (define (serve session requests)
   (let next ((tree (car (versions session))) (requests requests) (answers '()))
     (if (null? requests)
-        (begin (set-versions! session (cons tree (take (versions session) 7))) answers)
+        (begin (set-versions! session (cons tree (newest (versions session) 7))) answers)
         (let ((key (cadr (car requests))))
           (case (caar requests)
-            ((pay) (next (insert tree key (cons (caddr (car requests)) (take (lookup tree key) 7)))
+            ((pay) (next (insert tree key (cons (caddr (car requests)) (newest (lookup tree key) 7)))
                          (cdr requests)
                          answers))
             ((report) (next tree
