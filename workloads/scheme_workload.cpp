@@ -89,7 +89,7 @@ class Scheme final : public Workload {
 
 const WorkloadKind kScheme{"scheme",
                            "a Scheme interpreter: rewriting, parsing and a threaded server",
-                           600,
+                           300,
                            384_MiB,
                            create<Scheme>,
                            false};

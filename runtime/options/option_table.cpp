@@ -21,7 +21,7 @@ std::deque<OptionRow> heap_rows() {
       {"initial-heap", &HeapOptions::initial_size, "SIZE",
        "Start at this size, and follow the live data between it and the bound", "-Xms", true},
       {"headroom", &HeapOptions::headroom, "N",
-       "A heap that grows keeps room for N% of its live data (default: 100)"},
+       "A heap that grows keeps room for N% of its live data, or more if small (default: 100)"},
       {"shrink-interval", &HeapOptions::shrink_interval, "TIME",
        "A heap that has grown looks for garbage after this long without a trace (default: 5s)"},
       {"region-size", &HeapOptions::region_size, "SIZE",

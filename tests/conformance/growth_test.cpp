@@ -50,7 +50,7 @@ TEST_P(Reclaiming, GarbageAloneDoesNotMakeAHeapGrow) {
 
 TEST_P(Reclaiming, AHeapGrowsWithItsLiveDataAndGivesItsPagesBack) {
   constexpr std::size_t kLive = 24_MiB;
-  TestHeap t{GetParam(), kLimit, {.initial_size = kInitial}};
+  TestHeap t{GetParam(), kLimit, {.initial_size = kInitial, .headroom = 30}};
   Local hoard{t.m, new_hoard(t.m, kLive)};
   EXPECT_GT(t.heap.memory().size, kLive);
   EXPECT_LT(static_cast<double>(t.heap.memory().size),

@@ -15,11 +15,14 @@ struct HeapSituation {
 };
 
 /// Room in proportion to the live data keeps the cost of tracing constant for each byte allocated.
-/// Waste comes out of that room, but may take only half of it.
+/// A small heap gets up to three times as much, which costs little memory and lets more objects die
+/// young. Waste comes out of the room, but must leave a third of it.
 inline double next_heap_size(const HeapSituation& situation) {
-  const double room = situation.live * situation.headroom;
+  constexpr double kSmallHeap = 128 << 20;
+  const double room =
+      situation.headroom * std::max(situation.live, std::min(3 * situation.live, kSmallHeap));
   return std::max(situation.live + room,
-                  situation.occupied + std::max(room / 2, situation.least_room));
+                  situation.occupied + std::max(room / 3, situation.least_room));
 }
 
 /// Only a trace can show that the live data has fallen, and a program that has stopped filling its

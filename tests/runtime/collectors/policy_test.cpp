@@ -279,10 +279,11 @@ TEST(OldSelection, APolicyThatInventsARegionIsStopped) {
   EXPECT_DEATH(choose_batches(inventive, {{0, 10}}, {}, {}), "no candidate");
 }
 
-TEST(HeapGrowth, RoomFollowsTheLiveDataAndWasteTakesHalfOfItAtMost) {
-  EXPECT_EQ(next_heap_size({.live = 100, .occupied = 120}), 200);
-  EXPECT_EQ(next_heap_size({.live = 100, .occupied = 190}), 240);
-  EXPECT_EQ(next_heap_size({.live = 100, .occupied = 100, .headroom = 0.5}), 150);
+TEST(HeapGrowth, RoomFollowsTheLiveDataAndWasteLeavesAThirdOfIt) {
+  EXPECT_EQ(next_heap_size({.live = 3e9, .occupied = 4e9}), 6e9);
+  EXPECT_EQ(next_heap_size({.live = 3e9, .occupied = 5.5e9}), 6.5e9);
+  EXPECT_EQ(next_heap_size({.live = 3e9, .occupied = 3e9, .headroom = 0.5}), 4.5e9);
+  EXPECT_EQ(next_heap_size({.live = 1e7, .occupied = 1e7}), 4e7) << "a small heap";
   EXPECT_EQ(next_heap_size({.live = 1, .occupied = 2, .least_room = 8}), 10);
 }
 
