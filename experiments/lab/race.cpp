@@ -22,24 +22,33 @@ std::vector<Standing> Race::decide() {
   search();
   // The leaders owe part of their lead to luck, so only fresh runs can judge them. If they all
   // fail there, the next ones get their turn.
-  while (!leaders().empty() &&
-         std::ranges::count(runners_, Standing::best, &Runner::standing) == 0) {
-    std::vector<std::size_t> finalists = leaders();
-    finalists.resize(std::min<std::size_t>(finalists.size(), 2));
-    if (incumbent_ < runners_.size() && runners_[incumbent_].standing != Standing::failed &&
-        std::ranges::count(finalists, incumbent_) == 0) {
-      finalists.push_back(incumbent_);
-    }
-    confirm(finalists);
-    if (!leaders().empty() || std::ranges::count(runners_, Standing::best, &Runner::standing) != 0)
-      continue;
-    for (Runner& runner : runners_) {
-      if (runner.standing != Standing::failed) runner.standing = Standing::tied;
-    }
+  const auto has_winner = [&] {
+    return std::ranges::count(runners_, Standing::best, &Runner::standing) != 0;
+  };
+  while (!has_winner() && !leaders().empty()) {
+    confirm(finalists());
+    if (!has_winner() && leaders().empty()) recall_the_beaten();
   }
   std::vector<Standing> standings(runners_.size());
   std::ranges::transform(runners_, standings.begin(), &Runner::standing);
   return standings;
+}
+
+/// The first two, and the incumbent.
+std::vector<std::size_t> Race::finalists() const {
+  std::vector<std::size_t> chosen = leaders();
+  chosen.resize(std::min<std::size_t>(chosen.size(), 2));
+  if (incumbent_ < runners_.size() && runners_[incumbent_].standing != Standing::failed &&
+      std::ranges::count(chosen, incumbent_) == 0) {
+    chosen.push_back(incumbent_);
+  }
+  return chosen;
+}
+
+void Race::recall_the_beaten() {
+  for (Runner& runner : runners_) {
+    if (runner.standing != Standing::failed) runner.standing = Standing::tied;
+  }
 }
 
 void Race::search() {

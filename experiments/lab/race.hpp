@@ -42,6 +42,8 @@ class Race {
     Standing standing = Standing::tied;
   };
 
+  std::vector<std::size_t> finalists() const;
+  void recall_the_beaten();
   void search();
   void drop_losers();
   void confirm(std::vector<std::size_t> finalists);
