@@ -16,7 +16,7 @@ endif()
 set(staged ${PROJECT_BINARY_DIR}/to_install)
 set(cmake_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Tessera)
 configure_file(cmake/installed_config.cmake.in ${staged}/TesseraConfig.cmake @ONLY)
-# The inline code knows the runtime's layout, so a program needs the very version that it was built for.
+# The inline code knows the runtime's layout, so a program needs the minor version that it was built for.
 write_basic_package_version_file(${staged}/TesseraConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(FILES ${staged}/TesseraConfig.cmake ${staged}/TesseraConfigVersion.cmake DESTINATION ${cmake_folder})
 install(EXPORT Tessera NAMESPACE Tessera:: FILE TesseraTargets.cmake DESTINATION ${cmake_folder})

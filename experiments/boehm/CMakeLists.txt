@@ -4,8 +4,11 @@ if(NOT BOEHM_LIBRARY OR TESSERA_SANITIZE)
   return()
 endif()
 
-add_executable(scheme_boehm EXCLUDE_FROM_ALL ${SCHEME_SOURCES} ${SCHEME_MAIN} monitors.cpp objects.cpp threads.cpp)
+add_library(scheme_for_boehm OBJECT EXCLUDE_FROM_ALL ${SCHEME_SOURCES} ${SCHEME_MAIN})
+set_target_properties(scheme_for_boehm PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # they are listed already
+target_include_directories(scheme_for_boehm PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${TESSERA_INCLUDE_DIR})
+compile_as_scheme(scheme_for_boehm)
+
+add_executable(scheme_boehm EXCLUDE_FROM_ALL monitors.cpp objects.cpp threads.cpp)
 set_target_properties(scheme_boehm PROPERTIES OUTPUT_NAME scheme-boehm)
-target_include_directories(scheme_boehm PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${TESSERA_INCLUDE_DIR})
-target_link_libraries(scheme_boehm PRIVATE ${BOEHM_LIBRARY} Threads::Threads m)
-compile_as_scheme(scheme_boehm)
+target_link_libraries(scheme_boehm PRIVATE scheme_for_boehm ${BOEHM_LIBRARY} Threads::Threads m)

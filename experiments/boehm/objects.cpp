@@ -54,7 +54,8 @@ void boehm_finalize_later(tessera_thread* /*thread*/, tessera_ref object,
 tessera_status tessera_define_record(const tessera_record_description* description,
                                      tessera_record_type* type) {
   static tessera_ref low_bits = 0;
-  if (description->size > BOEHM_GRANULE || (low_bits += 2) >= BOEHM_GRANULE)
+  low_bits += 2;
+  if (description->size > BOEHM_GRANULE || low_bits >= BOEHM_GRANULE)
     return TESSERA_INVALID_ARGUMENT;
   boehm_record_tags[low_bits] = static_cast<unsigned char>(description->tag);
   *type = {low_bits, description->finalizer};

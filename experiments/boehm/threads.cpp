@@ -13,7 +13,6 @@
 
 bool boehm_wants_stop = false;
 
-// NOLINTBEGIN(readability-identifier-naming): the C header names these
 struct tessera_scanner {
   tessera_scan scan;
   void* data;
@@ -23,7 +22,6 @@ struct tessera_global {
   tessera_ref value;
   tessera_scanner* scanner = nullptr;
 };
-// NOLINTEND(readability-identifier-naming)
 
 namespace {
 

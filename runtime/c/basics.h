@@ -9,6 +9,8 @@
 
 #include <tessera/config.h>
 
+// NOLINTBEGIN(modernize-*): this is C
+
 #ifdef __cplusplus
 #define TESSERA_API extern "C" __attribute__((visibility("default")))
 #else
@@ -66,3 +68,5 @@ typedef struct tessera_thread {
   tessera_ref** private_roots_top;
   const tessera_ref* private_roots_end;
 } tessera_thread;
+
+// NOLINTEND(modernize-*)

@@ -5,6 +5,8 @@
 
 #include <tessera/runtime/c/objects.h>
 
+// NOLINTBEGIN(modernize-*): this is C
+
 /// A string is an array of bytes, with no terminator.
 TESSERA_API tessera_ref tessera_new_string(tessera_thread* thread, const char* text, size_t length);
 /// The one string with this text, which must not be changed. It goes when nothing refers to it.
@@ -49,3 +51,5 @@ TESSERA_API tessera_status tessera_static_reference(tessera_ref type, const char
                                                     tessera_ref** slot);
 TESSERA_API tessera_status tessera_static_number(tessera_ref type, const char* name,
                                                  uint64_t** number);
+
+// NOLINTEND(modernize-*)

@@ -4,6 +4,8 @@
 
 #include <tessera/runtime/c/basics.h>
 
+// NOLINTBEGIN(modernize-*): this is C
+
 /// `flags` are those of docs/options.md, such as "--heap 1G --pause-goal 5ms", or null for none.
 /// TESSERA_OPTIONS overrides them.
 TESSERA_API tessera_status tessera_heap_create(const char* flags, tessera_heap** heap);
@@ -19,12 +21,13 @@ TESSERA_API tessera_heap* tessera_heap_of(const tessera_thread* thread);
 
 TESSERA_API void tessera_private_poll(tessera_thread* thread);
 
-/// Lets a pause go ahead. Long loops that do not allocate must call it. An interpreter can ask the
-/// first of these, which does not collect, and bring its roots up to date only if that is true.
+/// Whether tessera_poll has anything to do. It does not collect, so an interpreter can bring its
+/// roots up to date only if it is true.
 TESSERA_INLINE bool tessera_should_poll(const tessera_thread* thread) {
   return TESSERA_CHECKED || __atomic_load_n(thread->private_limit, __ATOMIC_RELAXED) == 0;
 }
 
+/// Lets a pause go ahead. Long loops that do not allocate must call it.
 TESSERA_INLINE void tessera_poll(tessera_thread* thread) {
   if (TESSERA_UNLIKELY(tessera_should_poll(thread))) tessera_private_poll(thread);
 }
@@ -45,11 +48,13 @@ typedef enum tessera_collection {
 
 TESSERA_API tessera_status tessera_collect(tessera_thread* thread, tessera_collection collection);
 
-/// Memory that managed objects hold outside the heap, which brings collections forward. The first
-/// may wait for finalizers. The second is for any thread.
+/// Memory that managed objects hold outside the heap, which brings collections forward. Adding may
+/// wait for finalizers. Any thread may remove.
 TESSERA_API tessera_status tessera_add_external_memory(tessera_thread* thread, size_t bytes);
 TESSERA_API tessera_status tessera_remove_external_memory(tessera_heap* heap, size_t bytes);
 
 /// Lets heaps that are made from now on have more GC workers than there are cores. It binds every
 /// user of oneTBB in the process. Zero takes it back.
 TESSERA_API tessera_status tessera_set_worker_limit(unsigned workers);
+
+// NOLINTEND(modernize-*)

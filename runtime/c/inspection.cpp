@@ -7,7 +7,6 @@
 using namespace tessera;
 using namespace tessera::c;
 
-// NOLINTNEXTLINE(readability-identifier-naming): the C header names it
 struct tessera_listener final : Listener {
   tessera_listener(Events& events, tessera_on_delay on_delay, void* data)
       : events_{events}, on_delay_{on_delay}, data_{data} {
@@ -51,7 +50,7 @@ tessera_statistics tessera_heap_statistics(const tessera_heap* heap) {
     const ClassCounts classes = own.classes();
     return tessera_statistics{.used_bytes = memory.used,
                               .size_bytes = memory.size,
-                              .limit_bytes = own.options().size,
+                              .bound_bytes = own.options().size,
                               .touched_bytes = memory.touched,
                               .external_bytes = memory.external,
                               .region_bytes = own.options().region_size,

@@ -4,10 +4,12 @@
 
 #include <tessera/runtime/c/basics.h>
 
+// NOLINTBEGIN(modernize-*): this is C
+
 typedef struct tessera_statistics {
   size_t used_bytes;      // in regions that hold objects, dead or alive
   size_t size_bytes;      // what the heap may fill before it collects or grows
-  size_t limit_bytes;     // what it may grow to
+  size_t bound_bytes;     // what it may grow to
   size_t touched_bytes;   // what has been used, and not given back to the system since
   size_t external_bytes;  // what the host has reported
   size_t region_bytes;
@@ -37,15 +39,17 @@ TESSERA_API tessera_status tessera_add_listener(tessera_heap* heap, tessera_on_d
                                                 void* data, tessera_listener** listener);
 TESSERA_API void tessera_remove_listener(tessera_listener* listener);
 
-/// Each stops the world, and gives lines of text for you to `free`. The first is the shortest path
-/// from a root, and is empty for garbage. The second has a line for each type that has live
-/// objects: their bytes, their number and its name, with the most bytes first.
+/// Stops the world, and gives a shortest path from a root, as text for you to `free`. It is empty
+/// for garbage.
 TESSERA_API tessera_status tessera_why_alive(tessera_thread* thread, tessera_ref object,
                                              char** text);
+/// Likewise a line for each type that has live objects: their bytes, their number and its name.
 TESSERA_API tessera_status tessera_live_histogram(tessera_thread* thread, char** text);
 
-/// These tell the laboratory what to measure, and none collects. The first records one request of
-/// the program. The others are for any thread.
+/// Records one request of the program, for the laboratory. It does not collect.
 TESSERA_API tessera_status tessera_record_request(tessera_thread* thread, int64_t due, int64_t end);
+/// The laboratory measures what lies between these two. Any thread may call them.
 TESSERA_API tessera_status tessera_end_warmup(tessera_heap* heap);
 TESSERA_API tessera_status tessera_end_measurement(tessera_heap* heap);
+
+// NOLINTEND(modernize-*)

@@ -50,7 +50,7 @@ tessera_ref tessera_private_new(tessera_thread* thread, uint32_t id, size_t leng
   return result_of([&] {
     const TypeId type{id};
     require(type != TypeId::none, "this type has not been defined");
-    require(count <= TESSERA_MOST_VALUES, "a new object takes 4096 values at most");
+    require(count <= TESSERA_MAX_INITIAL_VALUES, "a new object takes 4096 values at most");
     require(count == 0 || begins_with_slots(type, length, count),
             "the new object does not begin with a slot for each value");
     Mutator& m = mutator_of(thread);

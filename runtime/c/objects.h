@@ -4,8 +4,10 @@
 
 #include <tessera/runtime/c/basics.h>
 
-/// A type's tag is a number of your choice to switch on, from TESSERA_FIRST_TAG to 255. Types may
-/// share one. The runtime's own objects have those below.
+// NOLINTBEGIN(modernize-*): this is C
+
+/// A type's tag is a number of your choice to switch on: 0 if you need none, or from
+/// TESSERA_FIRST_TAG to 255. Types may share one. The runtime's own objects have those below.
 enum {
   TESSERA_TAG_OTHER,
   TESSERA_TAG_STRING,
@@ -40,17 +42,20 @@ typedef struct tessera_record_description {
   void* finalizer_data;
 } tessera_record_description;
 
-/// A type serves every heap, and lasts as long as the process. Each size is stored plus one, so
-/// that zero wraps round to a size that never fits and sends an allocation down the slow path.
+/// A type serves every heap, and lasts as long as the process. `private_size` is its size plus one.
+/// It is zero for a type that is undefined or has a finalizer, which sends each allocation down the
+/// slow path.
 typedef struct tessera_record_type {
   uint32_t private_id;
-  uint32_t private_size;
+  uint16_t private_size;
+  uint16_t private_leading_slots;
 } tessera_record_type;
 
 typedef struct tessera_array_type {
   uint32_t private_id;
   uint32_t private_size;
   uint32_t private_element_size;
+  bool private_has_slots;
 } tessera_array_type;
 
 TESSERA_API tessera_status tessera_define_record(const tessera_record_description* description,
@@ -75,34 +80,37 @@ TESSERA_INLINE uint32_t tessera_private_id_of(tessera_ref object) {
                     TESSERA_PRIVATE_TYPE_SHIFT);
 }
 
+/// The value must be an object, as for the two tests of type: ask tessera_is_object first.
 TESSERA_INLINE unsigned tessera_tag(tessera_ref object) {
   return tessera_private_tags[tessera_private_id_of(object)];
 }
 
 /// To test an object for one type, these are quicker than its tag.
-TESSERA_INLINE bool tessera_is_record(tessera_ref object, tessera_record_type type) {
+TESSERA_INLINE bool tessera_has_record_type(tessera_ref object, tessera_record_type type) {
   return tessera_private_id_of(object) == type.private_id;
 }
 
-TESSERA_INLINE bool tessera_is_array(tessera_ref object, tessera_array_type type) {
+TESSERA_INLINE bool tessera_has_array_type(tessera_ref object, tessera_array_type type) {
   return tessera_private_id_of(object) == type.private_id;
 }
 
-/// These three are for arrays.
+/// Of an array.
 TESSERA_INLINE size_t tessera_length(tessera_ref array) {
   return *(const tessera_ref*)tessera_address(array);
 }
 
+/// Of an array of references.
 TESSERA_INLINE tessera_ref* tessera_slots(tessera_ref array) {
   return (tessera_ref*)tessera_address(array) + 1;
 }
 
+/// Of an array of data.
 TESSERA_INLINE void* tessera_elements(tessera_ref array, size_t element_size) {
   return (char*)tessera_address(array) + (element_size % 8 == 0 ? 8 : sizeof(tessera_ref));
 }
 
-/// Every access to a slot of an object goes through the next four. Loads acquire and stores
-/// release.
+/// Every access to a slot of an object is a load, a store or an exchange of this API. Loads acquire
+/// and stores release.
 TESSERA_INLINE tessera_ref tessera_load(const tessera_ref* slot) {
   return __atomic_load_n(slot, __ATOMIC_ACQUIRE);
 }
@@ -124,7 +132,8 @@ TESSERA_API tessera_ref tessera_exchange(tessera_ref* slot, tessera_ref value);
 TESSERA_API bool tessera_compare_exchange(tessera_ref* slot, tessera_ref* expected,
                                           tessera_ref desired);
 
-enum { TESSERA_MOST_VALUES = 4096 };
+/// The most values that an allocation takes.
+enum { TESSERA_MAX_INITIAL_VALUES = 4096 };
 
 TESSERA_API tessera_ref tessera_private_new(tessera_thread* thread, uint32_t id, size_t length,
                                             const tessera_ref* values, size_t count);
@@ -138,19 +147,19 @@ TESSERA_INLINE tessera_ref tessera_private_bump(tessera_thread* thread, uint32_t
                                                 tessera_ref** payload) {
   const size_t address = *thread->private_cursor;
   *thread->private_cursor = address + size;
-  *payload = (tessera_ref*)(void*)(tessera_private_base + address);
+  *payload = (tessera_ref*)(tessera_private_base + address);
   (*payload)[-1] = (tessera_ref)id << TESSERA_PRIVATE_TYPE_SHIFT;
   __builtin_prefetch((char*)*payload + TESSERA_PRIVATE_PREFETCH);
-  if (address / 4 == 0 || (tessera_ref)(address / 4) == 0) __builtin_unreachable();
+  if ((tessera_ref)(address / 4) == 0) __builtin_unreachable();
   return (tessera_ref)(address / 4);
 }
 
 /// A record that begins with `count` slots, which get the values. The rest of it is zero. The
-/// values need not be roots, and they skip the write barrier.
+/// values need not be roots, and need no tessera_store.
 TESSERA_INLINE tessera_ref tessera_new_with(tessera_thread* thread, tessera_record_type type,
                                             const tessera_ref* values, size_t count) {
-  const size_t size = (uint32_t)(type.private_size - 1);
-  if (TESSERA_UNLIKELY(!tessera_private_fits(thread, size) || count * sizeof(tessera_ref) >= size))
+  const size_t size = (uint32_t)type.private_size - 1;
+  if (TESSERA_UNLIKELY(!tessera_private_fits(thread, size) || count > type.private_leading_slots))
     return tessera_private_new(thread, type.private_id, 0, values, count);
   tessera_ref* payload;
   const tessera_ref object = tessera_private_bump(thread, type.private_id, size, &payload);
@@ -163,14 +172,14 @@ TESSERA_INLINE tessera_ref tessera_new(tessera_thread* thread, tessera_record_ty
 }
 
 /// Likewise, an array of references whose first `count` elements get the values. `count` is
-/// TESSERA_MOST_VALUES at most.
+/// TESSERA_MAX_INITIAL_VALUES at most.
 TESSERA_INLINE tessera_ref tessera_new_array_with(tessera_thread* thread, tessera_array_type type,
                                                   size_t length, const tessera_ref* values,
                                                   size_t count) {
   const size_t size =
       ((uint32_t)(type.private_size - 1) + length * type.private_element_size + 7) / 8 * 8;
   if (TESSERA_UNLIKELY(length > UINT16_MAX || count > length ||
-                       (count != 0 && type.private_element_size != sizeof(tessera_ref)) ||
+                       (count != 0 && !type.private_has_slots) ||
                        size >= thread->private_large_array || !tessera_private_fits(thread, size)))
     return tessera_private_new(thread, type.private_id, length, values, count);
   tessera_ref* payload;
@@ -189,10 +198,10 @@ TESSERA_INLINE tessera_ref tessera_new_array(tessera_thread* thread, tessera_arr
 /// A shallow copy of a record or an array.
 TESSERA_API tessera_ref tessera_clone(tessera_thread* thread, tessera_ref object);
 
-/// Like memmove, between two arrays with the same kind of element. It polls as it goes, as does the
-/// next, which is for an array of references.
+/// Like memmove, between two arrays with the same kind of element. It polls as it goes.
 TESSERA_API tessera_status tessera_copy(tessera_thread* thread, tessera_ref to, size_t to_index,
                                         tessera_ref from, size_t from_index, size_t count);
+/// For an array of references. It polls as it goes.
 TESSERA_API tessera_status tessera_fill(tessera_thread* thread, tessera_ref array, size_t index,
                                         size_t count, tessera_ref value);
 
@@ -201,3 +210,5 @@ TESSERA_API tessera_status tessera_fill(tessera_thread* thread, tessera_ref arra
 TESSERA_API uint64_t tessera_identity_hash(tessera_ref value);
 /// Null for what is no object.
 TESSERA_API const char* tessera_type_name(tessera_ref value);
+
+// NOLINTEND(modernize-*)

@@ -3,7 +3,7 @@
 using namespace tessera;
 using namespace tessera::c;
 
-struct tessera_weak_handle {  // NOLINT(readability-identifier-naming): the C header names it
+struct tessera_weak_handle {
   WeakHandle<Object> handle;
 };
 
@@ -37,6 +37,7 @@ tessera_ref tessera_new_weak(tessera_thread* thread, tessera_ref target, tessera
 }
 
 tessera_ref tessera_new_phantom(tessera_thread* thread, tessera_ref target, tessera_ref queue) {
+  if (status_of([&] { as<ReferenceQueue>(queue, "a queue"); }) != TESSERA_OK) return TESSERA_NULL;
   return new_reference<Phantom<Object>>(thread, target, queue);
 }
 

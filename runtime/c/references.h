@@ -4,8 +4,10 @@
 
 #include <tessera/runtime/c/basics.h>
 
-/// References and their queues are managed objects. `queue` may be TESSERA_NULL. A target that is a
-/// small integer is never cleared.
+// NOLINTBEGIN(modernize-*): this is C
+
+/// References and their queues are managed objects. `queue` may be TESSERA_NULL, except for a
+/// phantom. A target that is a small integer is never cleared.
 TESSERA_API tessera_ref tessera_new_queue(tessera_thread* thread);
 TESSERA_API tessera_ref tessera_new_soft(tessera_thread* thread, tessera_ref target,
                                          tessera_ref queue);
@@ -49,3 +51,5 @@ TESSERA_API tessera_status tessera_wait_for_finalizers(tessera_thread* thread, i
 /// Waits for the one that is running, and skips the rest for good. An attached thread must be
 /// blocking.
 TESSERA_API void tessera_stop_finalizers(tessera_heap* heap);
+
+// NOLINTEND(modernize-*)

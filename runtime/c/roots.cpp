@@ -3,7 +3,6 @@
 using namespace tessera;
 using namespace tessera::c;
 
-// NOLINTBEGIN(readability-identifier-naming): the C header names these
 struct tessera_scanner {
   HostRoots roots;
 };
@@ -15,7 +14,6 @@ struct tessera_global {
 struct tessera_pin {
   Global<Object> root;
 };
-// NOLINTEND(readability-identifier-naming)
 
 void tessera_private_too_many_roots() { LocalStack::overflow(); }
 

@@ -5,6 +5,8 @@
 
 #include <tessera/runtime/c/basics.h>
 
+// NOLINTBEGIN(modernize-*): this is C
+
 TESSERA_API __attribute__((noreturn)) void tessera_private_too_many_roots(void);
 
 /// Each thread has a stack of roots for C functions. This gives a slot on it, which you read and
@@ -62,3 +64,5 @@ typedef struct tessera_pin tessera_pin;
 TESSERA_API tessera_status tessera_pin_create(tessera_thread* thread, tessera_ref object,
                                               tessera_pin** pin);
 TESSERA_API void tessera_pin_destroy(tessera_pin* pin);
+
+// NOLINTEND(modernize-*)

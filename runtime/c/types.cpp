@@ -46,6 +46,13 @@ std::vector<FieldDescription> checked_slots(const tessera_record_description& re
   return slots;
 }
 
+std::uint16_t leading_slots(std::vector<FieldDescription> slots) {
+  std::ranges::sort(slots, {}, &FieldDescription::offset);
+  std::uint16_t count = 0;
+  while (count < slots.size() && slots[count].offset == count * sizeof(Ref)) ++count;
+  return count;
+}
+
 tessera_status define_array(const char* name, unsigned tag, Shape shape, std::size_t element_size,
                             tessera_array_type* type) {
   return status_of([&] {
@@ -53,7 +60,8 @@ tessera_status define_array(const char* name, unsigned tag, Shape shape, std::si
     require(element_size != 0 && element_size <= UINT16_MAX, "an element has 1 to 65,535 bytes");
     const std::size_t offset = element_size % 8 == 0 ? 8 : sizeof(Word);  // as in tessera_elements
     const TypeDescription array = TypeDescription::array(name, shape, offset, element_size);
-    *type = {register_tagged(array, tag), array.layout.fixed_size + 1U, array.layout.element_size};
+    *type = {register_tagged(array, tag), array.layout.fixed_size + 1U, array.layout.element_size,
+             shape == Shape::reference_array};
   });
 }
 
@@ -85,8 +93,10 @@ tessera_status tessera_define_record(const tessera_record_description* descripti
         call(given.finalizer, m, object, given.finalizer_data);
       };
     }
-    *type = {register_tagged(record, given.tag),
-             given.finalizer != nullptr ? 0U : record.layout.fixed_size + 1U};
+    *type = {
+        register_tagged(record, given.tag),
+        static_cast<std::uint16_t>(given.finalizer != nullptr ? 0 : record.layout.fixed_size + 1),
+        leading_slots(record.references)};
   });
 }
 

@@ -77,7 +77,7 @@ TEST(Layers, TheRuleRefusesWhatItShould) {
   EXPECT_FALSE(may_include("experiments/run.cpp", "tests/support/fixtures.hpp"));
 }
 
-TEST(Layers, EveryIncludePointsDownwards) {
+TEST(Layers, EveryIncludePointsToAnEarlierOne) {
   const std::filesystem::path root{TESSERA_SOURCE_DIR};
   constexpr std::string_view kPrefix = "#include <tessera/";
   std::size_t includes = 0;

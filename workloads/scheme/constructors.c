@@ -22,7 +22,7 @@ Value new_string(Context* c, const char* text, size_t length) {
 }
 
 Value new_array_of(Context* c, tessera_array_type type, const Value* values, size_t count) {
-  const size_t first = count < TESSERA_MOST_VALUES ? count : TESSERA_MOST_VALUES;
+  const size_t first = count < TESSERA_MAX_INITIAL_VALUES ? count : TESSERA_MAX_INITIAL_VALUES;
   const Value array = made(c, tessera_new_array_with(c->thread, type, count, values, first));
   for (size_t i = first; i < count; ++i) tessera_store(tessera_slots(array) + i, values[i]);
   return array;

@@ -40,7 +40,7 @@ typedef struct Context {
   Buffer buffer;  // for a primitive's own use
 } Context;
 
-/// If the first fails, the program has ended. The second must follow in either case.
+/// If opening fails, the program has ended. It must be closed in either case.
 bool open_context(Context* c, SchemeProgram* program, tessera_thread* thread);
 void close_context(Context* c);
 
@@ -56,7 +56,7 @@ _Noreturn void raise_error(Context* c, Value irritant, const char* format, ...)
 /// Says that `c->who` was given the value, and needs something else.
 _Noreturn void refuse(Context* c, Value given, const char* needed);
 
-/// These end the program. The second is for any failure of the runtime or of malloc.
+/// These end the program. out_of_memory is for any failure of the runtime or of malloc.
 _Noreturn void abandon(Context* c, SchemeEndingKind kind, int exit_status, const char* message);
 _Noreturn void out_of_memory(Context* c);
 void end_for_lack_of_memory(SchemeProgram* program);

@@ -8,7 +8,7 @@ INLINE Value code_address(size_t index) {
 }
 
 INLINE const Instruction* instruction_at(const Instruction* code, Value address) {
-  return (const Instruction*)(const void*)((const char*)code + (address >> 1));
+  return (const Instruction*)((const char*)code + (address >> 1));
 }
 
 /// Calls the procedure with a few arguments. TESSERA_NULL if the program has ended.

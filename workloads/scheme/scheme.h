@@ -7,6 +7,8 @@
 
 #include <tessera/runtime/tessera.h>
 
+// NOLINTBEGIN(modernize-*): this is C
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -64,3 +66,5 @@ bool scheme_flush_ports(void);
 #ifdef __cplusplus
 }
 #endif
+
+// NOLINTEND(modernize-*)

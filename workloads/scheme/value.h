@@ -14,13 +14,13 @@
 
 typedef tessera_ref Value;
 
-enum { FIXNUM_BITS = 1, CHARACTER_BITS = 3, CONSTANT_BITS = 7, PRIMITIVE_BITS = 11 };
+enum { FIXNUM_PATTERN = 1, CHARACTER_PATTERN = 3, CONSTANT_PATTERN = 7, PRIMITIVE_PATTERN = 11 };
 
-#define FALSE ((Value)(0 << 4 | CONSTANT_BITS))
-#define TRUE ((Value)(1 << 4 | CONSTANT_BITS))
-#define NIL ((Value)(2 << 4 | CONSTANT_BITS))
-#define UNSPECIFIED ((Value)(3 << 4 | CONSTANT_BITS))
-#define END_OF_FILE ((Value)(4 << 4 | CONSTANT_BITS))
+#define FALSE ((Value)(0 << 4 | CONSTANT_PATTERN))
+#define TRUE ((Value)(1 << 4 | CONSTANT_PATTERN))
+#define NIL ((Value)(2 << 4 | CONSTANT_PATTERN))
+#define UNSPECIFIED ((Value)(3 << 4 | CONSTANT_PATTERN))
+#define END_OF_FILE ((Value)(4 << 4 | CONSTANT_PATTERN))
 
 typedef enum Tag {
   TAG_SYMBOL = TESSERA_TAG_STRING,  // the heap's interned strings, so unused ones are collected
@@ -52,27 +52,27 @@ bool define_types(void);
 
 INLINE Value boolean(bool truth) { return truth ? TRUE : FALSE; }
 
-INLINE bool is_fixnum(Value value) { return (value & 3) == FIXNUM_BITS; }
+INLINE bool is_fixnum(Value value) { return (value & 3) == FIXNUM_PATTERN; }
 INLINE bool fits_fixnum(int64_t n) { return n >= TESSERA_INT_MIN / 2 && n <= TESSERA_INT_MAX / 2; }
-INLINE Value fixnum(int64_t n) { return (Value)n << 2 | FIXNUM_BITS; }
+INLINE Value fixnum(int64_t n) { return (Value)n << 2 | FIXNUM_PATTERN; }
 INLINE int64_t fixnum_in(Value value) { return (tessera_int)value >> 2; }
 
-INLINE bool is_character(Value value) { return (value & 15) == CHARACTER_BITS; }
-INLINE Value character(int byte) { return (Value)(unsigned char)byte << 4 | CHARACTER_BITS; }
+INLINE bool is_character(Value value) { return (value & 15) == CHARACTER_PATTERN; }
+INLINE Value character(int byte) { return (Value)(unsigned char)byte << 4 | CHARACTER_PATTERN; }
 INLINE char character_in(Value value) { return (char)(value >> 4); }
 
-INLINE bool is_primitive(Value value) { return (value & 15) == PRIMITIVE_BITS; }
+INLINE bool is_primitive(Value value) { return (value & 15) == PRIMITIVE_PATTERN; }
 
 INLINE bool has_tag(Value value, Tag tag) {
   return !tessera_is_int(value) && tessera_tag(value) == tag;
 }
 
 INLINE bool is_array(Value value, tessera_array_type type) {
-  return !tessera_is_int(value) && tessera_is_array(value, type);
+  return !tessera_is_int(value) && tessera_has_array_type(value, type);
 }
 
 INLINE bool is_pair(Value value) {
-  return !tessera_is_int(value) && tessera_is_record(value, types.pair);
+  return !tessera_is_int(value) && tessera_has_record_type(value, types.pair);
 }
 INLINE Pair* pair_in(Value pair) { return tessera_address(pair); }
 INLINE Value car(Value pair) { return tessera_load(&pair_in(pair)->car); }

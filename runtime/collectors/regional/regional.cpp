@@ -69,7 +69,12 @@ class Regional final : public Collector {
 
  private:
   enum class Softs : std::uint8_t { by_policy, clear_all };
-  enum class Marking : std::uint8_t { not_now, if_due, soon, now };
+  enum class Marking : std::uint8_t {
+    not_now,
+    if_due,  // as the policy says
+    soon,    // now, or as soon as the cycle under way has ended
+    now,     // unless a cycle is under way
+  };
 
   void pause_young(Pause& pause, Marking marking) {
     const bool compacting = cycle_.phase() == CyclePhase::compacting;
@@ -86,7 +91,7 @@ class Regional final : public Collector {
     old.unscanned = std::move(promoted);
     measured.totals = evacuate_young(toolkit_, generations_, team, plan.promotion, std::move(old));
     free_dead_humongous(toolkit_, generations_, team, [&](RegionIndex region, bool has_slots) {
-      return give_up(region, has_slots);
+      return try_to_forget(region, has_slots);
     });
     pacing_.learn(pause.record(), plan, measured);
 
@@ -103,7 +108,7 @@ class Regional final : public Collector {
   }
 
   /// Takes a dead humongous object out of the cycle, unless that may still read its slots.
-  bool give_up(RegionIndex region, bool has_slots) {
+  bool try_to_forget(RegionIndex region, bool has_slots) {
     const bool is_tracing =
         cycle_.phase() == CyclePhase::marking || cycle_.phase() == CyclePhase::clearing;
     if (has_slots &&
@@ -211,8 +216,11 @@ class Regional final : public Collector {
       memory = try_allocate(request);
       if (!memory.empty()) return memory;
 
-      if (!cycle_.is_concurrent() || has_allocated_.load(std::memory_order_relaxed) ||
-          toolkit_.sizing.bytes_to_limit() != 0) {
+      // Beside a cycle, another pause helps only if Eden has something in it, or the heap can grow.
+      const bool pause_may_help = !cycle_.is_concurrent() ||
+                                  has_allocated_.load(std::memory_order_relaxed) ||
+                                  toolkit_.sizing.bytes_to_limit() != 0;
+      if (pause_may_help) {
         const bool cycle_may_help = cycle_.count() == cycles_before &&
                                     exhaustion_.fruitless_collections() < kMostFruitlessCycles;
         coordinator.pause(cause, [&](Pause& pause) {
@@ -224,11 +232,11 @@ class Regional final : public Collector {
         });
         if (!memory.empty()) return memory;
       }
-      const bool is_held = cycle_.is_concurrent() && toolkit_.controls.has_hold();
+      const bool is_held_by_test = cycle_.is_concurrent() && toolkit_.controls.has_hold();
       // Other threads may keep the cycles coming, and none of those makes a long free run.
       const bool is_overtaken =
           cause == Cause::humongous_allocation && cycle_.count() > cycles_before + 2;
-      if (cycle_.phase() == CyclePhase::idle || is_held || is_overtaken)
+      if (cycle_.phase() == CyclePhase::idle || is_held_by_test || is_overtaken)
         return last_resort(coordinator, cause, request);
     }
   }

@@ -85,7 +85,7 @@ TEST_P(CApi, TheValuesOfANewObjectSurviveItsAllocation) {
   }
   for (tessera_int i = kLength; i-- > 0;) {
     ASSERT_EQ(tessera_tag(list), kLinkTag + static_cast<unsigned>(i % 2));
-    ASSERT_NE(tessera_is_record(list, link), tessera_is_array(list, slots));
+    ASSERT_NE(tessera_has_record_type(list, link), tessera_has_array_type(list, slots));
     const tessera_ref* const parts = i % 2 == 0 ? &link_in(list)->head : tessera_slots(list);
     ASSERT_EQ(tessera_to_int(tessera_load(&parts[0])), -i);
     list = tessera_load(&parts[1]);
@@ -298,6 +298,14 @@ TEST_P(CApi, EachMistakeIsAStatusThatNamesItsCause) {
   const tessera_ref* const array = root(tessera_new_array(t, slots, 4));
   tessera_new_array_with(t, slots, 0, array, 1);
   expect_failure(TESSERA_INVALID_ARGUMENT, "a slot for each value");
+  const std::array<tessera_ref, 3> too_many{};
+  for (int i = 0; i < 2; ++i) {  // the second time with room for the inline path
+    EXPECT_EQ(tessera_new_with(t, link, too_many.data(), 3), TESSERA_NULL);
+    EXPECT_EQ(tessera_new_array_with(t, doubles, 3, too_many.data(), 3), TESSERA_NULL);
+    numbered(0);
+  }
+  tessera_new_phantom(t, *array, TESSERA_NULL);
+  expect_failure(TESSERA_INVALID_ARGUMENT, "a queue is needed");
   tessera_fill(t, *array, 2, 3, TESSERA_NULL);
   expect_failure(TESSERA_OUT_OF_RANGE, "do not fit an array of 4");
   const tessera_ref data = tessera_new_array(t, doubles, 4);

@@ -26,7 +26,7 @@ typedef struct Inlined {
 static const Inlined inlined[] = {
     {"not", 1, NEGATION},
     {"null?", 1, TEST, OP_if_is, NIL},
-    {"zero?", 1, TEST, OP_if_equal_to, FIXNUM_BITS},
+    {"zero?", 1, TEST, OP_if_equal_to, FIXNUM_PATTERN},
     {"number?", 1, TEST, OP_if_number},
     {"symbol?", 1, TEST, OP_if_tag, TAG_SYMBOL},
     {"string?", 1, TEST, OP_if_tag, TAG_STRING},

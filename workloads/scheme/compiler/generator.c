@@ -35,7 +35,8 @@ static size_t fetch(Function* f, Variable* variable, size_t spare) {
   int64_t index = 1;
   Capture** capture = &f->captures;
   for (; *capture != NULL && (*capture)->variable != variable; ++index) capture = &(*capture)->next;
-  if (index >= TESSERA_MOST_VALUES) reject(f->k, NULL, "a procedure captures over 4095 variables");
+  if (index >= TESSERA_MAX_INITIAL_VALUES)
+    reject(f->k, NULL, "a procedure captures over 4095 variables");
   if (*capture == NULL) *capture = allocate(f->k, sizeof(Capture));
   (*capture)->variable = variable;
   emit(f, OP_captured, claim(f, spare), f->closure, 0, index);

@@ -44,7 +44,7 @@ static int compare_names(const void* left, const void* right) {
 
 static Name* find_name(Compiler* k, const char* text, size_t length) {
   const Name wanted = {text, length};
-  Name** const found = tfind(&wanted, &k->names, compare_names);
+  Name** const found = (Name**)tfind(&wanted, &k->names, compare_names);
   if (found != NULL) return *found;
   Name* const name = allocate(k, sizeof *name);
   *name = wanted;

@@ -23,7 +23,7 @@ static const Primitive* const primitive_groups[] = {
     number_primitives, text_primitives, data_primitives, port_primitives, system_primitives};
 
 INLINE Value primitive_value(size_t group, size_t index) {
-  return (Value)(index << 8 | group << 4 | PRIMITIVE_BITS);
+  return (Value)(index << 8 | group << 4 | PRIMITIVE_PATTERN);
 }
 
 INLINE const Primitive* primitive_in(Value value) {

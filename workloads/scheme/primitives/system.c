@@ -8,7 +8,8 @@
 #include <tessera/workloads/scheme/interpreter.h>
 #include <tessera/workloads/scheme/primitives/primitives.h>
 
-enum { SECOND = 1000000000, LONGEST_WAIT = SECOND / 10 };
+#define SECOND 1000000000
+#define LONGEST_WAIT 100000000
 
 typedef struct Launch {
   SchemeProgram* program;

@@ -11,6 +11,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// NOLINTBEGIN(modernize-*): this is C
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -27,7 +29,7 @@ typedef intptr_t tessera_int;
 #define TESSERA_FIELD(type, member) {#member, offsetof(type, member)}
 
 enum { TESSERA_TAG_STRING = 1, TESSERA_TAG_EPHEMERON = 4, TESSERA_FIRST_TAG = 16 };
-enum { TESSERA_MOST_VALUES = 4096 };
+enum { TESSERA_MAX_INITIAL_VALUES = 4096 };
 enum { BOEHM_GRANULE = 16, BOEHM_LISTS = 25 };
 
 typedef enum tessera_status {
@@ -50,7 +52,7 @@ typedef struct tessera_listener tessera_listener;
 typedef struct tessera_thread {
   tessera_ref* free_lists[BOEHM_LISTS];  // by granules
   tessera_ref* roots_top;
-  tessera_ref roots[2 * TESSERA_MOST_VALUES];
+  tessera_ref roots[2 * TESSERA_MAX_INITIAL_VALUES];
 } tessera_thread;
 
 typedef void (*tessera_finalizer)(tessera_thread* thread, tessera_ref object, void* data);
@@ -163,11 +165,11 @@ TESSERA_INLINE unsigned tessera_tag(tessera_ref object) {
   return (object & 15) != 0 ? boehm_record_tags[object & 15] : *(const size_t*)object & 255;
 }
 
-TESSERA_INLINE bool tessera_is_record(tessera_ref object, tessera_record_type type) {
+TESSERA_INLINE bool tessera_has_record_type(tessera_ref object, tessera_record_type type) {
   return (object & 15) == type.low_bits;
 }
 
-TESSERA_INLINE bool tessera_is_array(tessera_ref object, tessera_array_type type) {
+TESSERA_INLINE bool tessera_has_array_type(tessera_ref object, tessera_array_type type) {
   return (object & 15) == 0 && (*(const size_t*)object & 255) == type.tag;
 }
 // NOLINTEND(performance-no-int-to-ptr)
@@ -251,3 +253,5 @@ TESSERA_INLINE tessera_ref tessera_new_array(tessera_thread* thread, tessera_arr
 #ifdef __cplusplus
 }
 #endif
+
+// NOLINTEND(modernize-*)
