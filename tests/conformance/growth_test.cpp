@@ -97,7 +97,7 @@ TEST_P(AnyCollector, AHeapGrowsForOneLargeArrayAndStopsAtItsLimit) {
 }
 
 TEST_P(Tracing, ARefusedArrayLeavesTheHeapSmallAndOneThatOnlyJustFitsIsServed) {
-  TestHeap t{GetParam(), 32_MiB, {.initial_size = kInitial}};
+  TestHeap t{GetParam(), 32_MiB, {.initial_size = kInitial, .headroom = 30}};
   Local first{t.m, t.m.make_array<std::uint8_t>(2_MiB)};
   EXPECT_THROW(t.m.make_array<std::uint8_t>(31_MiB), OutOfMemory);
   EXPECT_LT(t.heap.memory().size, 16_MiB);
