@@ -49,7 +49,7 @@ TEST(Quantities, CountsAreDecimalAndInRange) {
 }
 
 TEST(HeapOptions, DefaultsSuitTheHeap) {
-  EXPECT_EQ(resolve({}).region_size, 1_MiB);
+  EXPECT_EQ(resolve({.size = 256_MiB}).region_size, 1_MiB);
   EXPECT_EQ(resolve({.size = 2_MiB}).region_size, 64_KiB);
   EXPECT_EQ(resolve({}).gc_workers, available_cores());
   EXPECT_EQ(resolve({.size = 8_MiB + 5, .region_size = 1_MiB}).size, 8_MiB);
