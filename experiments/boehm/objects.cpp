@@ -96,11 +96,11 @@ tessera_status tessera_fill(tessera_thread* /*thread*/, tessera_ref array, size_
 }
 
 tessera_ref tessera_intern(tessera_thread* /*thread*/, const char* text, size_t length) {
-  static std::mutex mutex;
+  static std::mutex strings_mutex;
   static auto& strings = *new std::unordered_map<std::string, tessera_ref>;  // threads outlast main
   const std::string key{text, length};
   {
-    const std::scoped_lock lock{mutex};
+    const std::scoped_lock lock{strings_mutex};
     if (const auto found = strings.find(key); found != strings.end()) return found->second;
   }
   tessera_ref* words = nullptr;
@@ -111,7 +111,7 @@ tessera_ref tessera_intern(tessera_thread* /*thread*/, const char* text, size_t 
   if (words == nullptr) return TESSERA_NULL;
   words[0] = length << 8 | TESSERA_TAG_STRING;
   key.copy(reinterpret_cast<char*>(words + 1), length);
-  const std::scoped_lock lock{mutex};
+  const std::scoped_lock lock{strings_mutex};
   return strings.try_emplace(key, reinterpret_cast<tessera_ref>(words)).first->second;
 }
 

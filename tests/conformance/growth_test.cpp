@@ -19,7 +19,7 @@ Ptr<ReferenceArray<Bytes>> new_hoard(Mutator& m, std::size_t bytes) {
   const Local hoard{m, m.make_array<Field<Bytes>>(bytes / kHoarded)};
   for (std::size_t i = 0; i < hoard->size(); ++i) {
     hoard[i] = m.make_array<std::uint8_t>(kHoarded - 16);
-    std::ranges::fill(*hoard[i], static_cast<std::uint8_t>(i));
+    hoard[i][0] = hoard[i][kHoarded - 17] = static_cast<std::uint8_t>(i);
   }
   return hoard;
 }

@@ -267,15 +267,15 @@ TEST_P(CApi, ThreadsBlockAndMeetAtMonitorsAndAListenerHearsOfPauses) {
 }
 
 TEST_P(CApi, AFullHeapIsAStatusAndTheHeapStillWorks) {
-  tessera_ref* const list = root(TESSERA_NULL);
-  for (tessera_ref next = 0; (next = tessera_new_array_with(t, slots, 500, list, 1)) != 0;)
-    *list = next;
+  constexpr std::size_t kLength = 6_MiB / sizeof(tessera_ref);
+  tessera_ref* const hoard = root(tessera_new_array(t, doubles, 12_MiB / sizeof(double)));
+  EXPECT_EQ(tessera_new_array_with(t, slots, kLength, hoard, 1), TESSERA_NULL);
   expect_failure(TESSERA_OUT_OF_MEMORY, "in a heap of 16 MiB");
-  EXPECT_EQ(root(TESSERA_NULL), list + 1) << "the failed call has left no root behind";
+  EXPECT_EQ(root(TESSERA_NULL), hoard + 1) << "the failed call has left no root behind";
   EXPECT_EQ(tessera_new_array(t, doubles, SIZE_MAX), TESSERA_NULL);
   expect_failure(TESSERA_OUT_OF_MEMORY, "larger than the heap");
-  *list = TESSERA_NULL;
-  EXPECT_NE(tessera_new_array(t, slots, 500), TESSERA_NULL);
+  *hoard = TESSERA_NULL;
+  EXPECT_NE(tessera_new_array(t, slots, kLength), TESSERA_NULL);
 }
 
 TEST_P(CApi, EachMistakeIsAStatusThatNamesItsCause) {
