@@ -67,7 +67,7 @@ inline void call(tessera_finalizer finalizer, Mutator& m, Ref object, void* data
   finalizer(&thread, static_cast<tessera_ref>(object), data);
 }
 
-/// Gives the runtime's own types their tags. Any number of calls has the effect of one.
+/// Gives the runtime's own types their tags. The first thread from C calls it, once.
 void tag_own_types();
 
 }  // namespace tessera::c

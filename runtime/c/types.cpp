@@ -68,17 +68,14 @@ tessera_status define_array(const char* name, unsigned tag, Shape shape, std::si
 }  // namespace
 
 void tessera::c::tag_own_types() {
-  static std::once_flag once;
-  std::call_once(once, [] {
-    set_tag(type_of<String>(), TESSERA_TAG_STRING);
-    set_tag(type_of<Soft<Object>>(), TESSERA_TAG_SOFT);
-    set_tag(type_of<Weak<Object>>(), TESSERA_TAG_WEAK);
-    set_tag(type_of<Ephemeron<Object, Object>>(), TESSERA_TAG_EPHEMERON);
-    set_tag(type_of<Phantom<Object>>(), TESSERA_TAG_PHANTOM);
-    set_tag(type_of<ReferenceQueue>(), TESSERA_TAG_QUEUE);
-    set_tag(type_of<Loader>(), TESSERA_TAG_LOADER);
-    set_tag(type_of<Class>(), TESSERA_TAG_CLASS);
-  });
+  set_tag(type_of<String>(), TESSERA_TAG_STRING);
+  set_tag(type_of<Soft<Object>>(), TESSERA_TAG_SOFT);
+  set_tag(type_of<Weak<Object>>(), TESSERA_TAG_WEAK);
+  set_tag(type_of<Ephemeron<Object, Object>>(), TESSERA_TAG_EPHEMERON);
+  set_tag(type_of<Phantom<Object>>(), TESSERA_TAG_PHANTOM);
+  set_tag(type_of<ReferenceQueue>(), TESSERA_TAG_QUEUE);
+  set_tag(type_of<Loader>(), TESSERA_TAG_LOADER);
+  set_tag(type_of<Class>(), TESSERA_TAG_CLASS);
 }
 
 tessera_status tessera_define_record(const tessera_record_description* description,

@@ -171,7 +171,7 @@ static void generate_inlined(Function* f, Node* call, const Inlined* found, size
 }
 
 void generate_call(Function* f, Node* call, size_t target, size_t top) {
-  const size_t reg = claim(f, target == TO_CALLER ? top : target);
+  const size_t reg = home(f, target, top);
   const Inlined* const found = inlined_in(call);
   if (found != NULL && found->shape != KEEP_FRAME) {
     generate_inlined(f, call, found, reg, top);

@@ -159,7 +159,7 @@ static void add_record_type(const Body* body, Value operands) {
 static void add_form(const Body* body, Value form) {
   Compiler* const k = body->k;
   const Syntax syntax = syntax_of(k, form);
-  if (syntax == parse_begin) {
+  if (syntax == parse_sequence) {
     for (form = cdr(form); form != NIL;) add_form(body, take(k, &form));
   } else if (syntax == misplaced_definition) {
     (is_word(k, car(form), "define") ? add_definition : add_record_type)(body, cdr(form));
@@ -195,8 +195,6 @@ Node* parse_letrec(Compiler* k, Value operands) {
   leave_scope(k, outer);
   return body.block;
 }
-
-Node* parse_begin(Compiler* k, Value operands) { return parse_sequence(k, operands); }
 
 Node* misplaced_definition(Compiler* k, Value operands) {
   (void)operands;

@@ -5,8 +5,7 @@ static bool is_boxed(const Variable* variable) {
   return variable->is_assigned || variable->is_used_early;
 }
 
-/// Where an instruction should put a value that is then delivered.
-static size_t home(Function* f, size_t target, size_t top) {
+size_t home(Function* f, size_t target, size_t top) {
   return target == TO_CALLER ? claim(f, top) : claim(f, target);
 }
 

@@ -48,6 +48,8 @@ size_t generate_in_a_row(Function* f, Node* first, size_t top);
 size_t operand(Function* f, Node* node, size_t* top);
 /// Jumps if the truth of the value equals `when`.
 void branch(Function* f, Node* node, bool when, Jumps* jumps, size_t top);
+/// Where an instruction should put a value that is then delivered.
+size_t home(Function* f, size_t target, size_t top);
 void deliver(Function* f, size_t reg, size_t target);
 
 // call_generator.c

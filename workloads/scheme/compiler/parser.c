@@ -160,7 +160,7 @@ void define_keywords(Compiler* k) {
                   {"lambda", parse_lambda_form},
                   {"if", parse_if},
                   {"set!", parse_set},
-                  {"begin", parse_begin},
+                  {"begin", parse_sequence},
                   {"define", misplaced_definition},
                   {"define-record-type", misplaced_definition},
                   {"let", parse_let},

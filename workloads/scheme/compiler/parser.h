@@ -32,7 +32,6 @@ Node* parse_body(Compiler* k, Value forms);
 void parse_top_level(Compiler* k, Value form, Node* block);
 Node* parse_letrec(Compiler* k, Value operands);
 Node* misplaced_definition(Compiler* k, Value operands);
-Node* parse_begin(Compiler* k, Value operands);
 
 // binding_forms.c
 Node* parse_let(Compiler* k, Value operands);
