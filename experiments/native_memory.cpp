@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstdint>
 
 #include <tessera/experiments/native_memory.hpp>
@@ -19,11 +20,16 @@ namespace tessera::experiments {
 std::optional<std::size_t> native_bytes() {
 #if TESSERA_JEMALLOC
   std::uint64_t epoch = 1;  // writing it refreshes the statistics
-  std::size_t allocated = 0;
-  std::size_t length = sizeof allocated;
   mallctl("epoch", nullptr, nullptr, &epoch, sizeof epoch);
-  mallctl("stats.allocated", &allocated, &length, nullptr, 0);
-  return allocated;
+  const auto read = [](const char* name) {
+    std::size_t bytes = 0;
+    std::size_t length = sizeof bytes;
+    mallctl(name, &bytes, &length, nullptr, 0);
+    return bytes;
+  };
+  // jemalloc counts what its threads' caches hold as allocated, though it has been freed.
+  const std::size_t allocated = read("stats.allocated");
+  return allocated - std::min(allocated, read("stats.arenas.4096.tcache_bytes"));  // all arenas
 #else
   return std::nullopt;
 #endif

@@ -106,7 +106,8 @@ TEST(Shortage, TenThousandHeapsLeakNothing) {
   EXPECT_LE(entries_in("/proc/self/task"), threads + 8) << "oneTBB and jemalloc keep a few";
   if (TESSERA_SANITIZED) return;
   EXPECT_LE(mappings(), mapped + 32);
-  EXPECT_LE(*experiments::native_bytes(), *native + 1_MiB);
+  // Each of oneTBB's seven threads costs jemalloc 29 KiB from whenever it first allocates.
+  EXPECT_LE(*experiments::native_bytes(), *native + 256_KiB);
 }
 
 class Cgroups : public testing::Test {
