@@ -36,7 +36,7 @@ TEST_F(Scheme, FollowsTheStandardOnEachCollectorAndWhileEverythingMoves) {
   for (const std::string& flags : all) {
     EXPECT_EQ(
         succeed(fmt::format("TESSERA_OPTIONS='{}' tessera-scheme '{}'", flags, kLanguage)).out,
-        "57 checks\n")
+        "59 checks\n")
         << flags;
   }
 }

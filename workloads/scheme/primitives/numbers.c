@@ -53,12 +53,16 @@ static int64_t whole_number_of(Context* c, Value value) {
   return (int64_t)real;
 }
 
-static lldiv_t divide_integers(Context* c, const Value* x) {
+static int64_t divisor_of(Context* c, Value value) {
+  const int64_t divisor = whole_number_of(c, value);
+  if (divisor == 0) raise_error(c, TESSERA_NULL, "division by zero");
+  return divisor;
+}
+
+static int64_t remainder_of(Context* c, const Value* x) {
   const int64_t left = whole_number_of(c, x[0]);
-  const int64_t right = whole_number_of(c, x[1]);
-  if (right == 0) raise_error(c, TESSERA_NULL, "division by zero");
-  if (right == -1 && left == INT64_MIN) overflow(c);
-  return (lldiv_t){left / right, left % right};
+  const int64_t right = divisor_of(c, x[1]);
+  return right == -1 ? 0 : left % right;  // INT64_MIN % -1 would trap
 }
 
 /// Exact if both arguments are.
@@ -66,17 +70,23 @@ static Value whole_result(Context* c, const Value* x, int64_t n) {
   return is_exact(x[0]) && is_exact(x[1]) ? new_integer(c, n) : new_real(c, (double)n);
 }
 
-PRIMITIVE(quotient) { return whole_result(c, x, divide_integers(c, x).quot); }
-PRIMITIVE(truncated_remainder) { return whole_result(c, x, divide_integers(c, x).rem); }
+PRIMITIVE(quotient) {
+  const int64_t left = whole_number_of(c, x[0]);
+  const int64_t right = divisor_of(c, x[1]);
+  if (right == -1 && left == INT64_MIN) overflow(c);
+  return whole_result(c, x, left / right);
+}
+
+PRIMITIVE(truncated_remainder) { return whole_result(c, x, remainder_of(c, x)); }
 
 PRIMITIVE(modulo) {
-  const int64_t rest = divide_integers(c, x).rem;
+  const int64_t rest = remainder_of(c, x);
   const int64_t divisor = whole_number_of(c, x[1]);
   return whole_result(c, x, rest != 0 && (rest < 0) != (divisor < 0) ? rest + divisor : rest);
 }
 
 PRIMITIVE(divide) {
-  if (is_exact(x[0]) && is_exact(x[1]) && divide_integers(c, x).rem == 0) return quotient(c, x, 2);
+  if (is_exact(x[0]) && is_exact(x[1]) && remainder_of(c, x) == 0) return quotient(c, x, 2);
   return new_real(c, real_of(c, x[0]) / real_of(c, x[1]));
 }
 
