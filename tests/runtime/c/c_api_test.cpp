@@ -1,5 +1,10 @@
 // The C API. The Scheme interpreter, which is C, tests it under load.
 
+#if !TESSERA_SANITIZED
+#include <oneapi/tbb/global_control.h>
+#endif
+
+#include <tessera/experiments/analysis/log_reader.hpp>
 #include <tessera/runtime/tessera.h>
 #include <tessera/tests/support/fixtures.hpp>
 
@@ -202,13 +207,22 @@ TEST_P(CApi, FinalizersAndCleanupActionsRunAndMayAllocate) {
   collect_all();
   EXPECT_EQ(sum, 42U);
   EXPECT_EQ(tessera_heap_statistics(heap).finalizers_run, 2U);
+
+  tessera_enter_blocking(t);
+  tessera_stop_finalizers(heap);
+  tessera_leave_blocking(t);
+  ASSERT_EQ(tessera_register_cleanup(t, numbered(0), add_two, &sum), TESSERA_OK);
+  collect_all();
+  EXPECT_EQ(sum, 42U);
 }
 
 TEST_P(CApi, ClassesAreDefinedUsedAndUnloaded) {
   const std::array<const char*, 2> names{"it", nullptr};
+  const std::array<const char*, 2> statics{"shared", nullptr};
   const std::array<const char*, 2> numbers{"count", nullptr};
   const tessera_class_description description{.name = "Thing",
                                               .reference_fields = names.data(),
+                                              .static_references = statics.data(),
                                               .static_numbers = numbers.data(),
                                               .string_constants = numbers.data()};
   tessera_ref* const loader = root(tessera_new_loader(t, "plugins", tessera_bootstrap_loader(t)));
@@ -222,7 +236,13 @@ TEST_P(CApi, ClassesAreDefinedUsedAndUnloaded) {
   };
   const tessera_ref constant = tessera_resolve_constant(t, *type, 0);
   tessera_store(field(), constant);
+  const tessera_ref kept = numbered(7);
+  tessera_ref* static_slot = nullptr;
+  ASSERT_EQ(tessera_static_reference(*type, "shared", &static_slot), TESSERA_OK);
+  tessera_store(static_slot, kept);
   collect_all();
+  ASSERT_EQ(tessera_static_reference(*type, "shared", &static_slot), TESSERA_OK);
+  EXPECT_EQ(link_in(tessera_load(static_slot))->number, 7U);
   const std::string_view in_heap = text_in(tessera_new_string(t, "count", 5));
   const tessera_ref interned = tessera_intern(t, in_heap.data(), in_heap.size());
   EXPECT_EQ(interned, tessera_load(field()));
@@ -318,6 +338,42 @@ TEST_P(CApi, EachMistakeIsAStatusThatNamesItsCause) {
   EXPECT_EQ(tessera_monitor_exit(t, *array), TESSERA_WRONG_STATE);
   EXPECT_EQ(tessera_remove_external_memory(heap, 1), TESSERA_INVALID_ARGUMENT);
 }
+
+TEST(CApiLog, HasTheRequestsBetweenTheirMarks) {
+  const ScratchFolder folder;
+  tessera_heap* heap = nullptr;
+  tessera_thread* t = nullptr;
+  const std::string flags = "--heap 8M --events " + folder.file("log");
+  ASSERT_EQ(tessera_heap_create(flags.c_str(), &heap), TESSERA_OK);
+  ASSERT_EQ(tessera_attach(heap, "test", &t), TESSERA_OK);
+  EXPECT_EQ(tessera_record_request(t, 0, 1000), TESSERA_OK);
+  EXPECT_EQ(tessera_end_warmup(heap), TESSERA_OK);
+  EXPECT_EQ(tessera_record_request(t, 5000, 5042), TESSERA_OK);
+  EXPECT_EQ(tessera_end_measurement(heap), TESSERA_OK);
+  EXPECT_EQ(tessera_record_request(t, 0, 3000), TESSERA_OK);
+  tessera_detach(t);
+  tessera_heap_destroy(heap);
+
+  const experiments::Log log = experiments::read_log(folder.file("log"));
+  const experiments::Samples measured = log.measured().requests_in(log.history);
+  EXPECT_EQ(measured.count(), 1U);
+  EXPECT_EQ(measured.total(), Duration{42});
+}
+
+#if !TESSERA_SANITIZED  // TSan's build has no oneTBB
+TEST(CApiWorkerLimit, HoldsUntilItIsTakenBack) {
+  const auto allowed = [] {
+    return tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
+  };
+  const std::size_t before = allowed();  // the tests' own, and the least limit wins
+  for (const unsigned limit : {3U, 5U}) {
+    EXPECT_EQ(tessera_set_worker_limit(limit), TESSERA_OK);
+    EXPECT_EQ(allowed(), limit);
+  }
+  EXPECT_EQ(tessera_set_worker_limit(0), TESSERA_OK);
+  EXPECT_EQ(allowed(), before);
+}
+#endif
 
 }  // namespace
 }  // namespace tessera::test
