@@ -194,7 +194,7 @@ class LogReader {
 }  // namespace
 
 std::size_t Log::largest_heap() const {
-  std::size_t bytes = heading.at("options").value("initial_heap_bytes", 0UL);
+  std::size_t bytes = initial_heap();
   if (bytes == 0) return heap.size;
   for (const PauseRecord& pause : history.pauses)
     bytes = std::max(bytes, pause.regions_after.total() * heap.region_size);

@@ -15,6 +15,10 @@ struct Log {
   std::string caveat;  // empty if the log is whole
 
   double seconds(Clock::time_point time) const { return in_seconds(time - span.start); }
+  /// Zero if the heap had a fixed size.
+  std::size_t initial_heap() const {
+    return heading.at("options").value("initial_heap_bytes", 0UL);
+  }
   /// Less than `heap.size` if the heap could have grown further.
   std::size_t largest_heap() const;
   Window measured() const { return span.within_marks(history); }

@@ -25,9 +25,8 @@ void refuse_overwriting(const Path& source, const Path& output) {
 }
 
 std::string heap_text(const Log& log) {
-  const std::size_t initial = log.heading.at("options").value("initial_heap_bytes", 0UL);
-  if (initial == 0) return "of " + format_size(log.heap.size);
-  return fmt::format("that grew from {} to {},", format_size(initial),
+  if (log.initial_heap() == 0) return "of " + format_size(log.heap.size);
+  return fmt::format("that grew from {} to {},", format_size(log.initial_heap()),
                      format_size(log.largest_heap()));
 }
 

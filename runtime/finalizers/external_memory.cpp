@@ -24,8 +24,9 @@ std::size_t ExternalMemory::excess() const {
 void ExternalMemory::add(Mutator& m, std::size_t bytes) {
   bytes_.fetch_add(bytes, std::memory_order_relaxed);
   m.poll();
-  if (excess() >= 2) return catch_up(m);
-  if (excess() == 1 && !has_asked_.exchange(true, std::memory_order_relaxed))
+  const std::size_t times_over = excess();
+  if (times_over >= 2) return catch_up(m);
+  if (times_over == 1 && !has_asked_.exchange(true, std::memory_order_relaxed))
     m.collect(Collection::start_marking);
 }
 

@@ -200,8 +200,7 @@ class Regional final : public Collector {
       return try_allocate(request, request.is_last_chance ? 0 : pacing_.reserve());
     };
     const auto plan = [&] { pacing_.plan_eden(cycle_.phase() == CyclePhase::compacting); };
-    const Range memory = attempt();
-    return !memory.empty() ? memory : toolkit_.sizing.grow_for(request.needed, plan, attempt);
+    return toolkit_.sizing.allocate_or_grow(request.needed, plan, attempt);
   }
 
   /// Tries ever dearer remedies: a young pause, a larger heap, mixed pauses, a whole cycle, a full

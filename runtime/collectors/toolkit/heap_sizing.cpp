@@ -18,9 +18,10 @@ void HeapSizing::after_trace(std::size_t live, std::size_t room, Duration cost) 
       std::chrono::duration_cast<Duration>(std::chrono::duration<double>{timer_.seconds()})));
 }
 
-Range HeapSizing::grow_for(std::size_t object_size, const std::function<void()>& after_resize,
-                           const std::function<Range()>& try_allocate) {
-  if (bytes_to_limit() == 0) return {};
+Range HeapSizing::allocate_or_grow(std::size_t object_size,
+                                   const std::function<void()>& after_resize,
+                                   const std::function<Range()>& try_allocate) {
+  if (const Range memory = try_allocate(); !memory.empty() || bytes_to_limit() == 0) return memory;
   const std::size_t before = bytes();
   while (bytes_to_limit() != 0) {
     const std::size_t regions = std::max(regions_.capacity(), regions_.used());

@@ -19,10 +19,10 @@ class HeapSizing {
 
   /// Follows the live data. `room` is what the program could allocate at the present size.
   void after_trace(std::size_t live, std::size_t room, Duration cost);
-  /// Grows step by step until `try_allocate` finds room for the object. If even the limit has none,
-  /// the size stays as it was. `after_resize` follows each change.
-  Range grow_for(std::size_t object_size, const std::function<void()>& after_resize,
-                 const std::function<Range()>& try_allocate);
+  /// Calls `try_allocate`, and grows step by step until that finds room for the object. If even the
+  /// limit has none, the size stays as it was. `after_resize` follows each change.
+  Range allocate_or_grow(std::size_t object_size, const std::function<void()>& after_resize,
+                         const std::function<Range()>& try_allocate);
 
   /// Whether it is time to find out if the heap could shrink.
   bool is_trace_due() const { return has_grown() && Clock::now() >= next_trace_.load(); }

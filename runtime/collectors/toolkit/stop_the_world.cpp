@@ -24,9 +24,7 @@ Range StopTheWorld::allocate(MutatorState& self, MemoryRequest request) {
       run_full(pause, request, is_last_chance);
       request.is_last_chance = is_last_chance;
       if (exhaustion_.is_hopeless()) continue;
-      memory = try_allocate(request);
-      if (!memory.empty()) return;
-      memory = toolkit.sizing.grow_for(
+      memory = toolkit.sizing.allocate_or_grow(
           request.needed, [&] { after_sizing(request); }, [&] { return try_allocate(request); });
     }
   });
