@@ -43,7 +43,13 @@ std::size_t resident_bytes(World& world) {
 
 TEST_P(Reclaiming, GarbageAloneDoesNotMakeAHeapGrow) {
   TestHeap t{GetParam(), kLimit, {.initial_size = 4 * kInitial}};
-  make_garbage(t.m, scaled(128_MiB, 32_MiB));
+  // Where only a concurrent cycle frees memory, a program that outruns it gets a larger heap.
+  const auto& collector = GetParam().collector;
+  const bool waits_for_cycles = collector.marks_concurrently && !collector.is_generational;
+  for (std::size_t made = 0; made < scaled(128_MiB, 32_MiB); made += 128_KiB) {
+    make_garbage(t.m, 128_KiB);
+    if (waits_for_cycles) t.m.collect(Collection::finish_cycle);
+  }
   EXPECT_EQ(t.heap.memory().size, 4 * kInitial);
   EXPECT_LE(resident_bytes(t.heap), 5 * kInitial);
 }
