@@ -61,4 +61,4 @@ endforeach()
 
 target_precompile_headers(
   tessera PRIVATE <algorithm> <atomic> <chrono> <condition_variable> <deque> <functional> <map> <memory>
-  <mutex> <optional> <set> <span> <string> <thread> <vector> <fmt/core.h>)
+  <mutex> <optional> <set> <span> <string> <thread> <vector> <fmt/format.h>)

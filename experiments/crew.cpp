@@ -1,6 +1,6 @@
 #include <future>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/prctl.h>
 
 #include <tessera/experiments/crew.hpp>

@@ -1,6 +1,6 @@
 #include <charconv>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tessera/experiments/description_file.hpp>
 #include <tessera/experiments/run.hpp>

@@ -1,6 +1,6 @@
 #include <csignal>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tessera/experiments/command_line.hpp>
 #include <tessera/experiments/run_command.hpp>

@@ -1,6 +1,6 @@
 // The flags of the laboratory's subcommands.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tessera/experiments/command_line.hpp>
 #include <tessera/experiments/lab/cluster.hpp>

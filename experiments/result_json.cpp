@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tessera/experiments/analysis/summary_output.hpp>
 #include <tessera/experiments/result_json.hpp>

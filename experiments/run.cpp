@@ -1,6 +1,6 @@
 #include <ctime>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tessera/experiments/crew.hpp>
 #include <tessera/experiments/native_memory.hpp>

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <tessera/experiments/analysis/summary_output.hpp>
 #include <tessera/experiments/known_checksums.hpp>

@@ -2,7 +2,7 @@
 #include <atomic>
 #include <cstdlib>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tessera/regions/errors.hpp>
 

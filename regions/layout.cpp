@@ -2,7 +2,7 @@
 #include <mutex>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tessera/regions/errors.hpp>
 #include <tessera/regions/layout.hpp>

@@ -2,7 +2,7 @@
 #include <memory>
 #include <system_error>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 #include <unistd.h>
 

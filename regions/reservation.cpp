@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <mutex>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 
 #include <tessera/regions/errors.hpp>

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tessera/runtime/classes/intern_pool.hpp>
 #include <tessera/runtime/classes/method_area.hpp>

@@ -1,7 +1,7 @@
 #include <cmath>
 #include <deque>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tessera/workloads/described.hpp>
 

@@ -1,7 +1,7 @@
 // Threads load plugins, use them and drop them. A plugin is a loader with two classes, and is held
 // by its loader, by a class, or only by an instance.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tessera/workloads/tree.hpp>
 #include <tessera/workloads/workload.hpp>

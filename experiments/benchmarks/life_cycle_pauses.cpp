@@ -3,7 +3,7 @@
 // size. A busy program keeps its last few trees, so young pauses have their usual work, and an idle
 // one keeps one. It does so for two counts a factor of ten apart, in turn, and prints the medians.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tessera/experiments/run.hpp>
 #include <tessera/workloads/tree.hpp>

@@ -2,7 +2,7 @@
 // pause is serial, and whether more threads make each MiB cost more locks and shared atomics.
 
 #include <boost/math/statistics/univariate_statistics.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tessera/experiments/crew.hpp>
 #include <tessera/runtime/events/parallelism.hpp>

@@ -1,7 +1,7 @@
 #include <array>
 #include <memory>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <tessera/experiments/io/files.hpp>

@@ -4,7 +4,7 @@
 
 #include <boost/algorithm/string.hpp>
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <spawn.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>

@@ -1,5 +1,5 @@
 #include <boost/algorithm/string.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tessera/experiments/io/table.hpp>
 

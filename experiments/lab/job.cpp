@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tessera/experiments/io/table.hpp>
 #include <tessera/experiments/lab/job.hpp>

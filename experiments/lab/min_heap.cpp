@@ -1,6 +1,6 @@
 #include <bit>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tessera/experiments/io/progress_bar.hpp>
 #include <tessera/experiments/lab/hotspot.hpp>

@@ -1,5 +1,5 @@
 #include <boost/algorithm/string/replace.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tessera/experiments/analysis/log_reader.hpp>
 #include <tessera/experiments/analysis/summary_output.hpp>

@@ -1,7 +1,7 @@
 #include <set>
 
 #include <boost/algorithm/string/replace.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tessera/experiments/lab/result_tables.hpp>
 

@@ -2,7 +2,7 @@
 #include <random>
 
 #include <boost/crc.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tessera/experiments/lab/min_heap.hpp>
 #include <tessera/experiments/lab/schedule.hpp>

@@ -2,6 +2,7 @@
 
 #include <boost/algorithm/string/trim.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <tessera/experiments/lab/hotspot.hpp>
 #include <tessera/experiments/lab/settings.hpp>

@@ -1,7 +1,7 @@
 #include <set>
 
 #include <boost/crc.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/file.h>
 
 #include <tessera/experiments/lab/sweep_folder.hpp>

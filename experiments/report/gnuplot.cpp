@@ -1,5 +1,6 @@
 #include <boost/algorithm/string.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <tessera/experiments/io/process.hpp>
 #include <tessera/experiments/report/gnuplot.hpp>

@@ -1,7 +1,7 @@
 // The tools know only HotSpot's own names, and drop a line with any other in silence. So `regional`
 // passes for G1, and the other collectors for Serial.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tessera/experiments/report/exports.hpp>
 

@@ -1,5 +1,5 @@
 #include <boost/algorithm/string/replace.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tessera/experiments/io/resources.hpp>
 #include <tessera/experiments/report/gnuplot.hpp>

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tessera/experiments/analysis/utilisation.hpp>
 #include <tessera/experiments/report/run_figures.hpp>

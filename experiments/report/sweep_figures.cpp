@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tessera/experiments/lab/scaling.hpp>
 #include <tessera/experiments/report/sweep_figures.hpp>

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tessera/experiments/stress/actor.hpp>
 #include <tessera/experiments/stress/episode.hpp>

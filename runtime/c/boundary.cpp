@@ -1,6 +1,6 @@
 #include <cstring>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <pthread.h>
 
 #include <tessera/runtime/c/boundary.hpp>

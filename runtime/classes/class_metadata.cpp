@@ -1,6 +1,6 @@
 #include <unordered_set>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tessera/runtime/classes/class_metadata.hpp>
 

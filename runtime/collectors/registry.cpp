@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tessera/regions/errors.hpp>
 #include <tessera/runtime/collectors/generational/generational.hpp>

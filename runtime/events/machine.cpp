@@ -1,6 +1,6 @@
 #include <fstream>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tessera/runtime/finalizers/external_memory.hpp>
 #include <tessera/runtime/finalizers/finalizers.hpp>

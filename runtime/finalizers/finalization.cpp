@@ -1,6 +1,6 @@
 #include <future>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tessera/runtime/finalizers/finalization.hpp>
 #include <tessera/runtime/objects/identity.hpp>

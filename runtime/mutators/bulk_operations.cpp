@@ -2,7 +2,7 @@
 // time to reach a safepoint does not grow with the array. Any poll may move the arrays, so each
 // chunk finds them again through roots.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tessera/runtime/mutators/mutator.hpp>
 #include <tessera/runtime/mutators/world.hpp>

@@ -4,7 +4,7 @@
 
 #include TESSERA_BACKTRACE_HEADER
 #include <boost/core/demangle.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tessera/regions/object.hpp>
 #include <tessera/runtime/mutators/checks.hpp>

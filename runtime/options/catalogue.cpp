@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <tessera/regions/errors.hpp>
 #include <tessera/runtime/options/catalogue.hpp>

@@ -2,6 +2,7 @@
 #include <bit>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <tessera/barriers/choice.hpp>
 #include <tessera/regions/errors.hpp>

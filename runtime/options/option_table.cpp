@@ -3,7 +3,7 @@
 #include <limits>
 
 #include <boost/algorithm/string.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tessera/regions/errors.hpp>
 #include <tessera/runtime/options/option_table.hpp>

@@ -4,7 +4,7 @@
 #include <set>
 
 #include <boost/algorithm/string.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sched.h>
 
 #include <tessera/regions/errors.hpp>

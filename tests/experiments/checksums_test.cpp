@@ -1,7 +1,7 @@
 // The workloads against the checksums of their Java twins. The suites named Exhaustive are left to
 // `./dev test --all`.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tessera/tests/experiments/command.hpp>
 #include <tessera/tests/support/fixtures.hpp>

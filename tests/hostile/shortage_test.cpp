@@ -1,6 +1,6 @@
 // A machine that is short of addresses, threads, disk or cores.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sched.h>
 
 #include <tessera/experiments/native_memory.hpp>

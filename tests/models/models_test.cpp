@@ -1,6 +1,6 @@
 // Checks each model with spin, and that each of its broken variants fails.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tessera/tests/experiments/command.hpp>
 #include <tessera/tests/support/fixtures.hpp>

@@ -1,6 +1,6 @@
 // What `cmake --install`, CPack and FetchContent give to a project outside the tree.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tessera/tests/laboratory/workbench.hpp>
 

@@ -1,6 +1,6 @@
 // Follows docs/tutorial.md in a folder outside the tree.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tessera/tests/experiments/command.hpp>
 #include <tessera/tests/support/fixtures.hpp>

@@ -1,6 +1,6 @@
 // tessera-scheme, as a user runs it.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tessera/tests/laboratory/workbench.hpp>
 

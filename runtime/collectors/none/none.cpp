@@ -1,7 +1,7 @@
 // The collector that never collects. A program under it pays for allocation, for the barrier's
 // test and for touching new memory, and for nothing else. It ignores requests to collect.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tessera/regions/bump_space.hpp>
 #include <tessera/runtime/collectors/none/none.hpp>

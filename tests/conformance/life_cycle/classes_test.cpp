@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tessera/experiments/native_memory.hpp>
 #include <tessera/tests/support/life_cycle.hpp>

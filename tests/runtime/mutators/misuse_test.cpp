@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tessera/tests/experiments/command.hpp>
 #include <tessera/tests/support/fixtures.hpp>
