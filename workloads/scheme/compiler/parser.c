@@ -12,7 +12,9 @@ void require_end(Compiler* k, Value list) {
 }
 
 bool is_word(Compiler* k, Value value, const char* word) {
-  return has_tag(value, TAG_SYMBOL) && name_of(k, value) == name_called(k, word);
+  if (!has_tag(value, TAG_SYMBOL)) return false;
+  const Name* const name = name_of(k, value);
+  return name == name_called(k, word) && name->local == NULL;
 }
 
 Syntax syntax_of(Compiler* k, Value form) {

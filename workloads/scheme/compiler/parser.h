@@ -12,6 +12,7 @@ Node* parse_sequence(Compiler* k, Value expressions);
 Node* parse_lambda(Compiler* k, Value parameters, Value body);
 /// Null unless the form is a list that starts with a keyword.
 Syntax syntax_of(Compiler* k, Value form);
+/// Whether the value is this keyword. A local variable of the same name hides it.
 bool is_word(Compiler* k, Value value, const char* word);
 
 /// Takes the first element off a list. Both reject a form that has the wrong shape.
