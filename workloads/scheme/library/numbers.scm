@@ -55,4 +55,4 @@
   (let ((drawn 0))
     (lambda (limit)
       (set! drawn (+ drawn 1))
-      (remainder (hash-combine seed drawn) limit))))
+      (%random seed drawn limit))))

@@ -118,12 +118,33 @@ PRIMITIVE(real_atan) {
 }
 PRIMITIVE(real_pow) { return new_real(c, pow(real_of(c, x[0]), real_of(c, x[1]))); }
 
+static uint64_t mix(uint64_t x, uint64_t y) {
+  uint64_t hash = x * 0x9e3779b97f4a7c15 + y;
+  hash = (hash ^ hash >> 31) * 0xd6e8feb86659fd93;
+  hash = (hash ^ hash >> 29) * 0xd6e8feb86659fd93;
+  return hash ^ hash >> 32;
+}
+
 /// 28 bits, so it is a fixnum in any build.
 PRIMITIVE(hash_combine) {
-  uint64_t hash =
-      (uint64_t)integer_of(c, x[0]) * 0x9e3779b97f4a7c15 + (uint64_t)integer_of(c, x[1]);
-  hash = (hash ^ hash >> 31) * 0xd6e8feb86659fd93;
-  return fixnum((int64_t)((hash ^ hash >> 29) * 0xd6e8feb86659fd93 >> 36));
+  return fixnum((int64_t)(mix((uint64_t)integer_of(c, x[0]), (uint64_t)integer_of(c, x[1])) >> 36));
+}
+
+/// The arguments are a seed, the number of the draw, and the bound.
+PRIMITIVE(random_below) {
+  c->who = "a random number";
+  const int64_t bound = whole_number_of(c, x[2]);
+  if (bound <= 0) refuse(c, x[2], "a bound above zero");
+  const uint64_t limit = (uint64_t)bound;
+  const uint64_t hash = mix((uint64_t)integer_of(c, x[0]), (uint64_t)integer_of(c, x[1]));
+  // A remainder is fair only if the bits lie in a whole multiple of the bound, so others are drawn
+  // again. The first try has the 28 bits of hash-combine, and the later ones have all 64.
+  uint64_t bits = hash >> 36;
+  for (uint64_t most = (1 << 28) - 1, tries = 0;
+       limit - 1 > most || bits - bits % limit > most - (limit - 1); most = UINT64_MAX) {
+    bits = mix(hash, ++tries);
+  }
+  return whole_result(c, x + 1, (int64_t)(bits % limit));
 }
 
 static int radix_in(Context* c, const Value* x, size_t count) {
@@ -185,6 +206,7 @@ const Primitive number_primitives[] = {
     {"acos", 1, 1, real_acos},
     {"atan", 1, 2, real_atan},
     {"hash-combine", 2, 2, hash_combine},
+    {"%random", 3, 3, random_below},
     {"number->string", 1, 2, number_to_string},
     {"string->number", 1, 2, string_to_number},
     {NULL},

@@ -59,6 +59,10 @@
 
 (define (text-of document) (apply string-append (print-value document '())))
 
+;; The checksums depend on every number that is drawn, so the program has a generator of its own.
+(define (make-random seed)
+  (let ((drawn 0)) (lambda (limit) (set! drawn (+ drawn 1)) (remainder (hash-combine seed drawn) limit))))
+
 (define (random-value random depth)
   (define (parts make) (map make (iota (+ 2 (random 4)))))
   (define (field i) (vector-ref '#(id name tags size kind body) i))

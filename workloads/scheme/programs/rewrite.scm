@@ -63,6 +63,10 @@
         ((null? term) 0)
         (else (hash term))))
 
+;; The checksums depend on every number that is drawn, so the program has a generator of its own.
+(define (make-random seed)
+  (let ((drawn 0)) (lambda (limit) (set! drawn (+ drawn 1)) (remainder (hash-combine seed drawn) limit))))
+
 (define (random-term random depth)
   (define (part) (random-term random (- depth 1)))
   (if (= depth 0)

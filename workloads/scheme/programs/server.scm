@@ -72,6 +72,10 @@
 (define (digest report total)
   (fold-left (lambda (sum line) (hash-combine (+ sum (car line)) (cdr line))) total report))
 
+;; The checksums depend on every number that is drawn, so the program has a generator of its own.
+(define (make-random seed)
+  (let ((drawn 0)) (lambda (limit) (set! drawn (+ drawn 1)) (remainder (hash-combine seed drawn) limit))))
+
 ;; Gives a procedure that takes step n, or with a negative n gives a checksum.
 (define (start seed count)
   (define random (make-random seed))
