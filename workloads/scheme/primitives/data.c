@@ -19,6 +19,13 @@ PRIMITIVE(eqv_p) {
                                   bits_of_boxed(x[0]) == bits_of_boxed(x[1])));
 }
 
+/// What equal? says of a value that has no parts.
+PRIMITIVE(same_atom_p) {
+  if (!has_tag(x[0], TAG_STRING)) return eqv_p(c, x, count);
+  return boolean(has_tag(x[1], tessera_tag(x[0])) && tessera_length(x[0]) == tessera_length(x[1]) &&
+                 memcmp(bytes_of(x[0]), bytes_of(x[1]), tessera_length(x[0])) == 0);
+}
+
 /// Text and numbers hash by their contents, and any other object by its identity.
 PRIMITIVE(hash_atom) {
   uint64_t hash = x[0];
@@ -114,6 +121,7 @@ PRIMITIVE(ephemeron_to_pair) {
 
 const Primitive data_primitives[] = {
     {"eqv?", 2, 2, eqv_p},
+    {"%same-atom?", 2, 2, same_atom_p},
     {"%hash-atom", 1, 1, hash_atom},
     {"%hash-identity", 1, 1, hash_identity},
     {"procedure?", 1, 1, procedure_p},
