@@ -9,6 +9,7 @@
 #include <tessera/workloads/scheme/primitives/primitives.h>
 
 #define SECOND 1000000000
+#define JIFFIES 1000000  // in a second
 #define LONGEST_WAIT 100000000
 
 typedef struct Launch {
@@ -115,6 +116,14 @@ PRIMITIVE(current_second) {
   return new_real(c, (double)now.tv_sec + (double)now.tv_nsec / SECOND);
 }
 
+PRIMITIVE(current_jiffy) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return new_integer(c, (int64_t)now.tv_sec * JIFFIES + now.tv_nsec / (SECOND / JIFFIES));
+}
+
+PRIMITIVE(jiffies_per_second) { return fixnum(JIFFIES); }
+
 PRIMITIVE(collect_garbage) {
   tessera_collect(c->thread, TESSERA_COLLECT_FULL);
   return outcome(c, tessera_wait_for_finalizers(c->thread, TESSERA_FOREVER));
@@ -155,6 +164,8 @@ const Primitive system_primitives[] = {
     {"notify-all", 1, 1, notify_all},
     {"sleep", 1, 1, sleep_for},
     {"current-second", 0, 0, current_second},
+    {"current-jiffy", 0, 0, current_jiffy},
+    {"jiffies-per-second", 0, 0, jiffies_per_second},
     {"collect-garbage", 0, 0, collect_garbage},
     {"command-line", 0, 0, command_line},
     {"%exit", 1, 1, exit_program},
