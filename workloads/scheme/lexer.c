@@ -74,16 +74,28 @@ static void add_escape(Lexer* lexer) {
   } else if (byte == '\n') {
     while (isblank(peek(lexer->stream))) next_byte(lexer->stream);
   } else {
-    lexer->problem = "a string has an unknown escape";
+    lexer->problem = "a string or a symbol has an unknown escape";
   }
 }
 
-static TokenKind string_token(Lexer* lexer) {
-  for (int byte = 0; lexer->problem == NULL && (byte = next_byte(lexer->stream)) != '"';) {
-    if (byte == EOF) lexer->problem = "a string that starts here has no end";
+static TokenKind delimited_token(Lexer* lexer, int delimiter) {
+  const bool is_string = delimiter == '"';
+  for (int byte = 0; lexer->problem == NULL && (byte = next_byte(lexer->stream)) != delimiter;) {
+    if (byte == EOF)
+      lexer->problem = is_string ? "a string that starts here has no end"
+                                 : "a symbol that starts here has no closing |";
     byte == '\\' ? add_escape(lexer) : add(lexer, byte);
   }
-  return TOKEN_STRING;
+  return is_string ? TOKEN_STRING : TOKEN_SYMBOL;
+}
+
+static TokenKind label_token(Lexer* lexer) {
+  while (isdigit(peek(lexer->stream)) && lexer->problem == NULL)
+    add(lexer, next_byte(lexer->stream));
+  if (lexer->text->length > 8) lexer->problem = "a label may have only 8 digits";
+  if (skip_if(lexer->stream, '=')) return TOKEN_LABEL;
+  if (!skip_if(lexer->stream, '#')) lexer->problem = "a label must end with = or #";
+  return TOKEN_REFERENCE;
 }
 
 static TokenKind prefix_token(Lexer* lexer, const char* symbol) {
@@ -96,7 +108,7 @@ static TokenKind token_from(Lexer* lexer, int first) {
   if (first == EOF) return TOKEN_END;
   if (first == '(' || first == '[') return TOKEN_OPEN;
   if (first == ')' || first == ']') return TOKEN_CLOSE;
-  if (first == '"') return string_token(lexer);
+  if (first == '"' || first == '|') return delimited_token(lexer, first);
   if (first == '\'') return prefix_token(lexer, "quote");
   if (first == '`') return prefix_token(lexer, "quasiquote");
   if (first == ',')
@@ -108,7 +120,7 @@ static TokenKind token_from(Lexer* lexer, int first) {
     add_word(lexer);
     return TOKEN_CHARACTER;
   }
-  if (first == '|') lexer->problem = "a symbol cannot be written between bars";
+  if (first == '#' && isdigit(peek(stream))) return label_token(lexer);
   if (first < ' ') lexer->problem = "here is a control character; the text must be UTF-8 or ASCII";
   add(lexer, first);
   add_word(lexer);

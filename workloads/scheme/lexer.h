@@ -12,6 +12,9 @@ typedef enum TokenKind {
   TOKEN_SKIP,    // #;
   TOKEN_PREFIX,  // the text of each of the rest is in the buffer: here "quote" and so on
   TOKEN_STRING,
+  TOKEN_SYMBOL,     // between bars
+  TOKEN_LABEL,      // #1=
+  TOKEN_REFERENCE,  // #1#
   TOKEN_CHARACTER,
   TOKEN_WORD,
   TOKEN_ERROR,  // this one's is in `problem`

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <tessera/workloads/scheme/labels.h>
 #include <tessera/workloads/scheme/lexer.h>
 #include <tessera/workloads/scheme/reader.h>
 
@@ -11,6 +12,8 @@ typedef struct Reader {
   Context* c;
   Stream* stream;
   const char* name;
+  bool is_source;
+  Labels labels;
   unsigned depth;
 } Reader;
 
@@ -87,6 +90,20 @@ static Value read_character(const Reader* reader, Token token) {
   complain(reader, token, "a character is one byte, and there is none called #\\", text->bytes);
 }
 
+static bool is_integer_or_fraction(const char* word) {
+  const char* const digits = word + (word[0] == '-' || word[0] == '+');
+  return isdigit((unsigned char)digits[0]) && digits[strspn(digits, "0123456789/")] == '\0';
+}
+
+bool needs_bars(Context* c, const char* name, size_t length) {
+  for (size_t n = 0; n < length; ++n) {
+    const unsigned char byte = (unsigned char)name[n];
+    if (byte <= ' ' || byte == 127 || strchr("()[]\";|", byte) != NULL) return true;
+  }
+  return length == 0 || strchr("#'`,", name[0]) != NULL || strcmp(name, ".") == 0 ||
+         is_integer_or_fraction(name) || parse_number(c, name, length, 10) != FALSE;
+}
+
 static Value read_word(const Reader* reader, Token token) {
   Context* const c = reader->c;
   const char* const word = c->buffer.bytes;
@@ -96,10 +113,13 @@ static Value read_word(const Reader* reader, Token token) {
   const Value number = parse_number(c, word, length, 10);
   if (number != FALSE) return number;
   if (word[0] == '#') complain(reader, token, "this is not a datum: ", word);
-  const char* const digits = word + (word[0] == '-' || word[0] == '+');
-  if (isdigit((unsigned char)digits[0]) && digits[strspn(digits, "0123456789/")] == '\0')
+  if (is_integer_or_fraction(word))
     complain(reader, token, "there are no fractions, and no integers beyond 64 bits: ", word);
   return made(c, tessera_intern(c->thread, word, length));
+}
+
+static Value new_pair(const Reader* reader, Value first) {
+  return note_holder(reader->c, reader->labels, cons(reader->c, first, NIL));
 }
 
 static Value read_list(Reader* reader, Token opening, size_t* length) {
@@ -114,7 +134,7 @@ static Value read_list(Reader* reader, Token opening, size_t* length) {
       token = take_token(reader);
       break;
     }
-    const Value pair = cons(reader->c, read_from(reader, token), NIL);
+    const Value pair = new_pair(reader, read_from(reader, token));
     if (*first == NIL) *first = pair;
     if (*last != NIL) tessera_store(&pair_in(*last)->cdr, pair);
     *last = pair;
@@ -125,11 +145,29 @@ static Value read_list(Reader* reader, Token opening, size_t* length) {
   return tessera_pop_roots(thread, first);
 }
 
+static Value read_label(Reader* reader, Token token) {
+  Context* const c = reader->c;
+  if (reader->is_source)
+    complain(reader, token, "only `read` takes labels, and a program has none", "");
+  const int64_t number = strtol(c->buffer.bytes, NULL, 10);
+  if (token.kind == TOKEN_REFERENCE) {
+    const Value datum = labelled(reader->labels, number);
+    if (datum == TESSERA_NULL) complain(reader, token, "no datum has the label ", c->buffer.bytes);
+    return datum;
+  }
+  Value* const box = tessera_push_root(c->thread, begin_label(c, reader->labels, number));
+  const Value datum = read_from(reader, take_token(reader));
+  if (!end_label(tessera_pop_roots(c->thread, box), datum))
+    complain(reader, token, "a label names only itself", "");
+  return datum;
+}
+
 static Value read_nested(Reader* reader, Token token) {
   Context* const c = reader->c;
+  if (token.kind == TOKEN_LABEL || token.kind == TOKEN_REFERENCE) return read_label(reader, token);
   if (token.kind == TOKEN_PREFIX) {
     Value* const keyword = tessera_push_root(c->thread, read_word(reader, token));
-    const Value rest = cons(c, read_from(reader, take_token(reader)), NIL);
+    const Value rest = new_pair(reader, read_from(reader, take_token(reader)));
     return cons(c, tessera_pop_roots(c->thread, keyword), rest);
   }
   size_t length = 0;
@@ -140,12 +178,14 @@ static Value read_nested(Reader* reader, Token token) {
   list = tessera_pop_roots(c->thread, rooted);
   for (Value* slot = tessera_slots(vector); list != NIL; list = cdr(list))
     tessera_store(slot++, car(list));
-  return vector;
+  return note_holder(c, reader->labels, vector);
 }
 
 static Value read_from(Reader* reader, Token token) {
   Context* const c = reader->c;
   if (token.kind == TOKEN_STRING) return new_string(c, c->buffer.bytes, c->buffer.length);
+  if (token.kind == TOKEN_SYMBOL)
+    return made(c, tessera_intern(c->thread, c->buffer.bytes, c->buffer.length));
   if (token.kind == TOKEN_CHARACTER) return read_character(reader, token);
   if (token.kind == TOKEN_WORD) return read_word(reader, token);
   if (token.kind == TOKEN_END) complain(reader, token, "the text ends where a datum should be", "");
@@ -158,9 +198,13 @@ static Value read_from(Reader* reader, Token token) {
   return datum;
 }
 
-Value read_datum(Context* c, Stream* stream, const char* name, unsigned* line) {
-  Reader reader = {c, stream, name};
+Value read_datum(Context* c, Stream* stream, const char* name, bool is_source, unsigned* line) {
+  Value* const table = tessera_push_root(c->thread, NIL);
+  Reader reader = {c, stream, name, is_source, {table, tessera_push_root(c->thread, NIL)}};
   const Token token = take_token(&reader);
   *line = token.line;
-  return token.kind == TOKEN_END ? END_OF_FILE : read_from(&reader, token);
+  const Value datum = token.kind == TOKEN_END ? END_OF_FILE : read_from(&reader, token);
+  resolve_labels(reader.labels);
+  tessera_pop_roots(c->thread, table);
+  return datum;
 }

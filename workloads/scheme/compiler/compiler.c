@@ -15,7 +15,7 @@ static Value* read_source(Compiler* k, SchemeSource source) {
   Value* const head = tessera_push_root(c->thread, cons(c, NIL, NIL));
   Value* const last = tessera_push_root(c->thread, *head);
   for (unsigned line = 0;;) {
-    const Value form = read_datum(c, k->source, source.name, &line);
+    const Value form = read_datum(c, k->source, source.name, true, &line);
     if (form == END_OF_FILE) break;
     const Value pair = cons(c, cons(c, fixnum(line), form), NIL);
     tessera_store(&pair_in(*last)->cdr, pair);

@@ -131,7 +131,7 @@ PRIMITIVE(read_char) {
 PRIMITIVE(read_form) {
   c->who = "read";
   Stream* const stream = stream_for(c, x[0], false);
-  return read_datum(c, stream, stream->name, &(unsigned){0});
+  return read_datum(c, stream, stream->name, false, &(unsigned){0});
 }
 
 const Primitive port_primitives[] = {

@@ -99,6 +99,11 @@ PRIMITIVE(symbol_to_string) {
   return part_of(c, x, 0, tessera_length(checked(c, x[0], TAG_SYMBOL, "a symbol")));
 }
 
+PRIMITIVE(needs_bars_p) {
+  const char* const name = native_text(c, x[0]);
+  return boolean(needs_bars(c, name, c->buffer.length));
+}
+
 const Primitive text_primitives[] = {
     {"char?", 1, 1, char_p},
     {"char->integer", 1, 1, char_to_integer},
@@ -119,5 +124,6 @@ const Primitive text_primitives[] = {
     {"%string-compare", 2, 2, string_compare},
     {"string->symbol", 1, 1, string_to_symbol},
     {"symbol->string", 1, 1, symbol_to_string},
+    {"%needs-bars?", 1, 1, needs_bars_p},
     {NULL},
 };
