@@ -16,7 +16,8 @@ set(embedded "#include <tessera/workloads/scheme/embedded.h>\n")
 # In the order in which they run.
 embed(scheme_library "the library" library/pairs.scm library/lists.scm library/equality.scm
       library/numbers.scm library/strings.scm library/control.scm library/ports.scm
-      library/cycles.scm library/printer.scm library/tables.scm library/threads.scm)
+      library/binary_ports.scm library/cycles.scm library/printer.scm library/tables.scm
+      library/threads.scm)
 foreach(program IN ITEMS rewrite parse server)
   embed(scheme_${program} ${program}.scm programs/${program}.scm)
 endforeach()

@@ -33,3 +33,13 @@ Value new_list_of(Context* c, const Value* values, size_t count) {
   while (count != 0) list = cons(c, values[--count], list);
   return list;
 }
+
+Value joined_bytes(Context* c, tessera_array_type type, const Value* parts, size_t count) {
+  size_t length = 0;
+  for (size_t n = 0; n < count; ++n) length += tessera_length(parts[n]);
+  const Value whole = made(c, tessera_new_array(c->thread, type, length));
+  char* end = bytes_of(whole);
+  for (size_t n = 0; n < count; ++n)
+    end = mempcpy(end, bytes_of(parts[n]), tessera_length(parts[n]));
+  return whole;
+}

@@ -78,3 +78,4 @@ Value new_string(Context* c, const char* text, size_t length);
 /// The values must be roots.
 Value new_array_of(Context* c, tessera_array_type type, const Value* values, size_t count);
 Value new_list_of(Context* c, const Value* values, size_t count);
+Value joined_bytes(Context* c, tessera_array_type type, const Value* parts, size_t count);

@@ -124,6 +124,8 @@ static TokenKind token_from(Lexer* lexer, int first) {
   if (first < ' ') lexer->problem = "here is a control character; the text must be UTF-8 or ASCII";
   add(lexer, first);
   add_word(lexer);
+  if (first == '#' && strcmp(lexer->text->bytes, "#u8") == 0 && skip_if(stream, '('))
+    return TOKEN_OPEN_BYTEVECTOR;
   return lexer->text->length == 1 && first == '.' ? TOKEN_DOT : TOKEN_WORD;
 }
 

@@ -7,6 +7,7 @@ typedef enum TokenKind {
   TOKEN_END,
   TOKEN_OPEN,
   TOKEN_OPEN_VECTOR,
+  TOKEN_OPEN_BYTEVECTOR,
   TOKEN_CLOSE,
   TOKEN_DOT,
   TOKEN_SKIP,    // #;

@@ -162,6 +162,15 @@ static Value read_label(Reader* reader, Token token) {
   return datum;
 }
 
+static Value filled_with_bytes(const Reader* reader, Token token, Value bytevector, Value list) {
+  for (char* byte = bytes_of(bytevector); list != NIL; list = cdr(list)) {
+    if (!is_byte(car(list)))
+      complain(reader, token, "a bytevector holds only integers from 0 to 255", "");
+    *byte++ = (char)fixnum_in(car(list));
+  }
+  return bytevector;
+}
+
 static Value read_nested(Reader* reader, Token token) {
   Context* const c = reader->c;
   if (token.kind == TOKEN_LABEL || token.kind == TOKEN_REFERENCE) return read_label(reader, token);
@@ -173,9 +182,12 @@ static Value read_nested(Reader* reader, Token token) {
   size_t length = 0;
   Value list = read_list(reader, token, &length);
   if (token.kind == TOKEN_OPEN) return list;
+  const bool holds_bytes = token.kind == TOKEN_OPEN_BYTEVECTOR;
   Value* const rooted = tessera_push_root(c->thread, list);
-  const Value vector = made(c, tessera_new_array(c->thread, types.vector, length));
+  const Value vector =
+      made(c, tessera_new_array(c->thread, holds_bytes ? types.bytevector : types.vector, length));
   list = tessera_pop_roots(c->thread, rooted);
+  if (holds_bytes) return filled_with_bytes(reader, token, vector, list);
   for (Value* slot = tessera_slots(vector); list != NIL; list = cdr(list))
     tessera_store(slot++, car(list));
   return note_holder(c, reader->labels, vector);

@@ -29,6 +29,7 @@ static void define_once(void) {
              &types.port) &&
       record((Record){"standard port", TAG_PORT, sizeof(Stream*)}, &types.standard_port) &&
       tessera_define_data_array("string", TAG_STRING, 1, &types.string) == TESSERA_OK &&
+      tessera_define_data_array("bytevector", TAG_BYTEVECTOR, 1, &types.bytevector) == TESSERA_OK &&
       tessera_define_reference_array("vector", TAG_VECTOR, &types.vector) == TESSERA_OK &&
       tessera_define_reference_array("record", TAG_RECORD, &types.record) == TESSERA_OK &&
       tessera_define_reference_array("procedure", TAG_CLOSURE, &types.closure) == TESSERA_OK;

@@ -34,6 +34,7 @@ typedef enum Tag {
   TAG_VECTOR,
   TAG_RECORD,   // its type, and then its fields
   TAG_CLOSURE,  // where its code starts, and then the variables that it has captured
+  TAG_BYTEVECTOR,
 } Tag;
 
 typedef struct Pair {
@@ -42,7 +43,7 @@ typedef struct Pair {
 
 typedef struct Types {
   tessera_record_type pair, box, integer, real, port, standard_port;
-  tessera_array_type string, vector, record, closure;
+  tessera_array_type string, bytevector, vector, record, closure;
 } Types;
 
 extern Types types;
@@ -81,9 +82,10 @@ INLINE Value cdr(Value pair) { return tessera_load(&pair_in(pair)->cdr); }
 INLINE Value element(Value array, size_t index) {
   return tessera_load(tessera_slots(array) + index);
 }
-/// Of a string or a symbol.
+/// Of a string, a symbol or a bytevector.
 INLINE char* bytes_of(Value text) { return tessera_elements(text, 1); }
 
+INLINE bool is_byte(Value value) { return is_fixnum(value) && (uint64_t)fixnum_in(value) < 256; }
 INLINE bool is_exact(Value value) { return is_fixnum(value) || has_tag(value, TAG_INTEGER); }
 INLINE bool is_number(Value value) { return is_exact(value) || has_tag(value, TAG_REAL); }
 

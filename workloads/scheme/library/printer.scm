@@ -37,6 +37,12 @@
 (define (%print-atom x quoted? emit)
   (cond ((and quoted? (string? x)) (%print-between #\" x emit))
         ((and quoted? (symbol? x) (%needs-bars? (symbol->string x))) (%print-between #\| (symbol->string x) emit))
+        ((bytevector? x)
+         (emit "#u8(")
+         (do ((i 0 (+ i 1))) ((= i (bytevector-length x)))
+           (unless (= i 0) (emit " "))
+           (emit (number->string (bytevector-u8-ref x i))))
+         (emit ")"))
         (else (emit (%atom-text x quoted?)))))
 
 ;; `labels` is false, or a table of the objects that need one. Each has #t until it gets its number.

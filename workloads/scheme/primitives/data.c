@@ -14,6 +14,11 @@ static bool is_boxed_number(Value value) {
   return has_tag(value, TAG_INTEGER) || has_tag(value, TAG_REAL);
 }
 
+/// Whether equal? goes by its bytes, and eqv? does not.
+static bool is_made_of_bytes(Value value) {
+  return has_tag(value, TAG_STRING) || has_tag(value, TAG_BYTEVECTOR);
+}
+
 PRIMITIVE(eqv_p) {
   return boolean(x[0] == x[1] || (is_boxed_number(x[0]) && has_tag(x[1], tessera_tag(x[0])) &&
                                   bits_of_boxed(x[0]) == bits_of_boxed(x[1])));
@@ -21,15 +26,15 @@ PRIMITIVE(eqv_p) {
 
 /// What equal? says of a value that has no parts.
 PRIMITIVE(same_atom_p) {
-  if (!has_tag(x[0], TAG_STRING)) return eqv_p(c, x, count);
+  if (!is_made_of_bytes(x[0])) return eqv_p(c, x, count);
   return boolean(has_tag(x[1], tessera_tag(x[0])) && tessera_length(x[0]) == tessera_length(x[1]) &&
                  memcmp(bytes_of(x[0]), bytes_of(x[1]), tessera_length(x[0])) == 0);
 }
 
-/// Text and numbers hash by their contents, and any other object by its identity.
+/// Text, bytes and numbers hash by their contents, and any other object by its identity.
 PRIMITIVE(hash_atom) {
   uint64_t hash = x[0];
-  if (has_tag(x[0], TAG_STRING) || has_tag(x[0], TAG_SYMBOL)) {
+  if (is_made_of_bytes(x[0]) || has_tag(x[0], TAG_SYMBOL)) {
     hash = 0;
     for (size_t n = 0; n < tessera_length(x[0]); ++n)
       hash = hash * 131 + (unsigned char)bytes_of(x[0])[n];
@@ -42,7 +47,7 @@ PRIMITIVE(hash_atom) {
 }
 
 PRIMITIVE(hash_identity) {
-  if (!has_tag(x[0], TAG_STRING)) return hash_atom(c, x, count);
+  if (!is_made_of_bytes(x[0])) return hash_atom(c, x, count);
   return fixnum((int64_t)(tessera_identity_hash(x[0]) * 0x9e3779b97f4a7c15 >> 36));
 }
 
@@ -88,10 +93,9 @@ PRIMITIVE(make_vector) {
 PRIMITIVE(vector_copy) {
   const size_t length = vector_size(c, x[0]);
   if (count == 1) return made(c, tessera_clone(c->thread, x[0]));
-  const size_t end = count == 3 ? index_in(c, x[2], length + 1) : length;
-  const size_t start = index_in(c, x[1], end + 1);
-  x[1] = made(c, tessera_new_array(c->thread, types.vector, end - start));
-  tessera_copy(c->thread, x[1], 0, x[0], start, end - start);
+  const Range range = range_in(c, x, count, 1, length);
+  x[1] = made(c, tessera_new_array(c->thread, types.vector, range.end - range.start));
+  tessera_copy(c->thread, x[1], 0, x[0], range.start, range.end - range.start);
   return x[1];
 }
 

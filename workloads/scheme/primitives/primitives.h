@@ -18,9 +18,10 @@ typedef struct Primitive {
 
 /// Each ends with a null name.
 extern const Primitive number_primitives[], text_primitives[], data_primitives[], port_primitives[],
-    system_primitives[];
-static const Primitive* const primitive_groups[] = {
-    number_primitives, text_primitives, data_primitives, port_primitives, system_primitives};
+    system_primitives[], bytevector_primitives[];
+static const Primitive* const primitive_groups[] = {number_primitives, text_primitives,
+                                                    data_primitives,   port_primitives,
+                                                    system_primitives, bytevector_primitives};
 
 INLINE Value primitive_value(size_t group, size_t index) {
   return (Value)(index << 8 | group << 4 | PRIMITIVE_PATTERN);
@@ -44,6 +45,16 @@ INLINE size_t index_in(Context* c, Value index, size_t end) {
   if (UNLIKELY(!is_exact(index) || (size_t)integer_in(index) >= end))
     raise_error(c, index, "%s needs an index from 0 and below %zu, and was given", c->who, end);
   return (size_t)integer_in(index);
+}
+
+typedef struct Range {
+  size_t start, end;
+} Range;
+
+/// The part of an array that the optional start and end among the arguments name, from `x[first]`.
+INLINE Range range_in(Context* c, const Value* x, size_t count, size_t first, size_t length) {
+  const size_t end = count > first + 1 ? index_in(c, x[first + 1], length + 1) : length;
+  return (Range){count > first ? index_in(c, x[first], end + 1) : 0, end};
 }
 
 INLINE size_t length_in(Context* c, Value length) {

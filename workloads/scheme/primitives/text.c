@@ -67,18 +67,13 @@ PRIMITIVE(string_set) {
 }
 
 PRIMITIVE(substring) {
-  const size_t length = tessera_length(string_of(c, x[0]));
-  const size_t end = count == 3 ? index_in(c, x[2], length + 1) : length;
-  return part_of(c, x, count >= 2 ? index_in(c, x[1], end + 1) : 0, end);
+  const Range range = range_in(c, x, count, 1, tessera_length(string_of(c, x[0])));
+  return part_of(c, x, range.start, range.end);
 }
 
 PRIMITIVE(string_append) {
-  size_t length = 0;
-  for (size_t n = 0; n < count; ++n) length += tessera_length(string_of(c, x[n]));
-  const Value whole = blank_string(c, length);
-  char* end = bytes_of(whole);
-  for (size_t n = 0; n < count; ++n) end = mempcpy(end, bytes_of(x[n]), tessera_length(x[n]));
-  return whole;
+  for (size_t n = 0; n < count; ++n) string_of(c, x[n]);
+  return joined_bytes(c, types.string, x, count);
 }
 
 /// Below, at or above zero.
