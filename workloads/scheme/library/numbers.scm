@@ -15,7 +15,9 @@
 (define <= (%comparison (lambda (x y) (<= x y))))
 (define >= (%comparison (lambda (x y) (>= x y))))
 
+(define complex? number?)
 (define real? number?)
+(define (rational? x) (and (number? x) (= (- x x) 0)))
 (define exact? exact-integer?)
 (define (inexact? x) (and (number? x) (not (exact? x))))
 (define (nan? x) (not (= x x)))
