@@ -3,7 +3,6 @@
 #include <mutex>
 #include <string>
 #include <unordered_map>
-#include <utility>
 
 #include <tessera/experiments/boehm/outside.hpp>
 
@@ -19,22 +18,28 @@ tessera_ref* boehm_allocate(tessera_thread* thread, size_t bytes, bool has_point
                             const tessera_ref* values, size_t count) {
   tessera_ref* const roots = thread->roots_top;
   thread->roots_top = std::copy_n(values, count, roots);
-  const size_t granules = (bytes + BOEHM_GRANULE - 1) / BOEHM_GRANULE;
   void* memory = nullptr;
   {
     const Outside outside;
-    memory = granules < BOEHM_LISTS ? GC_malloc_many(granules * BOEHM_GRANULE)
-             : has_pointers         ? GC_MALLOC(bytes)
-                                    : GC_MALLOC_ATOMIC(bytes);
+    memory = has_pointers ? GC_MALLOC(bytes) : GC_MALLOC_ATOMIC(bytes);
   }
   tessera_pop_roots(thread, roots);
-  if (memory != nullptr && granules < BOEHM_LISTS) {
-    thread->free_lists[granules] =
-        static_cast<tessera_ref*>(std::exchange(GC_NEXT(memory), nullptr));
-  } else if (memory != nullptr && !has_pointers) {
-    std::memset(memory, 0, bytes);
-  }
+  if (memory != nullptr && !has_pointers) std::memset(memory, 0, bytes);
   return static_cast<tessera_ref*>(memory);
+}
+
+void boehm_refill(tessera_thread* thread, size_t granules, bool has_pointers,
+                  const tessera_ref* values, size_t count) {
+  tessera_ref* const roots = thread->roots_top;
+  thread->roots_top = std::copy_n(values, count, roots);
+  {
+    // The collector stores the list in place, so no collection can come while only we know of it.
+    const Outside outside;
+    GC_generic_malloc_many(
+        granules * BOEHM_GRANULE, has_pointers ? GC_I_NORMAL : GC_I_PTRFREE,
+        reinterpret_cast<void**>(boehm_free_list(thread, granules, has_pointers)));
+  }
+  tessera_pop_roots(thread, roots);
 }
 
 // The collector runs finalizers on whichever thread is calling it.
@@ -58,7 +63,7 @@ tessera_status tessera_define_record(const tessera_record_description* descripti
   if (description->size > BOEHM_GRANULE || low_bits >= BOEHM_GRANULE)
     return TESSERA_INVALID_ARGUMENT;
   boehm_record_tags[low_bits] = static_cast<unsigned char>(description->tag);
-  *type = {low_bits, description->finalizer};
+  *type = {low_bits, description->slot_count != 0, description->finalizer};
   return TESSERA_OK;
 }
 
@@ -106,7 +111,7 @@ tessera_ref tessera_intern(tessera_thread* /*thread*/, const char* text, size_t 
   tessera_ref* words = nullptr;
   {
     const Outside outside;
-    words = static_cast<tessera_ref*>(GC_MALLOC_UNCOLLECTABLE(sizeof(tessera_ref) + length));
+    words = static_cast<tessera_ref*>(GC_MALLOC_ATOMIC_UNCOLLECTABLE(sizeof(tessera_ref) + length));
   }
   if (words == nullptr) return TESSERA_NULL;
   words[0] = length << 8 | TESSERA_TAG_STRING;

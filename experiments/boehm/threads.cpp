@@ -56,6 +56,13 @@ void push_roots() {
   push_thread_stacks();
 }
 
+/// The collector does not follow the links of atomic objects, and would free all but the first.
+void mark_atomic_free_lists(tessera_visitor* /*visitor*/, void* thread) {
+  for (void* object : static_cast<tessera_thread*>(thread)->atomic_free_lists) {
+    for (; object != nullptr; object = GC_NEXT(object)) GC_set_mark_bit(object);
+  }
+}
+
 }  // namespace
 
 tessera_status tessera_last_status() { return TESSERA_OUT_OF_MEMORY; }
@@ -93,10 +100,12 @@ tessera_status tessera_attach(tessera_heap* /*heap*/, const char* /*name*/,
   if (own_thread == nullptr) return TESSERA_OUT_OF_MEMORY;
   own_thread->roots_top = own_thread->roots;
   tessera_leave_blocking(own_thread);
-  return TESSERA_OK;
+  return tessera_add_scanner(own_thread, "", mark_atomic_free_lists, own_thread,
+                             &own_thread->scanner);
 }
 
 void tessera_detach(tessera_thread* thread) {
+  tessera_remove_scanner(thread->scanner);
   tessera_enter_blocking(thread);
   GC_FREE(thread);
   if (getpid() != gettid()) GC_unregister_my_thread();

@@ -5,7 +5,8 @@
 //
 // It is laid out as an implementer who wanted speed from that collector would do it. A reference is
 // a pointer. A record of up to two words has no header, since its tag is in the pointer's low bits.
-// Allocation pops a free list of the thread's own, inline, and stores have no barrier.
+// Allocation pops a free list of the thread's own, inline, and stores have no barrier. Objects with
+// no pointers are atomic, so the collector neither scans them nor watches their pages.
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -51,6 +52,8 @@ typedef struct tessera_listener tessera_listener;
 
 typedef struct tessera_thread {
   tessera_ref* free_lists[BOEHM_LISTS];  // by granules
+  tessera_ref* atomic_free_lists[BOEHM_LISTS];
+  tessera_scanner* scanner;  // for the atomic lists
   tessera_ref* roots_top;
   tessera_ref roots[2 * TESSERA_MAX_INITIAL_VALUES];
 } tessera_thread;
@@ -75,6 +78,7 @@ typedef struct tessera_record_description {
 
 typedef struct tessera_record_type {
   tessera_ref low_bits;
+  bool has_pointers;
   tessera_finalizer finalizer;
 } tessera_record_type;
 
@@ -90,9 +94,12 @@ typedef struct tessera_delay {
 extern unsigned char boehm_record_tags[BOEHM_GRANULE];
 extern bool boehm_wants_stop;
 
-/// Zeroed memory, with the values kept alive meanwhile.
+/// These two keep the values alive meanwhile. The first gives zeroed memory for a large object,
+/// and the second fills an empty free list, unless memory has run out.
 tessera_ref* boehm_allocate(tessera_thread* thread, size_t bytes, bool has_pointers,
                             const tessera_ref* values, size_t count);
+void boehm_refill(tessera_thread* thread, size_t granules, bool has_pointers,
+                  const tessera_ref* values, size_t count);
 void boehm_finalize_later(tessera_thread* thread, tessera_ref object, tessera_finalizer finalizer);
 
 tessera_status tessera_last_status(void);
@@ -207,20 +214,34 @@ TESSERA_INLINE void tessera_poll(tessera_thread* thread) {
   tessera_leave_blocking(thread);
 }
 
+TESSERA_INLINE tessera_ref** boehm_free_list(tessera_thread* thread, size_t granules,
+                                             bool has_pointers) {
+  return has_pointers ? &thread->free_lists[granules] : &thread->atomic_free_lists[granules];
+}
+
 TESSERA_INLINE tessera_ref* boehm_take(tessera_thread* thread, size_t bytes, bool has_pointers,
                                        const tessera_ref* values, size_t count) {
   const size_t granules = (bytes + BOEHM_GRANULE - 1) / BOEHM_GRANULE;
-  if (__builtin_expect(granules >= BOEHM_LISTS || thread->free_lists[granules] == NULL, 0))
+  if (__builtin_expect(granules >= BOEHM_LISTS, 0))
     return boehm_allocate(thread, bytes, has_pointers, values, count);
-  tessera_ref* const words = thread->free_lists[granules];
-  thread->free_lists[granules] = (tessera_ref*)words[0];  // NOLINT(performance-no-int-to-ptr)
+  tessera_ref** const list = boehm_free_list(thread, granules, has_pointers);
+  if (__builtin_expect(*list == NULL, 0)) {
+    boehm_refill(thread, granules, has_pointers, values, count);
+    if (*list == NULL) return NULL;
+  }
+  tessera_ref* const words = *list;
+  *list = (tessera_ref*)words[0];  // NOLINT(performance-no-int-to-ptr)
   words[0] = 0;
+  // The collector clears only the memory that it will scan.
+  if (!has_pointers) __builtin_memset(words, 0, granules * BOEHM_GRANULE);
   return words;
 }
 
 TESSERA_INLINE tessera_ref tessera_new_with(tessera_thread* thread, tessera_record_type type,
                                             const tessera_ref* values, size_t count) {
-  tessera_ref* const words = boehm_take(thread, BOEHM_GRANULE, true, values, count);
+  // The count is a constant, so making a pair does not test its type.
+  tessera_ref* const words =
+      boehm_take(thread, BOEHM_GRANULE, count != 0 || type.has_pointers, values, count);
   if (words == NULL) return TESSERA_NULL;
   for (size_t i = 0; i < count; ++i) words[i] = values[i];
   return (tessera_ref)words | type.low_bits;
@@ -237,8 +258,9 @@ TESSERA_INLINE tessera_ref tessera_new_array_with(tessera_thread* thread, tesser
                                                   size_t length, const tessera_ref* values,
                                                   size_t count) {
   if (length > UINT32_MAX) return TESSERA_NULL;
-  tessera_ref* const words = boehm_take(thread, sizeof(tessera_ref) + length * type.element_size,
-                                        type.element_size == sizeof(tessera_ref), values, count);
+  tessera_ref* const words =
+      boehm_take(thread, sizeof(tessera_ref) + length * type.element_size,
+                 count != 0 || type.element_size == sizeof(tessera_ref), values, count);
   if (words == NULL) return TESSERA_NULL;
   words[0] = length << 8 | type.tag;
   for (size_t i = 0; i < count; ++i) words[1 + i] = values[i];
