@@ -1,8 +1,12 @@
 // Threads and roots. The collector stops threads with signals, wherever they are, but a scanner
 // is right only at a poll. So before it does that, every thread is brought to one.
+//
+// With GC_ENABLE_INCREMENTAL, the collector may write-protect its pages, and a system call that
+// wrote to one would fail. None does: ports copy through buffers from malloc.
 
 #include <cerrno>
 #include <chrono>
+#include <cstdlib>
 #include <mutex>
 #include <set>
 
@@ -34,26 +38,48 @@ GC_push_other_roots_proc push_thread_stacks = nullptr;
 
 void (*on_pause)(const tessera_delay*, void*) = nullptr;
 void* on_pause_data = nullptr;
+const char* last_message = "out of memory";
 
-void on_event(GC_EventType event) {
-  static std::chrono::steady_clock::time_point start;
-  if (event == GC_EVENT_PRE_STOP_WORLD) {
-    start = std::chrono::steady_clock::now();
-    __atomic_store_n(&boehm_wants_stop, true, __ATOMIC_RELAXED);
-    pthread_rwlock_wrlock(&world);
-    roots_mutex.lock();
-  } else if (event == GC_EVENT_POST_START_WORLD) {
-    const tessera_delay pause{true, (std::chrono::steady_clock::now() - start).count()};
-    __atomic_store_n(&boehm_wants_stop, false, __ATOMIC_RELAXED);
-    roots_mutex.unlock();
-    pthread_rwlock_unlock(&world);
-    if (on_pause != nullptr) on_pause(&pause, on_pause_data);
-  }
+// These two are guarded by the collector's lock.
+bool is_at_polls = false;
+std::chrono::steady_clock::time_point pause_start;
+
+void bring_to_polls() {
+  pause_start = std::chrono::steady_clock::now();
+  __atomic_store_n(&boehm_wants_stop, true, __ATOMIC_RELAXED);
+  pthread_rwlock_wrlock(&world);
+  roots_mutex.lock();
+  is_at_polls = true;
 }
 
+void release_from_polls() {
+  const tessera_delay pause{true, (std::chrono::steady_clock::now() - pause_start).count()};
+  is_at_polls = false;
+  __atomic_store_n(&boehm_wants_stop, false, __ATOMIC_RELAXED);
+  roots_mutex.unlock();
+  pthread_rwlock_unlock(&world);
+  if (on_pause != nullptr) on_pause(&pause, on_pause_data);
+}
+
+void on_event(GC_EventType event) {
+  if (event == GC_EVENT_PRE_STOP_WORLD) bring_to_polls();
+  if (event == GC_EVENT_POST_START_WORLD) release_from_polls();
+}
+
+// Incremental marking may come to the roots after its pause has run out of time.
 void push_roots() {
+  const bool needs_pause = !is_at_polls;
+  if (needs_pause) bring_to_polls();
   for (const tessera_scanner* scanner : scanners) scanner->scan(nullptr, scanner->data);
+  if (needs_pause) release_from_polls();
   push_thread_stacks();
+}
+
+/// The collector reads its other settings from the environment by itself.
+void configure(const char* variable, void (*set)(int)) {
+  const char* const text = secure_getenv(variable);
+  const int value = text != nullptr ? std::atoi(text) : 0;
+  if (value > 0) set(value);
 }
 
 /// The collector does not follow the links of atomic objects, and would free all but the first.
@@ -66,11 +92,17 @@ void mark_atomic_free_lists(tessera_visitor* /*visitor*/, void* thread) {
 }  // namespace
 
 tessera_status tessera_last_status() { return TESSERA_OUT_OF_MEMORY; }
-const char* tessera_last_message() { return "out of memory"; }
+const char* tessera_last_message() { return last_message; }
 
 tessera_status tessera_heap_create(const char* /*flags*/, tessera_heap** heap) {
   GC_set_all_interior_pointers(0);  // or each object would be padded by a byte, to the next granule
   GC_INIT();
+  if (secure_getenv("GC_ENABLE_INCREMENTAL") != nullptr && GC_is_incremental_mode() == 0) {
+    last_message = "Boehm's collector has no incremental mode here";
+    return TESSERA_BAD_CONFIGURATION;
+  }
+  configure("BOEHM_RATE", GC_set_rate);
+  configure("BOEHM_ATTEMPTS", GC_set_max_prior_attempts);
   GC_allow_register_threads();  // which also starts the parallel markers
   GC_set_warn_proc(GC_ignore_warn_proc);
   for (std::size_t low_bits = 2; low_bits < BOEHM_GRANULE; low_bits += 2)
@@ -148,8 +180,9 @@ void tessera_remove_scanner(tessera_scanner* scanner) {
   delete scanner;
 }
 
+// GC_push_all only notes the range. Incremental marking could read it once it has been freed.
 void tessera_visit(tessera_visitor* /*visitor*/, tessera_ref* slots, size_t count) {
-  GC_push_all(slots, slots + count);
+  (GC_is_incremental_mode() != 0 ? GC_push_all_eager : GC_push_all)(slots, slots + count);
 }
 
 tessera_status tessera_global_create(tessera_thread* thread, tessera_ref value,
