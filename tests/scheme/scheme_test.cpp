@@ -7,13 +7,31 @@
 namespace tessera::test {
 namespace {
 
-constexpr const char* kLanguage = TESSERA_SOURCE_DIR "/tests/scheme/fixtures/language.scm";
+#ifdef TESSERA_HAS_BOEHM
+constexpr std::array kPeers{"scheme-boehm",
+                            "GC_ENABLE_INCREMENTAL=1 GC_PAUSE_TIME_TARGET=5 scheme-boehm"};
+#endif
 
 class Scheme : public Workbench {
  protected:
   Outcome run(const std::string& program, const std::string& prefix = "") const {
     write("it.scm", program);
     return sh(prefix + " tessera-scheme it.scm one 'two words'");
+  }
+
+  /// Runs one of the files in fixtures/, which must pass this many checks.
+  void expect_checks(const std::string& command, const std::string& name, int count) const {
+    const std::string folder = TESSERA_SOURCE_DIR "/tests/scheme/fixtures/";
+    write("it.scm", read_file(folder + "checks.scm") + read_file(folder + name + ".scm") +
+                        "(display checks)");
+    EXPECT_EQ(succeed(command + " it.scm").out, std::to_string(count)) << command << ' ' << name;
+  }
+
+  // With the smallest Eden, a value that the interpreter had failed to root would soon be
+  // overwritten.
+  void expect_checks_while_everything_moves(const std::string& name, int count) const {
+    for (const char* flags : {"", "--heap 16M --young-size 4K --verify --gc-workers 1"})
+      expect_checks(fmt::format("TESSERA_OPTIONS='{}' tessera-scheme", flags), name, count);
   }
 
   void expect_error(const std::string& program, const std::string& message) const {
@@ -23,22 +41,34 @@ class Scheme : public Workbench {
   }
 };
 
-// With the smallest Eden, a value that the interpreter had failed to root would soon be
-// overwritten.
 TEST_F(Scheme, FollowsTheStandardOnEachCollectorAndWhileEverythingMoves) {
-  std::vector<std::string> all{"", "--heap 16M --young-size 4K --verify --gc-workers 1"};
-  if (!TESSERA_SANITIZED) {
-    for (const std::string& flags : contenders(Tier::quick)) {
-      if (!flags.ends_with("none"))
-        all.push_back("--heap 64M --initial-heap 512K --verify " + flags);
-    }
+  constexpr int kChecks = 69;
+  expect_checks_while_everything_moves("language", kChecks);
+  if (TESSERA_SANITIZED) return;
+  for (const std::string& flags : contenders(Tier::quick)) {
+    if (flags.ends_with("none")) continue;
+    expect_checks(
+        fmt::format("TESSERA_OPTIONS='--heap 64M --initial-heap 512K --verify {}' tessera-scheme",
+                    flags),
+        "language", kChecks);
   }
-  for (const std::string& flags : all) {
-    EXPECT_EQ(
-        succeed(fmt::format("TESSERA_OPTIONS='{}' tessera-scheme '{}'", flags, kLanguage)).out,
-        "59 checks\n")
-        << flags;
-  }
+}
+
+TEST_F(Scheme, ACircularListGivesAnAnswerOrAnError) {
+  expect_checks_while_everything_moves("circular", 24);
+  expect_error("(define x (list 1)) (set-cdr! x x) (reverse x)", "this list is circular: (1 1");
+  expect_error("#0=(begin . #0#)", "it.scm:1: only `read` takes labels");
+}
+
+TEST_F(Scheme, EverySymbolStringAndCharacterReadsBack) {
+  expect_checks_while_everything_moves("round_trip", 7);
+}
+
+TEST_F(Scheme, HasBytevectors) { expect_checks_while_everything_moves("bytevectors", 13); }
+
+TEST_F(Scheme, TheLibraryNeedsLittleStack) {
+  if (TESSERA_SANITIZED) GTEST_SKIP() << "filling the stack takes too long under a sanitizer";
+  expect_checks("tessera-scheme", "little_stack", 22);
 }
 
 TEST_F(Scheme, TailCallsNeedNoStackAndEndlessRecursionIsAnError) {
@@ -128,10 +158,20 @@ TEST_F(Scheme, TheProgramsGiveTheirChecksums) {
         fmt::format(" '{}'/workloads/scheme/programs/{}", TESSERA_SOURCE_DIR, arguments);
     EXPECT_EQ(succeed("TESSERA_OPTIONS='--heap 3M' tessera-scheme" + program).out, checksum);
 #ifdef TESSERA_HAS_BOEHM
-    EXPECT_EQ(succeed("scheme-boehm" + program).out, checksum);
+    for (const char* peer : kPeers) EXPECT_EQ(succeed(peer + program).out, checksum) << peer;
 #endif
   }
 }
+
+#ifdef TESSERA_HAS_BOEHM
+// These keep many small objects with no pointers alive, and do input and output.
+TEST_F(Scheme, BoehmsCollectorLosesNothingInEitherMode) {
+  for (const char* peer : kPeers) {
+    expect_checks(peer, "round_trip", 7);
+    expect_checks(peer, "bytevectors", 13);
+  }
+}
+#endif
 
 }  // namespace
 }  // namespace tessera::test
