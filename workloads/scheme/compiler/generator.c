@@ -122,6 +122,12 @@ static void generate_assignment(Function* f, const Node* node, size_t top) {
 static void generate_for_effect(Function* f, Node* node, size_t top) {
   if (node->kind == NODE_SET_LOCAL || node->kind == NODE_SET_GLOBAL) {
     generate_assignment(f, node, top);
+  } else if (node->kind == NODE_IF && node->count == 3 && node->last->kind == NODE_CONSTANT) {
+    // Nothing uses the constant, so a `when` whose test fails costs only that test.
+    Jumps if_false = 0;
+    branch(f, node->first, false, &if_false, top);
+    generate(f, node->first->next, top, top);
+    land(f, if_false);
   } else {
     generate(f, node, top, top);
   }
