@@ -30,7 +30,7 @@ PRIMITIVE(bytevector_p) { return boolean(has_tag(x[0], TAG_BYTEVECTOR)); }
 PRIMITIVE(bytevector_length) { return new_integer(c, (int64_t)size_of(c, x[0])); }
 
 PRIMITIVE(make_bytevector) {
-  const char filler = count == 2 ? byte_in(c, x[1]) : '\0';
+  const char filler = byte_in(c, count == 2 ? x[1] : fixnum(0));
   const Value bytes = blank_bytevector(c, length_in(c, x[0]));
   if (filler != 0) memset(bytes_of(bytes), filler, tessera_length(bytes));
   return bytes;
