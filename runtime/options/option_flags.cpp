@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include <tessera/regions/errors.hpp>
+#include <tessera/runtime/options/flag_words.hpp>
 #include <tessera/runtime/options/option_flags.hpp>
 #include <tessera/runtime/options/option_table.hpp>
 
@@ -46,9 +47,7 @@ void apply_arguments(HeapOptions& options, std::vector<std::string> arguments) {
 }
 
 void apply_flags(HeapOptions& options, const std::string& flags) {
-  std::vector<std::string> arguments = CLI::detail::split_up(flags);
-  std::erase(arguments, "");
-  apply_arguments(options, std::move(arguments));
+  apply_arguments(options, split_flags(flags));
 }
 
 void apply_environment(HeapOptions& options) {

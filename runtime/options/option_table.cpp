@@ -38,7 +38,8 @@ std::deque<OptionRow> heap_rows() {
       {"pause-goal", &HeapOptions::pause_goal, "TIME",
        "The length that pauses are sized to stay under, or off (default: 10ms)",
        "-XX:MaxGCPauseMillis="},
-      {"pretouch", &HeapOptions::pretouch, "", "Fault the whole heap in when it is made"},
+      {"pretouch", &HeapOptions::pretouch, "", "Fault the whole heap in when it is made",
+       "-XX:+AlwaysPreTouch"},
       {"verify", &HeapOptions::verify, "",
        "Check the heap, the marks and the remembered sets around each pause (slow)"},
       {"events", &HeapOptions::events, "FILE",
@@ -130,6 +131,23 @@ std::deque<OptionRow>& rows() {
   return all;
 }
 
+/// HotSpot's spellings besides those in the rows. One that ends with "=" has a value after it.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 13> kOtherAliases{{
+    {"-XX:MaxHeapSize=", "--heap="},
+    {"-XX:InitialHeapSize=", "--initial-heap="},
+    {"-XX:MinHeapSize=", "--initial-heap="},
+    {"-XX:+UseNUMA", "--numa=local"},
+    {"-XX:-UseNUMA", "--numa=off"},
+    {"-XX:+UseNUMAInterleaving", "--numa=interleave"},
+    {"-XX:+ClassUnloading", "--keep-classes=0"},
+    {"-XX:-ClassUnloading", "--keep-classes"},
+    {"-XX:+PrintGC", "--verbose-gc"},
+    {"-XX:-PrintGC", "--verbose-gc=0"},
+    {"-Xlog:gc", "--verbose-gc"},
+    {"-Xlog:class+load", "--trace-class-loading"},
+    {"-Xlog:class+unload", "--trace-class-unloading"},
+}};
+
 struct Parser {
   const OptionRow& row;
   std::string text;
@@ -205,6 +223,10 @@ std::string translate_alias(std::string_view argument) {
       return fmt::format("--{}={}{}", row.flag, argument.substr(row.alias.size()),
                          needs_unit ? "ms" : "");
     }
+  }
+  for (const auto& [alias, ours] : kOtherAliases) {
+    if (argument.starts_with(alias) && alias.ends_with('=') == (argument != alias))
+      return fmt::format("{}{}", ours, argument.substr(alias.size()));
   }
   if (argument.starts_with("-X") || argument.starts_with("-verbose")) {
     throw ConfigurationError{fmt::format(

@@ -1,4 +1,5 @@
 #include <tessera/runtime/options/cpu_limits.hpp>
+#include <tessera/runtime/options/flag_words.hpp>
 #include <tessera/runtime/options/option_table.hpp>
 #include <tessera/runtime/options/quantities.hpp>
 #include <tessera/tests/support/fixtures.hpp>
@@ -131,6 +132,49 @@ TEST(HeapOptions, HotSpotsSpellingsAreAliases) {
   EXPECT_TRUE(options.keep_classes && options.verbose_gc && options.trace_class_loading);
   EXPECT_FALSE(options.trace_class_unloading);
   EXPECT_EQ(translate_alias("-verbose:class"), "--verbose-class");
+}
+
+TEST(HeapOptions, HotSpotsLongerSpellingsAreAliasesToo) {
+  HeapOptions options;
+  apply_flags(options,
+              "-XX:MaxHeapSize=64m -XX:InitialHeapSize=67108864 -XX:+AlwaysPreTouch -XX:-UseNUMA "
+              "-XX:-ClassUnloading -Xlog:gc -Xlog:class+load");
+  EXPECT_EQ(options.size, 64_MiB);
+  EXPECT_EQ(options.initial_size, 64_MiB);
+  EXPECT_EQ(options.numa, "off");
+  EXPECT_TRUE(resolve(options).pretouch);
+  EXPECT_TRUE(options.keep_classes && options.verbose_gc && options.trace_class_loading);
+  apply_flags(options, "-XX:-AlwaysPreTouch -XX:+ClassUnloading -XX:-PrintGC");
+  EXPECT_FALSE(options.pretouch || options.keep_classes || options.verbose_gc);
+  for (const char* flag : {"-XX:MaxHeapSize=", "-XX:+PrintGCDetails", "-Xlog:gc:file=gc.log"})
+    EXPECT_THROW(translate_alias(flag), ConfigurationError) << flag;
+}
+
+TEST(FlagWords, AreQuotedOnlyAtTheStartOfAWordOrAValue) {
+  EXPECT_THAT(
+      split_flags(R"( it's a\b 'c d' "e \" \f" `g h` --i="j k" '' l="m" )"),
+      testing::ElementsAre("it's", R"(a\b)", "c d", R"(e " \f)", "g h", "--i=j k", R"(l="m")"));
+  EXPECT_THAT(message_of<ConfigurationError>([] { split_flags("--events 'a b"); }),
+              HasSubstr("never closed"));
+}
+
+TEST(FlagWords, GiveBackEveryShortWord) {
+  std::vector<std::string> words{""};
+  for (std::size_t i = 0; words[i].size() < 5; ++i) {
+    for (const char letter : std::string_view{R"(a "'\-=)"}) words.push_back(words[i] + letter);
+  }
+  for (const std::string& word : std::span{words}.subspan(1))
+    ASSERT_EQ(split_flags(flag_word(word) + " z"), (std::vector<std::string>{word, "z"}));
+}
+
+TEST(FlagWords, ReachTheOptionUntouched) {
+  for (const std::string path : {R"(a "b" \n\'c'\)", R"("quoted")", "[a,b]", "'"}) {
+    HeapOptions options;
+    apply_flags(options, "--events " + flag_word(path));
+    EXPECT_EQ(options.events, path);
+    apply_flags(options, flag_word("--events=" + path));
+    EXPECT_EQ(options.events, path);
+  }
 }
 
 TEST(HeapOptions, AMistakeInTheEnvironmentIsNamed) {
