@@ -1,6 +1,10 @@
 #include <fstream>
+#include <map>
+#include <set>
 
+#include <boost/algorithm/string/trim.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -10,27 +14,46 @@
 namespace tessera {
 namespace {
 
-/// The first line of a file that starts with `prefix`, from just after its colon if it has one.
-std::string value_in(const char* path, std::string_view prefix) {
+std::string first_line_of(const char* path) {
   std::ifstream file{path};
-  for (std::string line; std::getline(file, line);) {
-    if (!line.starts_with(prefix)) continue;
-    const std::size_t colon = line.find(": ");
-    return colon == std::string::npos ? line : line.substr(colon + 2);
-  }
-  return "unknown";
+  std::string line;
+  return std::getline(file, line) ? line : "unknown";
 }
 
 }  // namespace
 
+std::string cpu_model(std::istream& cpuinfo) {
+  // Arm gives numbers in place of a name, and one chip may have several kinds of core.
+  std::set<std::string> arm_cores;
+  std::map<std::string, std::string> values;
+  for (std::string line; std::getline(cpuinfo, line);) {
+    const std::size_t colon = line.find(':');
+    if (colon == std::string::npos) continue;
+    const std::string key = boost::trim_copy(line.substr(0, colon));
+    const std::string& value = values[key] = boost::trim_copy(line.substr(colon + 1));
+    if (key == "CPU revision") {
+      arm_cores.insert(fmt::format("implementer {} part {} variant {} revision {}",
+                                   values["CPU implementer"], values["CPU part"],
+                                   values["CPU variant"], value));
+    }
+  }
+  if (!arm_cores.empty()) return fmt::format("Arm {}", fmt::join(arm_cores, " + "));
+  // POWER and RISC-V have the last two.
+  for (const char* key : {"model name", "cpu", "uarch"}) {
+    if (values.contains(key)) return values[key];
+  }
+  return "unknown";
+}
+
 Machine Machine::describe() {
   utsname system{};
   uname(&system);
-  return {.cpu = value_in("/proc/cpuinfo", "model name"),
+  std::ifstream cpuinfo{"/proc/cpuinfo"};
+  return {.cpu = cpu_model(cpuinfo),
           .cores = available_cores(),
           .memory_bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)),
           .system = fmt::format("{} {} {}", system.sysname, system.release, system.machine),
-          .huge_pages = value_in("/sys/kernel/mm/transparent_hugepage/enabled", ""),
+          .huge_pages = first_line_of("/sys/kernel/mm/transparent_hugepage/enabled"),
           .compiler = TESSERA_COMPILER};
 }
 

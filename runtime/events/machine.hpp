@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <iosfwd>
 #include <string>
 
 namespace tessera {
@@ -16,5 +17,8 @@ struct Machine {
 
   static Machine describe();
 };
+
+/// The model of the processor, from the text of /proc/cpuinfo.
+std::string cpu_model(std::istream& cpuinfo);
 
 }  // namespace tessera
