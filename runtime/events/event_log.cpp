@@ -7,7 +7,9 @@
 #include <unistd.h>
 
 #include <tessera/regions/errors.hpp>
+#include <tessera/runtime/events/build_id.hpp>
 #include <tessera/runtime/events/event_log.hpp>
+#include <tessera/runtime/events/fate.hpp>
 #include <tessera/runtime/events/json_text.hpp>
 #include <tessera/runtime/events/parallelism.hpp>
 
@@ -15,9 +17,7 @@ namespace tessera {
 namespace {
 
 std::string unused_path(const std::string& pattern) {
-  std::filesystem::path path{pattern};
-  path.replace_filename(
-      boost::replace_all_copy(path.filename().string(), "%p", std::to_string(getpid())));
+  const std::filesystem::path path{with_process_id(pattern)};
   static std::mutex mutex;
   static std::map<std::filesystem::path, int> uses;
   const std::scoped_lock lock{mutex};
@@ -64,10 +64,12 @@ EventLog::EventLog(const HeapOptions& options)
     : path_{unused_path(options.events)}, file_{std::fopen(path_.c_str(), "we"), &std::fclose} {
   if (!file_) throw ConfigurationError{write_error(path_)};
   std::setvbuf(file_.get(), nullptr, _IONBF, 0);
+  tell_fate_if_asked();
   const Json first{{"event", "heap"},
                    {"format", "tessera-events"},
                    {"format_version", kFormatVersion},
                    {"version", TESSERA_VERSION},
+                   {"build_id", build_id()},
                    {"origin_ns", origin_.time_since_epoch().count()},
                    {"machine", machine_json(Machine::describe())},
                    {"options", options_json(options)}};
@@ -220,6 +222,12 @@ void EventLog::append(const std::string& line) {
   std::fputs(fmt::format("tessera: {}\n", write_error(path_)).c_str(), stderr);
   std::error_code not_a_file;
   std::filesystem::resize_file(path_, whole_bytes_, not_a_file);  // half a line would not parse
+}
+
+std::string with_process_id(const std::string& pattern) {
+  std::filesystem::path path{pattern};
+  return path.replace_filename(
+      boost::replace_all_copy(path.filename().string(), "%p", std::to_string(getpid())));
 }
 
 std::string labelled_path(const std::string& path, const std::string& label) {

@@ -45,6 +45,9 @@ class EventLog : public Listener {
   std::atomic<bool> complete_ = true;
 };
 
+/// With the id of this process for each "%p" in the file's name.
+std::string with_process_id(const std::string& pattern);
+
 /// "gc.jsonl" and "trees" give "gc.trees.jsonl". A device or a pipe keeps its name.
 std::string labelled_path(const std::string& path, const std::string& label);
 
