@@ -151,23 +151,25 @@ class LogReader {
   }
 
   void add_pause(Value event) {
-    history_.pauses.push_back({.id = event["id"],
-                               .kind = named_by<PauseKind>(event["kind"], kPauseKindNames),
-                               .cause = named_by<Cause>(event["cause"], kCauseNames),
-                               .start = start_of(event),
-                               .duration = length_of(event),
-                               .time_to_safepoint = length_in(event["time_to_safepoint_ns"]),
-                               .last_thread = text_in(event["last_thread"]),
-                               .phases = phases_in(event["phases"]),
-                               .workers = workers_in(event["workers"]),
-                               .allocated_bytes = count_or_zero(event, "allocated_bytes"),
-                               .young_bytes = count_or_zero(event, "young_bytes"),
-                               .young_survived_bytes = count_or_zero(event, "young_survived_bytes"),
-                               .copied_bytes = event["copied_bytes"],
-                               .promoted_bytes = event["promoted_bytes"],
-                               .starts_marking = event["starts_marking"],
-                               .regions_before = regions_in(event["regions_before"]),
-                               .regions_after = regions_in(event["regions_after"])});
+    history_.pauses.push_back(
+        {.id = event["id"],
+         .kind = named_by<PauseKind>(event["kind"], kPauseKindNames),
+         .cause = named_by<Cause>(event["cause"], kCauseNames),
+         .start = start_of(event),
+         .duration = length_of(event),
+         .time_to_safepoint = length_in(event["time_to_safepoint_ns"]),
+         .last_thread = text_in(event["last_thread"]),
+         .phases = phases_in(event["phases"]),
+         .workers = workers_in(event["workers"]),
+         .allocated_bytes = count_or_zero(event, "allocated_bytes"),
+         .young_bytes = count_or_zero(event, "young_bytes"),
+         .young_survived_bytes = count_or_zero(event, "young_survived_bytes"),
+         .copied_bytes = event["copied_bytes"],
+         .promoted_bytes = event["promoted_bytes"],
+         .promoted_in_place_bytes = count_or_zero(event, "promoted_in_place_bytes"),
+         .starts_marking = event["starts_marking"],
+         .regions_before = regions_in(event["regions_before"]),
+         .regions_after = regions_in(event["regions_after"])});
   }
 
   void add_requests(Value event) {

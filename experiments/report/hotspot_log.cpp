@@ -21,10 +21,12 @@ class HotSpotLog {
         end_cycle(*cycle);
     };
     for (const PauseRecord& pause : log.history.pauses) {
+      if (pause.start > window_.end) break;
       end_cycles_before(pause.start);
-      if (pause.kind != PauseKind::inspection) add_pause(pause);
+      if (pause.kind != PauseKind::inspection && window_.holds(pause.start)) add_pause(pause);
+      if (pause.starts_marking) start_cycle(pause);
     }
-    end_cycles_before(Clock::time_point::max());
+    end_cycles_before(window_.end);
   }
 
   std::string text;
@@ -57,25 +59,44 @@ class HotSpotLog {
                                          : fmt::format("{}M", bytes / 1_MiB);
   }
 
+  /// GCViewer takes for promoted what Eden loses and the heap does not. With the true Eden that
+  /// would count new survivors too, and subtract each old or humongous region that is freed. So
+  /// Eden is given the loss that makes it right, and the rounding carries over to the next pause.
+  std::pair<std::size_t, std::size_t> eden_around(const PauseRecord& pause) {
+    const std::size_t after = pause.regions_after[RegionKind::eden];
+    if (pause.kind == PauseKind::full) return {pause.regions_before[RegionKind::eden], after};
+    unshown_promotion_ += pause.promoted_bytes + pause.promoted_in_place_bytes;
+    const std::size_t promoted = unshown_promotion_ / log_.heap.region_size;
+    unshown_promotion_ %= log_.heap.region_size;
+    const std::size_t from = promoted + pause.regions_before.used();
+    const std::size_t to = pause.regions_after.used();
+    return {after + from - std::min(from, to), after + to - std::min(from, to)};
+  }
+
+  void add_regions(const PauseRecord& pause, const std::string& id) {
+    const auto around = [&](RegionKind kind) -> std::pair<std::size_t, std::size_t> {
+      return {pause.regions_before[kind], pause.regions_after[kind]};
+    };
+    const auto add = [&](std::string_view label, auto counts, bool has_target) {
+      const auto [before, after] = counts;
+      line(pause.start + pause.duration, "gc,heap",
+           fmt::format("{} {} regions: {}->{}{}", id, label, before, after,
+                       has_target ? fmt::format("({})", std::max(before, after)) : ""));
+    };
+    add("Eden", eden_around(pause), true);
+    add("Survivor", around(RegionKind::survivor), true);
+    add("Old", around(RegionKind::old), false);
+    add("Humongous", around(RegionKind::humongous), false);
+  }
+
   void add_pause(const PauseRecord& pause) {
+    show_cycle();
     const bool is_of_cycle = pause.kind == PauseKind::remark || pause.kind == PauseKind::cleanup;
     const std::string id = fmt::format("GC({})", is_of_cycle ? cycle_id_ : next_id_++);
     const std::string name = fmt::format("{} Pause {}", id, name_for(pause));
     const auto end = pause.start + pause.duration;
     line(pause.start, "gc,start", name);
-    if (has_regions_ && !is_of_cycle) {
-      const auto regions = [&](std::string_view label, RegionKind kind, bool has_target) {
-        const std::size_t before = pause.regions_before[kind];
-        const std::size_t after = pause.regions_after[kind];
-        line(end, "gc,heap",
-             fmt::format("{} {} regions: {}->{}{}", id, label, before, after,
-                         has_target ? fmt::format("({})", std::max(before, after)) : ""));
-      };
-      regions("Eden", RegionKind::eden, true);
-      regions("Survivor", RegionKind::survivor, true);
-      regions("Old", RegionKind::old, false);
-      regions("Humongous", RegionKind::humongous, false);
-    }
+    if (has_regions_ && !is_of_cycle) add_regions(pause, id);
     line(end, "gc",
          fmt::format("{} {}->{}({}) {:.3f}ms", name,
                      size(log_.heap.used_bytes(pause.regions_before)),
@@ -86,22 +107,36 @@ class HotSpotLog {
          fmt::format("{} User={:.2f}s Sys=0.00s Real={:.2f}s", id,
                      std::max(in_seconds(Parallelism::of(pause).work), 0.0),
                      in_seconds(pause.duration)));
-    if (!pause.starts_marking) return;
+  }
+
+  void start_cycle(const PauseRecord& pause) {
     if (is_in_cycle_) end_cycle({.start = cycle_start_, .duration = pause.start - cycle_start_});
-    cycle_id_ = next_id_++;
-    cycle_start_ = end;
+    cycle_start_ = pause.start + pause.duration;
     is_in_cycle_ = true;
-    line(end, "gc", fmt::format("GC({}) Concurrent Mark Cycle", cycle_id_));
+    is_cycle_shown_ = false;
+    if (window_.holds(pause.start)) show_cycle();
+  }
+
+  /// A cycle that starts in the warm-up is shown only if it lasts into the window.
+  void show_cycle() {
+    if (!is_in_cycle_ || std::exchange(is_cycle_shown_, true)) return;
+    cycle_id_ = next_id_++;
+    line(cycle_start_, "gc", fmt::format("GC({}) Concurrent Mark Cycle", cycle_id_));
   }
 
   void end_cycle(const CycleRecord& cycle) {
-    if (!std::exchange(is_in_cycle_, false)) return;
-    line(cycle.start + cycle.duration, "gc",
-         fmt::format("GC({}) Concurrent Mark Cycle {:.3f}ms", cycle_id_,
-                     in_milliseconds(cycle.duration)));
+    const auto end = cycle.start + cycle.duration;
+    if (is_in_cycle_ && end >= window_.start) {
+      show_cycle();
+      line(end, "gc",
+           fmt::format("GC({}) Concurrent Mark Cycle {:.3f}ms", cycle_id_,
+                       in_milliseconds(cycle.duration)));
+    }
+    is_in_cycle_ = false;
   }
 
   const Log& log_;
+  Window window_ = log_.measured();
   bool is_g1_ = log_.heading.at("options").value("collector", "") == "regional";
   bool has_regions_ = is_g1_ && log_.heap.region_size >= 1_MiB;  // the tools count in whole MiB
   double now_ = 0;
@@ -109,6 +144,8 @@ class HotSpotLog {
   std::size_t cycle_id_ = 0;
   Clock::time_point cycle_start_;
   bool is_in_cycle_ = false;
+  bool is_cycle_shown_ = false;
+  std::size_t unshown_promotion_ = 0;  // in bytes, and less than a region
 };
 
 }  // namespace

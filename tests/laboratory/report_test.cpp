@@ -1,3 +1,4 @@
+#include <tessera/experiments/report/exports.hpp>
 #include <tessera/runtime/options/cpu_limits.hpp>
 #include <tessera/tests/laboratory/workbench.hpp>
 
@@ -139,7 +140,7 @@ TEST_F(Reports, HotSpotsToolsKnowEveryLineOfTheExport) {
       R"(\[gc,start\] GC\([0-9]+\) Pause .*|\[gc,heap\] GC\([0-9]+\) ((Eden|Survivor) regions: [0-9]+->[0-9]+\([0-9]+\)|(Old|Humongous) regions: [0-9]+->[0-9]+)|)"
       R"(\[gc\] GC\([0-9]+\) Pause (Remark|Cleanup|Young \((Normal|Concurrent Start|Mixed)\) \(G1 Evacuation Pause\)|)"
       R"(Young \(Allocation Failure\)|Full \(System.gc\(\)\)) [0-9]+[KM]->[0-9]+[KM]\([0-9]+[KM]\) [0-9]+\.[0-9]{3}ms|)"
-      R"(\[gc,cpu\] GC\([0-9]+\) User=[0-9]\.[0-9][0-9]s Sys=0.00s Real=[0-9]\.[0-9][0-9]s|\[gc\] GC\([0-9]+\) Concurrent Mark Cycle( [0-9]+\.[0-9]{3}ms)?))"};
+      R"(\[gc,cpu\] GC\([0-9]+\) User=[0-9]+\.[0-9][0-9]s Sys=0.00s Real=[0-9]+\.[0-9][0-9]s|\[gc\] GC\([0-9]+\) Concurrent Mark Cycle( [0-9]+\.[0-9]{3}ms)?))"};
   const auto exported = [&](const std::string& collector, std::size_t region_size) {
     record(collector, region_size);
     std::string text = succeed("tessera export " + collector + ".jsonl --format hotspot").out;
@@ -155,6 +156,68 @@ TEST_F(Reports, HotSpotsToolsKnowEveryLineOfTheExport) {
                   "[0-9].*Pause Full"));
   EXPECT_THAT(exported("generational", 64_KiB),
               testing::AllOf(HasSubstr("Using Serial"), testing::Not(HasSubstr("regions"))));
+}
+
+/// What GCViewer makes of an export with regions of 1 MiB.
+struct GcViewerSummary {
+  explicit GcViewerSummary(const std::string& text) {
+    std::istringstream lines{text};
+    long eden_loss = 0;
+    for (std::string line; std::getline(lines, line);) {
+      const std::size_t arrow = line.find("->");
+      if (arrow == std::string::npos) continue;
+      const long loss =
+          std::stol(line.substr(line.rfind(' ', arrow))) - std::stol(line.substr(arrow + 2));
+      if (line.find("Eden") != std::string::npos) eden_loss = loss;
+      if (line.find("Pause Young") != std::string::npos) promoted_mib.push_back(eden_loss - loss);
+      if (line.ends_with("ms")) pauses_ms.push_back(std::stod(line.substr(line.rfind(' '))));
+    }
+  }
+
+  std::vector<long> promoted_mib;
+  std::vector<double> pauses_ms;
+};
+
+TEST_F(Reports, HotSpotsExportHasThePausesOfTheRunAndItsPromotedBytes) {
+  const auto run =
+      succeed("tessera run buffers --shards 2 --heap 48M --region-size 1M --events gc.jsonl --json")
+          .json();
+  const GcViewerSummary seen{succeed("tessera export gc.jsonl --format hotspot").out};
+  ASSERT_EQ(seen.pauses_ms.size(), run["pause_ms"]["count"]);
+  EXPECT_NEAR(std::ranges::max(seen.pauses_ms), run["pause_ms"]["max"].get<double>(), 0.001);
+
+  std::size_t promoted = 0;
+  for (const auto& event : read_events(file("gc.jsonl"))) {
+    if (event["event"] == "mark") break;
+    if (event["event"] == "pause" && event["kind"] != "full")
+      promoted += event["promoted_bytes"].get<std::size_t>() +
+                  event["promoted_in_place_bytes"].get<std::size_t>();
+  }
+  EXPECT_EQ(std::accumulate(seen.promoted_mib.begin(), seen.promoted_mib.end(), 0L),
+            promoted / 1_MiB);
+  EXPECT_THAT(seen.promoted_mib, testing::Each(testing::Ge(0)));
+}
+
+TEST_F(Reports, HotSpotsExportLeavesOutTheWarmUpButNotACycleThatOutlastsIt) {
+  const auto at = [](int ms) { return Clock::time_point{std::chrono::milliseconds{ms}}; };
+  const auto pause = [&](PauseKind kind, int start, int ms, bool starts_marking = false) {
+    return PauseRecord{.kind = kind,
+                       .start = at(start),
+                       .duration = at(ms) - at(0),
+                       .starts_marking = starts_marking};
+  };
+  experiments::Log log{.heading = {{"options", {{"collector", "regional"}}}},
+                       .heap = {16_MiB, 1_MiB, 1},
+                       .span = {at(0), at(900)}};
+  log.history.marks = {{Mark::warmup_end, at(300)}, {Mark::measurement_end, at(600)}};
+  log.history.pauses = {pause(PauseKind::young, 10, 9, true), pause(PauseKind::young, 200, 8, true),
+                        pause(PauseKind::remark, 400, 2), pause(PauseKind::full, 700, 50)};
+  log.history.cycles = {{.start = at(19), .duration = at(100) - at(19)},
+                        {.start = at(208), .duration = at(500) - at(208)}};
+  const std::string text = experiments::hotspot_log(log);
+  EXPECT_THAT(GcViewerSummary{text}.pauses_ms, testing::ElementsAre(2));
+  EXPECT_THAT(text, testing::ContainsRegex("1M\n[^\n]*GC.0. Concurrent Mark Cycle\n.*GC.0. Pause "
+                                           "Remark.*GC.0. Concurrent Mark Cycle 292.000ms\n$"));
 }
 
 TEST_F(Reports, TheTraceNestsAndTheCsvHasEveryPauseAndStall) {
