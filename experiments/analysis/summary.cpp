@@ -20,11 +20,17 @@ class Mean {
 
 std::optional<RegionUse> region_use(const History& history, Window window, HeapShape heap) {
   Mean waste, remembered, humongous, used_before, used_after, young;
-  for (const Census& census : history.censuses) {
-    if (!window.holds(census.at)) continue;
+  const auto add = [&](const Census& census) {
     waste.add(census.tail_waste_bytes);
     remembered.add(census.remembered_bytes);
+  };
+  const Census* last_before = nullptr;
+  for (const Census& census : history.censuses) {
+    if (census.at < window.start) last_before = &census;
+    if (window.holds(census.at)) add(census);
   }
+  // A pause has no census only if another was taken a moment earlier.
+  if (waste.is_empty() && last_before != nullptr) add(*last_before);
   for (const PauseRecord& pause : history.pauses) {
     if (!window.holds(pause.start)) continue;
     const RegionCounts& before = pause.regions_before;
@@ -34,7 +40,7 @@ std::optional<RegionUse> region_use(const History& history, Window window, HeapS
     if (pause.kind == PauseKind::young || pause.kind == PauseKind::mixed)
       young.add(before[RegionKind::eden] + before[RegionKind::survivor]);
   }
-  if (waste.is_empty()) return {};
+  if (waste.is_empty() || used_after.is_empty()) return {};
   return RegionUse{.humongous_share = humongous.value() / std::max(used_before.value(), 1.0),
                    .tail_waste_bytes = waste.value(),
                    .remembered_bytes = remembered.value(),

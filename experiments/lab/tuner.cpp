@@ -87,15 +87,18 @@ class Tuner {
     bar_.show(before / in_seconds(options_.budget),
               fmt::format("{} {}", is_fresh ? "confirming" : "trying", settings["region-size"]));
     if (is_fresh && !std::exchange(candidate.is_finalist, true)) candidate.trials.clear();
-    const Trial& trial =
+    Trial& trial =
         candidate.trials.emplace_back(run_trial(tuning_.subject, settings, logs_of(candidate)));
     // A wrong result must not pass for a poor region size.
     if (trial.status == Status::failed && tuning_.subject.program.empty())
       throw std::runtime_error{fmt::format("with {}: {}", describe(settings), trial.problem())};
-    return {trial.is_ok() ? std::optional{cost_of(trial)} : std::nullopt, elapsed() - before};
+    const std::optional<double> cost = trial.is_ok() ? cost_of(trial) : std::nullopt;
+    if (trial.is_ok() && !cost) trial = {Status::refused, "it had no pause to measure memory in"};
+    return {cost, elapsed() - before};
   }
 
-  double cost_of(const Trial& trial) {
+  /// Nothing if the run cannot be set against the others.
+  std::optional<double> cost_of(const Trial& trial) {
     const Objective& objective = *options_.objective;
     const std::optional<double> value = metric(objective.metric).in(trial.result);
     if (!value && !has_measured_) {
@@ -105,8 +108,7 @@ class Tuner {
     }
     has_measured_ = true;
     constexpr double kNextToNothing = 1e-6;  // as the p99 of no pauses is
-    if (objective.name == "memory" && !value)
-      return metric("peak_rss_bytes").in(trial.result).value();
+    if (objective.name == "memory" && !value) return {};
     const double above_zero = std::max(value.value_or(0), kNextToNothing);
     return objective.name == "throughput" ? 1 / above_zero : above_zero;
   }

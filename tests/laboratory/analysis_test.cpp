@@ -66,6 +66,15 @@ TEST(Estimates, UseStudentsT) {
   EXPECT_TRUE(std::isnan(Estimate::of(std::array{9.0}).margin));
 }
 
+TEST(Footprint, NeedsAPauseInTheWindowButNoCensusThere) {
+  History history;
+  history.censuses.push_back({.at = at_ns(5), .remembered_bytes = 100});
+  history.pauses.push_back({.start = at_ns(20), .duration = Duration{1}});
+  const HeapShape heap{8_MiB, 1_MiB, 1};
+  EXPECT_EQ(Summary(history, {at_ns(10), at_ns(30)}, heap).regions.value().footprint_bytes, 100);
+  EXPECT_FALSE(Summary(history, {at_ns(10), at_ns(15)}, heap).regions);
+}
+
 class Logs : public Workbench {
  protected:
   /// Makes gc.jsonl, and returns what the heap itself reported.
