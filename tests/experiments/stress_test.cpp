@@ -6,15 +6,16 @@ namespace {
 
 // A new seed each time, which a failure prints.
 TEST(Stress, FindsNoFault) {
-  const Outcome outcome =
-      tessera(TESSERA_SANITIZED ? "stress --duration 15s" : "stress --duration 30s");
+  const Outcome outcome = tessera(TESSERA_SANITIZED ? "stress --episodes 12 --duration 1h"
+                                                    : "stress --episodes 120 --duration 1h");
   EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
   EXPECT_THAT(outcome.out, testing::ContainsRegex("^seed [0-9]+\nno fault in [0-9]+ episodes"));
 }
 
 TEST(Stress, KeepsToTheOptionsThatItIsGiven) {
-  const Outcome outcome =
-      tessera("stress --seed 7 --episodes 2 --threads 2 --collector semispace --heap '6 MiB'");
+  const Outcome outcome = tessera(
+      "stress --seed 7 --episodes 2 --duration 1h --threads 2 --collector semispace --heap '6 "
+      "MiB'");
   EXPECT_THAT(outcome.out,
               testing::MatchesRegex("seed 7\nno fault in 2 episodes .*: semispace 2\n"))
       << outcome.err;
