@@ -130,9 +130,9 @@ Ending execute(const Command& command, const Path& folder) {
     if (!ending.was_stopped) break;
     if (command.reprieve) deadline = command.reprieve();
   }
+  if (command.before_stop) command.before_stop();
   kill(-child, SIGTERM);
-  if (all_gone.wait_for(std::chrono::seconds{2}) == std::future_status::timeout)
-    kill(-child, SIGKILL);
+  if (all_gone.wait_for(command.grace) == std::future_status::timeout) kill(-child, SIGKILL);
   all_gone.wait();
 
   const int code = status.get();

@@ -47,9 +47,13 @@ struct Command {
   Path directory{};                                  // empty for this process's
   std::map<std::string, std::string> environment{};  // over this process's
   Duration stop_after = std::chrono::minutes{10};
+  Duration grace = std::chrono::seconds{2};  // from SIGTERM to SIGKILL
 
   /// Asked each time that its time is up. It runs on if the answer lies ahead.
   std::function<Clock::time_point()> reprieve{};
+
+  /// Called once it has ended or its time is up, before its process group is signalled.
+  std::function<void()> before_stop{};
 };
 
 struct Ending {
@@ -71,8 +75,8 @@ struct Ending {
 std::string last_words(const Path& folder);
 
 /// Runs a command with no shell and no input, and leaves its output in the files "stdout" and
-/// "stderr" of `folder`. When it ends or its time is up, its process group gets SIGTERM, and two
-/// seconds later SIGKILL. The group also dies with this process. Throws ConfigurationError.
+/// "stderr" of `folder`. When it ends or its time is up, its process group gets SIGTERM, and
+/// then SIGKILL. The group also dies with this process. Throws ConfigurationError.
 Ending execute(const Command& command, const Path& folder);
 
 /// Quoted for a POSIX shell, if it needs that.

@@ -1,9 +1,13 @@
+#include <set>
+
 #include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
 
 #include <tessera/experiments/analysis/log_reader.hpp>
 #include <tessera/experiments/analysis/summary_output.hpp>
+#include <tessera/experiments/lab/departures.hpp>
 #include <tessera/experiments/lab/program.hpp>
+#include <tessera/runtime/options/flag_words.hpp>
 
 namespace tessera::experiments {
 namespace {
@@ -21,10 +25,12 @@ Command command_for(const Subject& subject, const Settings& settings, const Path
     for (std::string& word : command.words) {
       if (!is_heap_option(flag)) boost::replace_all(word, fmt::format("{{{}}}", flag), value);
     }
-    if (is_heap_option(flag) && !value.empty()) options += fmt::format(" --{}={}", flag, value);
+    if (is_heap_option(flag) && !value.empty())
+      options += ' ' + flag_word(fmt::format("--{}={}", flag, value));
   }
-  const std::string logs = boost::replace_all_copy((folder / "gc.%p.jsonl").string(), "\"", "\\\"");
-  command.environment["TESSERA_OPTIONS"] = fmt::format("{} --events \"{}\"", options, logs);
+  command.environment["TESSERA_OPTIONS"] =
+      fmt::format("{} --events {}", options, flag_word((folder / "gc.%p.jsonl").string()));
+  command.environment[kFatesVariable] = folder;
   return command;
 }
 
@@ -33,16 +39,23 @@ void move_to(std::vector<Record>& all, std::vector<Record>& more) {
   std::ranges::move(more, std::back_inserter(all));
 }
 
+/// A log is named gc.PID.jsonl, or gc.PID.2.jsonl.
+std::string process_of(const Path& log) {
+  const std::string name = log.filename();
+  return name.substr(3, name.find('.', 3) - 3);
+}
+
 /// The pauses and requests of every heap count. The options, and what is said of regions, are those
 /// of the heap that paused most.
 struct Heaps {
   explicit Heaps(const Path& folder) {
     std::vector<Log> logs;
     for (const Path& file : event_logs_in(folder)) {
-      const std::string name = file.filename();  // gc.PID.jsonl, or gc.PID.2.jsonl
-      std::ranges::copy(
-          logs.emplace_back(read_log(file)).history.requests,
-          std::back_inserter(requests_by_process[name.substr(0, name.find('.', 3))].requests));
+      const Log& log = logs.emplace_back(read_log(file));
+      std::ranges::copy(log.history.requests,
+                        std::back_inserter(requests_by_process[process_of(file)].requests));
+      if (!log.caveat.empty()) cut_off.insert(process_of(file));
+      build_ids.insert(log.heading.value("build_id", ""));
     }
     count = logs.size();
     if (count == 0) return;
@@ -51,7 +64,6 @@ struct Heaps {
     span = busiest.span;
     for (Log& log : logs) {
       span = {std::min(span.start, log.span.start), std::max(span.end, log.span.end)};
-      are_whole &= log.caveat.empty();
       move_to(all.pauses, log.history.pauses);
       move_to(all.stalls, log.history.stalls);
       move_to(all.requests, log.history.requests);
@@ -66,7 +78,8 @@ struct Heaps {
   History all;
   std::map<std::string, History> requests_by_process;
   Window span;
-  bool are_whole = true;
+  std::set<std::string> cut_off;  // the processes that left a log with no end
+  std::set<std::string> build_ids;
 };
 
 /// When the program last said that its warm-up was over. It is still running, and writing its logs.
@@ -85,8 +98,9 @@ Clock::time_point last_warmup_mark(const Path& folder) noexcept {
 }
 
 /// The logs of a program that was stopped on purpose must not look like those of a crash.
-void end_logs(const Path& folder) {
+void end_logs(const Path& folder, const std::vector<Departure>& departures) {
   for (const Path& file : event_logs_in(folder)) {
+    if (std::ranges::count(departures, process_of(file), &Departure::process) != 0) continue;
     const Log log = read_log(file);
     if (log.caveat.empty()) continue;
     std::string text = read_text(file, 4_GiB);
@@ -136,11 +150,28 @@ Json result_of(const Heaps& heaps, Window window, const Ending& ending, bool has
   return result;
 }
 
-Trial judge(const Heaps& heaps, const Ending& ending, const RunPlan& timing, const Path& folder) {
+/// A script that ends by itself may have killed its server, but one that runs on still needs it.
+std::optional<std::string> crash_among(const std::vector<Departure>& departures, const Heaps& heaps,
+                                       bool was_stopped, const Path& folder) {
+  for (const Departure& one : departures) {
+    if (one.is_crash()) {
+      const Ending ending{.status = one.fate->status, .was_signalled = one.fate->was_signalled};
+      return "a process with a heap ended with " + ending.explanation(folder);
+    }
+    if (!one.fate && was_stopped && heaps.cut_off.contains(one.process))
+      return "a process with a heap died before its time was up, and its log is cut off";
+  }
+  return {};
+}
+
+Trial judge(const Heaps& heaps, const Ending& ending, const std::vector<Departure>& departures,
+            const RunPlan& timing, const Path& folder) {
   if (!heaps.all.shortages.empty())
     return {Status::out_of_memory, heaps.all.shortages.front().reason};
   if (!ending.was_stopped && !ending.succeeded())
     return {Status::failed, ending.explanation(folder)};
+  if (const auto crash = crash_among(departures, heaps, ending.was_stopped, folder))
+    return {Status::failed, *crash};
   if (heaps.count == 0) {
     return {Status::failed,
             "it wrote no event log; it must make a Tessera heap that reads TESSERA_OPTIONS"};
@@ -148,7 +179,7 @@ Trial judge(const Heaps& heaps, const Ending& ending, const RunPlan& timing, con
   if (ending.was_stopped && timing.duration == Duration{})
     return {Status::timed_out, "it had not ended; give --duration for a program that never does"};
 
-  const bool ended_with_logs = heaps.are_whole && !ending.was_stopped;
+  const bool ended_with_logs = heaps.cut_off.empty() && !ending.was_stopped;
   const Window whole{std::max(heaps.span.start, ending.start + timing.warmup),
                      ended_with_logs ? heaps.span.end : ending.end};
   const Window window = on_batches(whole.within_marks(heaps.all), heaps.all, !ended_with_logs);
@@ -158,7 +189,8 @@ Trial judge(const Heaps& heaps, const Ending& ending, const RunPlan& timing, con
 
 }  // namespace
 
-Trial run_program(const Subject& subject, const Settings& settings, const Path& folder) {
+Trial run_program(const Subject& subject, const Settings& settings, const Path& folder,
+                  const std::function<Ending(const Command&, const Path&)>& executor) {
   RunPlan timing;
   apply_settings(work_in(settings), timing);
   Command command = command_for(subject, settings, folder);
@@ -169,13 +201,16 @@ Trial run_program(const Subject& subject, const Settings& settings, const Path& 
       return std::min(last_warmup_mark(folder), latest) + timing.duration;
     };
   }
-  const Ending ending = execute(command, folder);
+  std::vector<Departure> departures;
+  command.before_stop = [&] { departures = departures_in(folder); };
+  const Ending ending = executor(command, folder);
   const Heaps heaps{folder};
-  Trial trial = judge(heaps, ending, timing, folder);
-  if (trial.is_ok() && ending.was_stopped) end_logs(folder);
+  Trial trial = judge(heaps, ending, departures, timing, folder);
+  if (trial.is_ok() && ending.was_stopped) end_logs(folder, departures);
   if (heaps.count != 0) {
     trial.result["options"] = heaps.busiest.heading.at("options");
     trial.result["version"] = heaps.busiest.heading.at("version");
+    trial.result["build_ids"] = heaps.build_ids;
   }
   return trial;
 }

@@ -4,6 +4,7 @@
 #include <tessera/experiments/analysis/distribution.hpp>
 #include <tessera/experiments/io/table.hpp>
 #include <tessera/experiments/lab/tuning_output.hpp>
+#include <tessera/runtime/options/flag_words.hpp>
 
 namespace tessera::experiments {
 namespace {
@@ -118,8 +119,8 @@ std::string options_of(const Tuning& tuning) {
   for (const auto& [flag, value] : settings) {
     const bool is_switch = value == "on" || value == "off";
     if (is_heap_option(flag))
-      options +=
-          fmt::format("{}--{}{}{}", options.empty() ? "" : " ", flag, is_switch ? '=' : ' ', value);
+      options += fmt::format("{}--{}{}{}", options.empty() ? "" : " ", flag, is_switch ? '=' : ' ',
+                             flag_word(value));
   }
   return options;
 }

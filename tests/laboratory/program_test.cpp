@@ -1,6 +1,7 @@
 // The laboratory on programs that are not its own.
 
-#include <tessera/experiments/lab/trial.hpp>
+#include <tessera/experiments/analysis/log_reader.hpp>
+#include <tessera/experiments/lab/program.hpp>
 #include <tessera/tests/laboratory/workbench.hpp>
 
 namespace tessera::test {
@@ -16,7 +17,42 @@ class Programs : public Workbench {
     return run_trial({.program = habits, .time_limit_s = time_limit_s}, settings, logs());
   }
 
-  std::string logs() const { return file("the \"run's\" 100%perfect logs"); }
+  /// Runs a script, in which $0 is the program. Its time is not up until `is_ready`, however long
+  /// that takes on this machine.
+  Trial stop_when(const std::function<bool()>& is_ready, const std::string& script,
+                  const Settings& settings) const {
+    const auto patient = [&](Command command, const Path& folder) {
+      command.reprieve = [&, usual = command.reprieve, has_waited = false]() mutable {
+        if (std::exchange(has_waited, true)) return usual();
+        const auto limit = Clock::now() + std::chrono::minutes{2};
+        while (!is_ready() && Clock::now() < limit)
+          std::this_thread::sleep_for(std::chrono::milliseconds{5});
+        EXPECT_TRUE(is_ready()) << "this never got ready: " << script;
+        return Clock::now() + std::chrono::milliseconds{1};
+      };
+      return execute(command, folder);
+    };
+    std::filesystem::remove_all(logs());
+    make_folder(logs());
+    return run_program({.program = {"sh", "-c", script, TESSERA_AWKWARD_PROGRAM}}, settings, logs(),
+                       patient);
+  }
+
+  /// Stops the script once it, or the program, has printed "ready".
+  Trial stop_when_ready(const std::string& script, const std::string& duration = "1ms") const {
+    return stop_when([&] { return read_file(logs() + "/stdout").starts_with("ready"); }, script,
+                     {{"duration", duration}});
+  }
+
+  Trial trial_of_script(const std::string& script) const {
+    return run_trial(
+        {.program = {"sh", "-c", script, TESSERA_AWKWARD_PROGRAM}, .directory = file("")}, {},
+        logs());
+  }
+
+  bool is_log_whole() const { return read_log(event_logs_in(logs()).at(0)).caveat.empty(); }
+
+  std::string logs() const { return file(R"(the "run's" 100%perfect \"logs\n\)"); }
 };
 
 TEST_F(Programs, HaveTheirOptionsOverriddenAndTheirWarmUpLeftOut) {
@@ -37,35 +73,41 @@ TEST_F(Programs, GetALogForEachHeapOfEachProcess) {
 }
 
 TEST_F(Programs, AreStoppedEvenIfTheyIgnoreIt) {
-  const Trial trial = trial_of({"never-ends", "ignores-sigterm"}, {{"duration", "3s"}});
+  const Trial trial = stop_when_ready(R"(exec "$0" never-ends ignores-sigterm)");
   EXPECT_TRUE(trial.is_ok()) << trial.message;
   EXPECT_FALSE(trial_of({"never-ends"}, {}, 0.1).is_ok());
 }
 
 TEST_F(Programs, AreMeasuredForTheWholeDurationAfterTheirWarmUp) {
-  write("late", fmt::format("sleep 0.5; exec '{}' warms-up never-ends", TESSERA_AWKWARD_PROGRAM));
-  const Trial trial = run_trial({.program = {"sh", file("late")}}, {{"duration", "3s"}}, logs());
+  const Trial trial =
+      stop_when_ready(R"(sleep 0.1; exec "$0" warms-up marks-its-end never-ends)", "1s");
   const auto events = read_events(event_logs_in(logs()).at(0));
   const auto mark =
       std::ranges::find_if(events, [](const auto& event) { return event["event"] == "mark"; });
   ASSERT_NE(mark, events.end());
   const Duration marked{events.front()["origin_ns"].get<long>() + mark->at("at_ns").get<long>()};
-  EXPECT_GE(Clock::now().time_since_epoch(), marked + std::chrono::seconds{3});
+  EXPECT_GE(Clock::now().time_since_epoch(), marked + std::chrono::seconds{1});
   EXPECT_EQ(trial.result["step_ms"]["count"], 5);
 }
 
 TEST_F(Programs, ThatAScriptLeavesBehindGetTimeToEnd) {
-  write("server", "trap 'sleep 0.2; echo > done; exit' TERM; echo > ready; sleep 1000 & wait");
-  const std::string script = "sh server & until [ -e ready ]; do sleep 0.01; done; sleep 0.1";
-  EXPECT_TRUE(
-      execute({.words = {"sh", "-c", script}, .directory = file("")}, file("")).succeeded());
+  write("server",
+        "trap 'sleep 0.2; echo > done; exit' TERM; echo > ready; while :; do sleep 0.05; done");
+  const std::string script = "sh server & until [ -e ready ]; do sleep 0.01; done";
+  constexpr std::chrono::minutes kPatience{2};
+  const Command command{.words = {"sh", "-c", script},
+                        .directory = file(""),
+                        .stop_after = kPatience,
+                        .grace = kPatience};
+  EXPECT_TRUE(execute(command, file("")).succeeded()) << "the server never got ready";
   EXPECT_EQ(read("done"), "\n");
 }
 
 TEST_F(Programs, LeaveNoTemporaryFilesWhenTheTunerIsKilled) {
   const Outcome outcome =
       sh("mkdir tmp; TMPDIR=$PWD/tmp tessera tune -- sh -c 'ls tmp > seen; kill -9 $PPID'; "
-         "until rmdir tmp; do sleep 0.1; done; cat seen");
+         "cat seen; timeout 120 sh -c 'until rmdir tmp; do sleep 0.1; done'");
+  EXPECT_EQ(outcome.status, 0) << "the temporary folder is still there";
   EXPECT_THAT(outcome.out, HasSubstr("tessera-"));
 }
 
@@ -76,6 +118,47 @@ TEST_F(Programs, FailWithTheCause) {
       << "though it exits with 0";
   expect_refusal("tessera tune -- ./missing", "cannot start \"./missing\": No such file");
   expect_refusal("tessera run trees -- ./missing", "take a program");
+}
+
+TEST_F(Programs, ThatCrashUnderAScriptFailAndKeepTheirLogsCutOff) {
+  for (const auto& [habit, cause] :
+       {std::pair{"aborts", "ended with signal 6"}, {"is-killed", "died before its time was up"}}) {
+    const Trial trial =
+        stop_when_ready(fmt::format(R"("$0" {} & wait; echo ready; sleep 1000)", habit));
+    EXPECT_EQ(trial.status, Status::failed) << habit;
+    EXPECT_THAT(trial.message, HasSubstr(cause));
+    EXPECT_FALSE(is_log_whole()) << habit;
+  }
+  EXPECT_THAT(trial_of_script(R"("$0" aborts & wait)").problem(), HasSubstr("signal 6"));
+  EXPECT_THAT(trial_of_script(R"("$0" gives-up & wait)").problem(),
+              HasSubstr("exit status 7: the disk is full"));
+}
+
+TEST_F(Programs, ThatAScriptEndsOnPurposeHaveNotCrashed) {
+  const std::string start =
+      R"sh(ready=$(mktemp -u -p .); mkfifo $ready; "$0" never-ends > $ready & read line < $ready; )sh";
+  for (const char* end : {"kill $!; wait", "kill -9 $!; wait", "true"})
+    EXPECT_EQ(trial_of_script(start + end).message, "") << end;
+
+  EXPECT_EQ(stop_when_ready(R"("$0" never-ends & wait)").message, "");
+  EXPECT_TRUE(is_log_whole()) << "the laboratory stopped it";
+  if (TESSERA_SANITIZED) return;  // An exit with a heap alive is a leak.
+  EXPECT_EQ(stop_when_ready(R"("$0" exits; echo ready; sleep 1000)").message, "");
+  EXPECT_FALSE(is_log_whole()) << "the laboratory did not stop it";
+}
+
+TEST_F(Programs, AreNotTunedForMemoryByARunWithNoPause) {
+  write("program", fmt::format("case $TESSERA_OPTIONS in *=256K*) habit=never-pauses;; esac\n"
+                               "exec '{}' $habit",
+                               TESSERA_AWKWARD_PROGRAM));
+  const auto tuning = succeed(
+                          "tessera tune --objective memory --region-size 256K --budget 0s "
+                          "--duration 10min --json --events gc.jsonl -- sh program")
+                          .json();
+  EXPECT_EQ(tuning["candidates"][0]["standing"], "failed");
+  EXPECT_THAT(tuning["candidates"][0]["failure"].get<std::string>(), HasSubstr("no pause"));
+  EXPECT_EQ(tuning["region_size_bytes"], 1_MiB);
+  EXPECT_EQ(read_events(file("gc.jsonl")).at(0)["options"]["region_size_bytes"], 1_MiB);
 }
 
 TEST_F(Programs, HaveASmallestHeap) {
@@ -108,17 +191,21 @@ TEST_F(Programs, AreTunedWithReasons) {
 }
 
 #if !TESSERA_SANITIZED  // a sanitizer would see no code here that the other tests do not show it
-TEST_F(Programs, TheServerOfTheManualIsTunedAndReportedOutsideTheTree) {
+TEST_F(Programs, TheServerOfTheManualIsSteeredAndReportedOutsideTheTree) {
   std::filesystem::copy(TESSERA_SOURCE_DIR "/docs/examples/server", file("server"));
   succeed("cd server && cmake -B . -G Ninja -DTessera_DIR='" TESSERA_BINARY_DIR "' && ninja");
-  const auto tuning =
-      succeed(
-          "tessera tune --objective memory --region-size 256K,16M --duration 1s --budget 0s --json "
-          "--events gc.jsonl -- server/server")
-          .json();
-  EXPECT_EQ(tuning["present_region_size_bytes"], 16_MiB);
-  EXPECT_EQ(read_events(file("gc.jsonl")).at(0)["options"]["region_size_bytes"],
-            tuning["region_size_bytes"]);
+  const auto has_paused = [&] {
+    const std::vector<Path> files = event_logs_in(logs());
+    return !files.empty() && read_file(files[0]).find(R"("pause")") != std::string::npos;
+  };
+  const std::string server = "exec " + shell_word(file("server/server"));
+  const Trial own = stop_when(has_paused, server, {{"duration", "1ms"}});
+  EXPECT_EQ(own.result["options"]["region_size_bytes"], 16_MiB);
+  const Trial steered =
+      stop_when(has_paused, server, {{"duration", "1ms"}, {"region-size", "256K"}});
+  ASSERT_TRUE(steered.is_ok()) << steered.message;
+  EXPECT_EQ(steered.result["options"]["region_size_bytes"], 256_KiB);
+  std::filesystem::copy(event_logs_in(logs()).at(0), file("gc.jsonl"));
   EXPECT_EQ(succeed("tessera report gc.jsonl --out server.html").err, "");
   EXPECT_THAT(read("server.html"), HasSubstr("Pauses over time"));
 }
