@@ -46,6 +46,23 @@ struct Twins {
   TemporaryFolder folder;
 };
 
+/// What `java -version` prints with these flags. Nothing if it does not start with them.
+std::optional<std::string> version_with(std::vector<std::string> flags) {
+  const TemporaryFolder folder;
+  flags.insert(flags.begin(), jdk_tool("java"));
+  flags.emplace_back("-version");
+  if (!execute({.words = flags}, folder.path()).succeeded()) return {};
+  return read_text(folder.path() / "stderr", 1_MiB);
+}
+
+/// A JDK without that mode refuses to start, and vendors have added it to different versions.
+void make_shenandoah_generational(std::vector<std::string>& flags) {
+  static const std::vector<std::string> mode{"-XX:+UnlockExperimentalVMOptions",
+                                             "-XX:ShenandoahGCMode=generational"};
+  static const bool has_mode = version_with({"-XX:+UseShenandoahGC", mode[0], mode[1]}).has_value();
+  if (has_mode) flags.insert(flags.end(), mode.begin(), mode.end());
+}
+
 /// The heap is set afterwards, since HotSpot's has other limits than ours.
 RunPlan plan_of_twin(const Subject& subject, const Settings& settings) {
   RunPlan plan = subject.run_plan(work_in(settings));
@@ -56,6 +73,7 @@ RunPlan plan_of_twin(const Subject& subject, const Settings& settings) {
 /// The options that HotSpot has too. Like any collector, it ignores the rest.
 std::vector<std::string> java_flags(const Settings& settings, const RunPlan& plan) {
   std::vector<std::string> flags = kHotSpotCollectors.at(settings.at("collector"));
+  if (settings.at("collector") == "hotspot-shenandoah") make_shenandoah_generational(flags);
   const Json values = options_json(plan.heap);
   for (const OptionRow& row : option_table()) {
     const bool has_number =
@@ -65,6 +83,8 @@ std::vector<std::string> java_flags(const Settings& settings, const RunPlan& pla
     if (settings.at(row.flag) == "0" && std::ranges::count(kDefaultAtZero, row.flag) != 0) continue;
     flags.push_back(fmt::format("{}{}", row.alias, std::ceil(values.at(row.key()).get<double>())));
   }
+  // G1 would otherwise take the threshold as only its first guess.
+  if (settings.contains("marking-threshold")) flags.emplace_back("-XX:-G1UseAdaptiveIHOP");
   if (plan.heap.pretouch) flags.emplace_back("-XX:+AlwaysPreTouch");
   const std::size_t initial = plan.heap.initial_size != 0 ? plan.heap.initial_size : plan.heap.size;
   flags.insert(flags.end(),
@@ -128,6 +148,12 @@ void require_twin(const Subject& subject, const Settings& settings) {
 }
 
 void require_jdk() { Twins::classes(); }
+
+const std::string& java_version() {
+  require_jdk();
+  static const std::string version = version_with({}).value_or("");
+  return version;
+}
 
 Trial run_twin(const Subject& subject, const Settings& settings, const Path& folder) {
   const RunPlan plan = plan_of_twin(subject, settings);

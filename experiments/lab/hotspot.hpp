@@ -14,6 +14,9 @@ void require_twin(const Subject& subject, const Settings& settings);
 /// Throws a ConfigurationError if there is no JDK under JAVA_HOME, or else on PATH.
 void require_jdk();
 
+/// What that JDK prints for `java -version`.
+const std::string& java_version();
+
 Trial run_twin(const Subject& subject, const Settings& settings, const Path& folder);
 
 }  // namespace tessera::experiments

@@ -15,8 +15,11 @@ Json Job::to_json() const {
 }
 
 JobResult JobResult::of(const Job& job, const Path& folder) {
-  return {job.sweep, job.number, job.settings, machine_json(Machine::describe()),
-          run_trial(job.subject, job.settings, folder)};
+  JobResult result{job.sweep, job.number, job.settings, machine_json(Machine::describe())};
+  result.binaries = binaries_for(job.subject, job.settings);
+  result.trial = run_trial(job.subject, job.settings, folder);
+  add_logged_binaries(result.binaries, result.trial);
+  return result;
 }
 
 JobResult JobResult::from(const Json& json) {
@@ -31,19 +34,16 @@ JobResult JobResult::from(const Json& json) {
   result.trial.status = static_cast<Status>(status - kStatusNames.begin());
   result.trial.message = json.at("message").get<std::string>();
   result.trial.result = json.at("result");
+  result.binaries = json.value("binaries", unrecorded_binaries());
   return result;
 }
 
 Json JobResult::to_json() const {
-  return {{"format", "tessera-job"},
-          {"format_version", kFormatVersion},
-          {"sweep", sweep},
-          {"job", number},
-          {"settings", settings},
-          {"machine", machine},
-          {"status", name_of(trial.status, kStatusNames)},
-          {"message", trial.message},
-          {"result", trial.result}};
+  return {{"format", "tessera-job"},  {"format_version", kFormatVersion},
+          {"sweep", sweep},           {"job", number},
+          {"settings", settings},     {"machine", machine},
+          {"binaries", binaries},     {"status", name_of(trial.status, kStatusNames)},
+          {"message", trial.message}, {"result", trial.result}};
 }
 
 // The kernel keeps a slightly different part of the memory at each boot, hence the rounding.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <tessera/experiments/lab/trial.hpp>
+#include <tessera/experiments/lab/binaries.hpp>
 
 namespace tessera::experiments {
 
@@ -25,7 +25,8 @@ struct JobResult {
   static JobResult from(const Json& json);
   Json to_json() const;
 
-  /// Runs are averaged only if this is the same: "AMD EPYC, 2 cores, 24 GiB".
+  /// Runs are averaged only if their binaries agree and this is the same, as in
+  /// "AMD EPYC, 2 cores, 24 GiB".
   std::string hardware() const;
 
   std::string sweep;
@@ -33,6 +34,7 @@ struct JobResult {
   Settings settings;
   Json machine;
   Trial trial;
+  Binaries binaries{};
 };
 
 }  // namespace tessera::experiments

@@ -20,6 +20,9 @@ std::string title_of(const Results& results);
 
 inline constexpr std::string_view kBoundNote =
     "A bound is predicted from the recorded work and critical path, and was not measured.";
+inline constexpr std::string_view kBuildsNote =
+    "The runs were made with different binaries, so each build has its own table. For one whole\n"
+    "table, sweep into a new folder.";
 inline constexpr std::string_view kOverviewNote =
     "Means, with 95% confidence intervals. The overhead is a lower bound: the time for a unit of\n"
     "work, over the least that any cell of the same work took outside its pauses.";

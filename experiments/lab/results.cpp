@@ -49,6 +49,31 @@ void add_overheads(std::vector<CellResults>& cells) {
   }
 }
 
+/// The name of each run's table: its hardware, and its binaries if that hardware had several
+/// builds. A run that failed before it showed its binaries counts for the first build that it
+/// agrees with.
+std::vector<std::string> tables_of(const std::vector<JobResult>& runs) {
+  std::map<std::string, std::vector<Binaries>> builds;
+  std::vector<std::size_t> build_of;
+  for (const JobResult& run : runs) {
+    std::vector<Binaries>& known = builds[run.hardware()];
+    const auto agrees = [&](const Binaries& build) { return agree(build, run.binaries); };
+    build_of.push_back(
+        static_cast<std::size_t>(std::ranges::find_if(known, agrees) - known.begin()));
+    if (build_of.back() == known.size()) known.emplace_back();
+    known[build_of.back()].insert(run.binaries.begin(), run.binaries.end());
+  }
+  std::vector<std::string> names;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    std::string& name = names.emplace_back(runs[i].hardware());
+    const std::vector<Binaries>& known = builds.at(name);
+    if (known.size() == 1) continue;
+    const Binaries& build = known[build_of[i]];
+    name += build == unrecorded_binaries() ? ", binaries unrecorded" : ", " + describe(build);
+  }
+  return names;
+}
+
 }  // namespace
 
 Estimate Repeats::estimate(
@@ -98,14 +123,19 @@ std::string Repeats::failures() const {
 Results::Results(const SweepFolder& folder) : plan{folder.schedule().plan} {
   const Schedule& schedule = folder.schedule();
   std::vector<JobResult> runs = folder.results();
-  for (const JobResult& run : runs) machines.emplace(run.hardware(), run.machine);
+  const std::vector<std::string> tables = tables_of(runs);
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    machines.emplace(tables[i], runs[i].machine);
+    has_several_builds |= tables[i] != runs[i].hardware();
+  }
   if (machines.empty()) machines["no machine yet"];
   for (const auto& [hardware, machine] : machines) {
     for (const Cell& cell : schedule.cells) cells.push_back({.cell = cell, .hardware = hardware});
   }
-  for (JobResult& run : runs) {
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    JobResult& run = runs[i];
     const auto machine =
-        static_cast<std::size_t>(std::distance(machines.begin(), machines.find(run.hardware())));
+        static_cast<std::size_t>(std::distance(machines.begin(), machines.find(tables[i])));
     CellResults& cell = cells.at(machine * schedule.cells.size() + schedule.jobs[run.number]);
     cell.trials.push_back(std::move(run.trial));
     cell.jobs.push_back(run.number);

@@ -27,10 +27,10 @@ struct Repeats {
   std::size_t count(Status status) const;
 };
 
-/// One cell of a sweep on one kind of hardware.
+/// One cell of a sweep on one kind of hardware, with one build.
 struct CellResults : Repeats {
   Cell cell;
-  std::string hardware;
+  std::string hardware;           // with the binaries, if it has had several builds
   std::vector<std::size_t> jobs;  // each trial's
 };
 
@@ -44,6 +44,7 @@ struct Results {
   Plan plan;
   std::map<std::string, Json> machines;  // by their hardware
   std::vector<CellResults> cells;        // with those that have failed, or have not run
+  bool has_several_builds = false;       // on one kind of hardware
 };
 
 }  // namespace tessera::experiments

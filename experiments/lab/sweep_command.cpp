@@ -43,6 +43,7 @@ ExitStatus conclude(const SweepFolder& folder) {
                         (is_scaling ? scaling_table : overview_table)(results, hardware).aligned());
   }
   text += fmt::format("\n{}\n", is_scaling ? kBoundNote : kOverviewNote);
+  if (results.has_several_builds) text += fmt::format("{}\n", kBuildsNote);
   if (text.find("* ") != std::string::npos || text.find("*\n") != std::string::npos)
     text += fmt::format("{}\n", kTooFewNote);
   for (const std::string& note : failure_notes(results)) text += note + '\n';
