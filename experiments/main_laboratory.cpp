@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <tessera/experiments/command_line.hpp>
+#include <tessera/experiments/io/inputs.hpp>
 #include <tessera/experiments/lab/cluster.hpp>
 #include <tessera/experiments/lab/hotspot.hpp>
 #include <tessera/experiments/lab/min_heap.hpp>
@@ -51,7 +52,9 @@ class PlanFlags {
     for (const auto& [key, option] : options_) {
       if (!option->empty()) entries.push_back({key, "--" + key, option->results()});
     }
-    return Plan::from(entries);
+    Plan plan = Plan::from(entries);
+    if (is_toml_name(target_)) plan.files.emplace_back(target_);
+    return plan;
   }
 
  private:
@@ -107,7 +110,9 @@ void add_tune(CLI::App& app, Actions& actions, const std::vector<std::string>& p
   const CLI::Option* json = command.add_flag("--json")->description("Print one JSON object");
   const auto flags = std::make_shared<PlanFlags>(command, program);
   actions[&command] = [=] {
-    const Tuning tuning = tune(flags->plan(1), *options);
+    const Plan plan = flags->plan(1);
+    if (!options->events.empty()) Inputs{plan.files}.check_output(options->events);
+    const Tuning tuning = tune(plan, *options);
     print(json->empty() ? tuning_text(tuning) : to_text(tuning_json(tuning), 2) + '\n');
     if (!options->events.empty()) write_text(options->events, tuning.log_of_best);
     return kSuccess;

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <tessera/experiments/description_file.hpp>
+#include <tessera/experiments/io/inputs.hpp>
 #include <tessera/experiments/io/progress_bar.hpp>
 #include <tessera/experiments/known_checksums.hpp>
 #include <tessera/experiments/result_json.hpp>
@@ -29,6 +30,16 @@ std::vector<RunPlan> plans_for(std::string_view workload, const RunPlan& setting
   return plans;
 }
 
+void check_logs(const std::vector<RunPlan>& plans, const Path& workload) {
+  const Inputs inputs{is_toml_name(workload) ? std::vector{workload} : std::vector<Path>{}};
+  for (const RunPlan& plan : plans) {
+    if (plan.heap.events.empty()) continue;
+    const Path log = with_process_id(plan.heap.events);
+    inputs.spare(log);
+    require_writable_log(log);
+  }
+}
+
 ExitStatus check(const RunResult& result) {
   const auto known = known_checksum(result.plan);
   if (!known || *known == result.checksum)
@@ -42,6 +53,7 @@ ExitStatus check(const RunResult& result) {
 
 ExitStatus run_command(std::string_view workload, const RunPlan& settings, bool as_json) {
   const std::vector<RunPlan> plans = plans_for(workload, settings);
+  check_logs(plans, workload);
   std::vector<RunResult> results;
   ExitStatus status = kSuccess;
   for (const RunPlan& plan : plans) {

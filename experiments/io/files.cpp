@@ -1,7 +1,10 @@
 #include <array>
 #include <memory>
+#include <tuple>
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <tessera/experiments/io/files.hpp>
@@ -17,6 +20,35 @@ namespace {
 
 bool put(std::FILE* file, std::string_view text) {
   return std::fwrite(text.data(), 1, text.size(), file) == text.size() && std::fflush(file) == 0;
+}
+
+/// A link or a device, as /dev/stdout is, must stay what it is, so it is written with no draft.
+Path draft_of(const Path& path) {
+  std::error_code missing;
+  if (is_other(path, missing) || is_symlink(path, missing)) return path;
+  return fmt::format("{}.{}.part", path.string(), getpid());
+}
+
+bool take_over_mode(std::FILE* draft, const Path& replaced) {
+  struct stat old{};
+  if (stat(replaced.c_str(), &old) != 0) return true;
+  // Only root may give a file away, and only a member may give it to a group.
+  std::ignore = fchown(fileno(draft), static_cast<uid_t>(-1), old.st_gid);
+  std::ignore = fchown(fileno(draft), old.st_uid, static_cast<gid_t>(-1));
+  return fchmod(fileno(draft), old.st_mode & ALLPERMS) == 0;
+}
+
+/// The error that opening it for writing gives, or zero. This leaves no trace.
+int try_writing(const Path& path) {
+  std::error_code missing;
+  // To open a pipe would wait for its reader, and to close it would end that reader.
+  if (is_other(path, missing)) return ::access(path.c_str(), W_OK) == 0 ? 0 : errno;
+  const bool is_new = !exists(path, missing);
+  const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+  if (file < 0) return errno;
+  close(file);
+  if (is_new) remove(canonical(path));
+  return 0;
 }
 
 }  // namespace
@@ -51,19 +83,35 @@ std::string read_text(const Path& path, std::size_t most_bytes) {
 }
 
 void write_text(const Path& path, std::string_view text) {
-  std::error_code missing;
-  const bool is_direct = is_other(path, missing) || is_symlink(path, missing);  // as /dev/stdout
-  const Path draft = is_direct ? path : Path{fmt::format("{}.{}.part", path.string(), getpid())};
+  const Path draft = draft_of(path);
+  const bool is_direct = draft == path;
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file{std::fopen(draft.c_str(), "we"),
                                                              &std::fclose};
-  if (file && put(file.get(), text) &&
+  if (file && (is_direct || take_over_mode(file.get(), path)) && put(file.get(), text) &&
       (is_direct ||
        (fsync(fileno(file.get())) == 0 && std::rename(draft.c_str(), path.c_str()) == 0))) {
     return;
   }
   const int error = errno;
+  std::error_code missing;
   if (!is_direct) remove(draft, missing);
   refuse_file("write", path, error);
+}
+
+void require_writable(const Path& path) {
+  for (const Path& file : {path, draft_of(path)}) {
+    if (const int error = try_writing(file); error != 0) refuse_file("write", path, error);
+  }
+}
+
+void require_writable_folder(const Path& path) {
+  if (const int error = try_writing(draft_of(path / "trial")); error != 0)
+    refuse_file("write in", path, error);
+}
+
+void require_writable_log(const Path& path) {
+  if (const int error = try_writing(path); error != 0)
+    refuse_file("write the event log", path, error);
 }
 
 void make_folder(const Path& path) {

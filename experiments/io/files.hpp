@@ -20,7 +20,14 @@ std::ifstream open_input(const Path& path);
 std::string read_text(const Path& path, std::size_t most_bytes);
 
 /// A reader finds the old contents or all of the new, whenever this process or its machine dies.
+/// A file that is replaced keeps its mode.
 void write_text(const Path& path, std::string_view text);
+
+/// These throw now what the writing would throw after the work: that of `write_text`, that of a new
+/// file in a folder, and that of a heap, which writes its log in place.
+void require_writable(const Path& path);
+void require_writable_folder(const Path& path);
+void require_writable_log(const Path& path);
 
 void make_folder(const Path& path);
 

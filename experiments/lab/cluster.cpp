@@ -65,6 +65,8 @@ struct Merged {
 
 void write_job_lists(const SweepFolder& folder, const std::string& command) {
   const std::size_t jobs = folder.schedule().jobs.size();
+  const Inputs records{folder.records()};
+  for (const char* list : {"jobs.txt", "slurm.sh"}) records.check_output(folder.path() / list);
   std::string lines;
   for (std::size_t job = 0; job < jobs; ++job)
     lines += fmt::format("{} job {}\n", shell_word(command),
@@ -101,6 +103,7 @@ ExitStatus merge_command(const Path& sweep, std::vector<std::string> files) {
       files.push_back(file);
     std::ranges::sort(files);
   }
+  folder.check_outputs({files.begin(), files.end()});
   Merged merged;
   for (const std::string& file : files) merged.add_file(folder, file);
   std::set<std::size_t> done;

@@ -25,36 +25,51 @@ std::vector<std::string> split_at(const std::string& text, const char* separator
   return parts;
 }
 
-void add_workload(const std::string& name, Subject& subject, std::vector<std::string>& names) {
-  if (name == "all") {
-    for (const auto* kind : workloads::workload_kinds()) names.emplace_back(kind->name);
-  } else if (is_toml_name(name)) {
-    const std::string text = read_toml(name);
-    described_workload(text, name);
-    names.push_back(printable(Path{name}.filename()));
-    subject.descriptions[names.back()] = text;
-  } else if (name.find('/') != std::string::npos) {
-    throw ConfigurationError{
-        fmt::format("{:?} is no .toml file; a program of your own goes after --", name)};
-  } else {
-    names.emplace_back(workloads::find_workload(name).name);
-  }
+std::string workload_name(const std::string& name) {
+  if (name.find('/') == std::string::npos) return std::string{workloads::find_workload(name).name};
+  throw ConfigurationError{
+      fmt::format("{:?} is no .toml file; a program of your own goes after --", name)};
 }
 
-std::vector<std::string> axis_values(const Entry& entry, Subject& subject) {
+/// A described workload goes by its file's name, or by its path if a different one has that name.
+std::vector<std::string> add_workloads(const std::vector<std::string>& given, Plan& plan) {
+  std::map<std::string, std::string> texts;
+  std::map<std::string, std::set<std::string>> texts_by_file_name;
+  for (const std::string& file : given) {
+    if (!is_toml_name(file)) continue;
+    const std::string& text = texts[file] = read_toml(file);
+    described_workload(text, file);
+    texts_by_file_name[printable(Path{file}.filename())].insert(text);
+    plan.files.emplace_back(file);
+  }
+  std::vector<std::string> names;
+  for (const std::string& one : given) {
+    if (one == "all") {
+      for (const auto* kind : workloads::workload_kinds()) names.emplace_back(kind->name);
+    } else if (is_toml_name(one)) {
+      std::string name = printable(Path{one}.filename());
+      if (texts_by_file_name.at(name).size() > 1) name = printable(one);
+      std::string& text = plan.subject.descriptions[name];
+      if (std::ranges::count(names, name) != 0 && text != texts.at(one))
+        throw ConfigurationError{fmt::format("two workloads would both be called {:?}", name)};
+      text = texts.at(one);
+      names.push_back(name);
+    } else {
+      names.push_back(workload_name(one));
+    }
+  }
+  return names;
+}
+
+std::vector<std::string> axis_values(const Entry& entry, Plan& plan) {
   std::vector<std::string> values;
   for (const std::string& given : entry.values) {
     const bool is_one =
         entry.key == "cpus" || (entry.key == "workload" && std::filesystem::exists(given));
-    for (const std::string& text : is_one ? std::vector{given} : split_at(given, ",")) {
-      if (entry.key == "workload") {
-        add_workload(text, subject, values);
-      } else {
-        values.push_back(canonical(entry.key, text));
-      }
-    }
+    for (const std::string& text : is_one ? std::vector{given} : split_at(given, ","))
+      values.push_back(entry.key == "workload" ? text : canonical(entry.key, text));
   }
-  return values;
+  return entry.key == "workload" ? add_workloads(values, plan) : values;
 }
 
 void set_key(Plan& plan, const Entry& entry) {
@@ -71,7 +86,7 @@ void set_key(Plan& plan, const Entry& entry) {
   } else if (entry.key == "directory") {
     plan.subject.directory = weakly_canonical(absolute(Path{entry.single()}));
   } else if (place_of_axis(entry.key) < axis_kinds().size()) {
-    plan.set_axis(entry.key, axis_values(entry, plan.subject));
+    plan.set_axis(entry.key, axis_values(entry, plan));
   } else if (entry.key != "tie") {
     throw ConfigurationError{"unknown key; `tessera sweep --help` lists the keys, as flags"};
   }
@@ -92,7 +107,7 @@ void add_tie(Plan& plan, const std::string& text) {
   std::vector<std::string>& tie = plan.ties.emplace_back();
   for (const std::string& flag : flags) {
     if (plan.values_of(flag).empty())
-      plan.set_axis(flag, axis_values({.key = flag, .values = lead}, plan.subject));
+      plan.set_axis(flag, axis_values({.key = flag, .values = lead}, plan));
     if (plan.values_of(flag).size() != lead.size())
       throw ConfigurationError{
           fmt::format("the axes of {:?} differ in their number of values", text)};
@@ -115,6 +130,7 @@ void check_subject(Plan& plan, const std::map<std::string, const Entry*>& given)
     return;
   }
   if (plan.subject.directory.empty()) plan.subject.directory = std::filesystem::current_path();
+  std::ranges::move(plan.subject.named_files(), std::back_inserter(plan.files));
   for (const char* flag : {"threads", "shards", "seed", "rate"}) {
     if (given.contains(flag) && !plan.subject.mentions(flag))
       given.at(flag)->refuse(

@@ -20,6 +20,7 @@ struct Plan {
   std::vector<Axis> axes;                      // in the order of axis_kinds()
   std::vector<std::vector<std::string>> ties;  // axes that move together
   unsigned runs = 5;
+  std::vector<Path> files{};  // what it was read from and may read; a saved plan has none
 
   /// A later entry replaces an earlier one of its key. Throws a ConfigurationError with the place.
   static Plan from(const std::vector<Entry>& entries);

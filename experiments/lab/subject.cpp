@@ -1,3 +1,4 @@
+#include <boost/algorithm/string.hpp>
 #include <fmt/format.h>
 
 #include <tessera/experiments/description_file.hpp>
@@ -28,6 +29,22 @@ std::string Subject::command_line() const {
   std::string line;
   for (const std::string& word : program) line += (line.empty() ? "" : " ") + shell_word(word);
   return line;
+}
+
+std::vector<Path> Subject::named_files() const {
+  std::vector<Path> files;
+  std::vector<std::string> parts;
+  for (const std::string& word : program) {
+    boost::split(parts, word, boost::is_any_of(" \t\n=;&|<>()'\""));
+    parts.insert(parts.end(), {word, word.substr(word.find('=') + 1)});
+    for (const std::string& part : parts) files.push_back(Path{directory} / part);
+  }
+  const char* const path = std::getenv("PATH");  // NOLINT(concurrency-mt-unsafe)
+  if (path != nullptr && program.front().find('/') == std::string::npos) {
+    for (const std::string& folder : boost::split(parts, std::string{path}, boost::is_any_of(":")))
+      files.push_back(Path{directory} / folder / program.front());
+  }
+  return files;
 }
 
 void to_json(Json& json, const Subject& subject) {

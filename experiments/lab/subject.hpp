@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tessera/experiments/io/files.hpp>
 #include <tessera/experiments/lab/settings.hpp>
 #include <tessera/runtime/events/json.hpp>
 
@@ -23,6 +24,9 @@ struct Subject {
   bool mentions(std::string_view flag) const;
 
   std::string command_line() const;
+
+  /// Each path that the program's command may name, also after "=" or in a script's text.
+  std::vector<Path> named_files() const;
 };
 
 void to_json(Json& json, const Subject& subject);

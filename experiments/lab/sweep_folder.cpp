@@ -23,6 +23,15 @@ auto read_json_file(const Path& file, Read read) {
   }
 }
 
+std::set<Path> result_files(const Path& sweep) {
+  std::set<Path> files;
+  std::error_code none_yet;
+  for (const Path& file : std::filesystem::directory_iterator{sweep / "results", none_yet}) {
+    if (file.extension() == ".json") files.insert(file);
+  }
+  return files;
+}
+
 }  // namespace
 
 SweepFolder::SweepFolder(Path path) : path_{std::move(path)} {
@@ -44,6 +53,11 @@ SweepFolder::SweepFolder(Path path, const Plan& plan) : path_{std::move(path)} {
   if (flock(fileno(lock_.get()), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
     refuse("is in use by a sweep that is still running");
 
+  check_outputs(plan.files);
+  const Inputs inputs{plan.files};
+  for (const char* file : {kScheduleFile, "jobs.txt", "slurm.sh"}) inputs.spare(path_ / file);
+  inputs.spare_folder(path_ / "logs");  // Each run empties its own part of it.
+
   std::string difference = "there is no plan";
   if (exists(path_ / kScheduleFile))
     difference = read_json_file(path_ / kScheduleFile, Schedule::from).difference_from(plan);
@@ -63,12 +77,21 @@ Path SweepFolder::logs_of(std::size_t job) const {
   return path_ / "logs" / fmt::format("{:05}", job);
 }
 
+std::vector<Path> SweepFolder::records() const {
+  std::vector<Path> files{path_ / kScheduleFile};
+  std::ranges::copy(result_files(path_), std::back_inserter(files));
+  return files;
+}
+
+void SweepFolder::check_outputs(std::vector<Path> inputs) const {
+  std::ranges::move(records(), std::back_inserter(inputs));
+  const Inputs all{inputs};
+  for (const char* table : {"runs.csv", "cells.csv"}) all.check_output(path_ / table);
+  if (exists(path_ / "results")) require_writable_folder(path_ / "results");
+}
+
 std::vector<JobResult> SweepFolder::results() const {
-  std::set<Path> files;
-  std::error_code none_yet;
-  for (const Path& file : std::filesystem::directory_iterator{path_ / "results", none_yet}) {
-    if (file.extension() == ".json") files.insert(file);
-  }
+  const std::set<Path> files = result_files(path_);
   std::vector<JobResult> results;
   results.reserve(files.size());
   for (const Path& file : files) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tessera/experiments/io/inputs.hpp>
 #include <tessera/experiments/lab/job.hpp>
 #include <tessera/experiments/lab/schedule.hpp>
 
@@ -20,6 +21,13 @@ class SweepFolder {
   const Schedule& schedule() const { return schedule_; }
   Job job(std::size_t number) const;
   Path logs_of(std::size_t job) const;
+
+  /// Those that hold its schedule and its results.
+  std::vector<Path> records() const;
+
+  /// Refuses a folder in which the results and their tables cannot be written, or where writing
+  /// them would destroy a record or one of `inputs`.
+  void check_outputs(std::vector<Path> inputs) const;
 
   /// In the order of the jobs.
   std::vector<JobResult> results() const;

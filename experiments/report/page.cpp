@@ -91,8 +91,10 @@ std::string Page::html() const {
                      TESSERA_VERSION);
 }
 
-void Page::write_figures(const Path& folder) const {
-  make_folder(folder);
+void Page::write_figures(const Path& folder, const Inputs& inputs) const {
+  for (const Drawn& drawn : drawn_) {
+    for (const char* type : {".svg", ".csv"}) inputs.check_output(folder / (drawn.name + type));
+  }
   for (const Drawn& drawn : drawn_) {
     write_text(folder / (drawn.name + ".svg"), drawn.svg);
     write_text(folder / (drawn.name + ".csv"), drawn.csv);

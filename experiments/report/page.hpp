@@ -1,6 +1,6 @@
 #pragma once
 
-#include <tessera/experiments/io/files.hpp>
+#include <tessera/experiments/io/inputs.hpp>
 #include <tessera/experiments/report/figure.hpp>
 
 namespace tessera::experiments {
@@ -26,8 +26,8 @@ class Page {
 
   std::string html() const;
 
-  /// An SVG and a CSV for each figure.
-  void write_figures(const Path& folder) const;
+  /// An SVG and a CSV for each figure. If one of them is refused, none is written.
+  void write_figures(const Path& folder, const Inputs& inputs) const;
 
  private:
   struct Drawn {

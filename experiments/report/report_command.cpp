@@ -19,10 +19,18 @@ Log read_and_warn(const Path& file) {
   return log;
 }
 
-void refuse_overwriting(const Path& source, const Path& output) {
+Inputs inputs_of(const Path& source) {
+  if (is_directory(source)) return Inputs{SweepFolder{source}.records()};
+  return Inputs{std::array{source}};
+}
+
+void check_out(const Path& source, const Inputs& inputs, const Path& file) {
+  if (file.empty()) return;
+  inputs.check_output(file);
   std::error_code missing;
-  if (equivalent(source, output, missing) || equivalent(source / "sweep.json", output, missing))
-    throw ConfigurationError{fmt::format("--out {:?} is what is being read", output.string())};
+  if (file.extension() == ".json" &&
+      equivalent(absolute(file).parent_path(), source / "results", missing))
+    throw ConfigurationError{fmt::format("the sweep would take {:?} for a result", file.string())};
 }
 
 std::string heap_text(const Log& log) {
@@ -90,6 +98,7 @@ Page run_page(const Path& file) {
 void add_hardware(Page& page, const Results& results, const std::string& hardware,
                   const std::string& suffix) {
   page.add_heading("On " + machine_text(results.machines.at(hardware)));
+  if (results.has_several_builds) page.add_paragraph(hardware);
   const bool is_scaling = !results.plan.values_of("data").empty();
   page.add_table((is_scaling ? scaling_table : overview_table)(results, hardware));
   page.add_paragraph(fmt::format("{} {}", is_scaling ? kBoundNote : kOverviewNote, kTooFewNote));
@@ -121,6 +130,7 @@ Page sweep_page(const Path& path) {
   if (runs < folder.schedule().jobs.size())
     page.add_warning(
         fmt::format("Only {} of {} runs are done.", runs, folder.schedule().jobs.size()));
+  if (results.has_several_builds) page.add_warning(std::string{kBuildsNote});
   int number = 0;
   for (const auto& [hardware, machine] : results.machines)
     add_hardware(page, results, hardware,
@@ -149,16 +159,21 @@ std::string exported(const Path& source, const std::string& format) {
 void report_command(const Path& source, const Path& page_file, const Path& figures_folder) {
   if (page_file.empty() && figures_folder.empty())
     throw ConfigurationError{"give --out FILE.html, --figures DIR or both"};
-  refuse_overwriting(source, page_file);
+  const Inputs inputs = inputs_of(source);
+  if (!figures_folder.empty()) {
+    make_folder(figures_folder);
+    require_writable_folder(figures_folder);
+  }
+  check_out(source, inputs, page_file);
   const Page page = is_directory(source) ? sweep_page(source) : run_page(source);
-  if (!figures_folder.empty()) page.write_figures(figures_folder);
+  if (!figures_folder.empty()) page.write_figures(figures_folder, inputs);
   if (!page_file.empty()) write_text(page_file, page.html());
 }
 
 void export_command(const Path& source, const std::string& format, const Path& file) {
   if (format != "hotspot" && format != "chrome" && format != "csv")
     throw ConfigurationError{fmt::format("--format is hotspot, chrome or csv, not {:?}", format)};
-  refuse_overwriting(source, file);
+  check_out(source, inputs_of(source), file);
   const std::string text = exported(source, format);
   file.empty() ? print(text) : write_text(file, text);
 }

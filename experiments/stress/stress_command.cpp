@@ -12,6 +12,7 @@
 #include <tessera/experiments/io/progress_bar.hpp>
 #include <tessera/experiments/stress/episode.hpp>
 #include <tessera/experiments/stress/stress_command.hpp>
+#include <tessera/runtime/events/event_log.hpp>
 
 namespace tessera::stress {
 namespace {
@@ -54,6 +55,8 @@ std::string command_for(const Episode& episode, const StressPlan& plan) {
 experiments::ExitStatus stress_command(const StressPlan& plan) {
   const std::uint64_t first = plan.seed;
   const Episode trial{first, plan.threads, plan.heap_flags};  // refuses bad flags before any output
+  if (!trial.heap.events.empty())
+    experiments::require_writable_log(with_process_id(trial.heap.events));
   experiments::print(fmt::format("seed {}\n", trial.seed));
 
   const auto start = Clock::now();
