@@ -69,7 +69,7 @@ TEST_F(Sweeps, ResumeAfterSigkillWithNothingLostRepeatedOrLeftRunning) {
                     TESSERA_AWKWARD_PROGRAM));
   const std::string sweep = "tessera sweep --seed 1,2,3,4,5 --runs 1 --out s -- sh program {seed}";
   EXPECT_NE(sh(sweep).status, 0);
-  succeed("flock lock true");
+  EXPECT_EQ(sh("flock --wait 120 lock true").status, 0) << "the run outlived its sweep";
   const auto before = results_in("s");
   EXPECT_EQ(before.size(), 2U);
 
@@ -147,6 +147,91 @@ TEST_F(Sweeps, KeepHardwareApartAndRefuseStrangers) {
                  "here.jsonl:1: left out: this is a result of another sweep");
   expect_refusal("head -c -20 here.jsonl > torn.jsonl; tessera merge s torn.jsonl",
                  "torn.jsonl:2: left out");
+}
+
+TEST_F(Sweeps, RunBothOfTwoWorkloadsWithOneFileName) {
+  succeed("mkdir x y; cp tiny.toml x/w.toml; sed 's/steps = 30/steps = 7/' tiny.toml > y/w.toml");
+  succeed("tessera sweep x/w.toml,y/w.toml,tiny.toml --shards 1 --runs 1 --out s");
+  std::map<std::string, int> steps;
+  for (const auto& [name, run] : results_in("s"))
+    steps[run["settings"]["workload"]] = run["result"]["step_ms"]["count"];
+  EXPECT_EQ(steps, (decltype(steps){{"x/w.toml", 30}, {"y/w.toml", 7}, {"tiny.toml", 30}}));
+}
+
+/// The number of good runs in each cell of each table.
+std::vector<std::size_t> good_runs_in(const std::string& sweep) {
+  std::vector<std::size_t> counts;
+  for (const CellResults& cell : Results{SweepFolder{sweep}}.cells)
+    counts.push_back(cell.count(Status::ok));
+  return counts;
+}
+
+TEST_F(Sweeps, KeepTheRunsOfAnotherTesseraApart) {
+  const std::string sweep = " sweep tiny.toml --shards 1 --runs 2 --out ";
+  succeed("cp '" TESSERA_COMMAND "' same; cp same other; echo >> other");
+  succeed("tessera" + sweep + "s && rm s/results/00001-* && ./same" + sweep + "s");
+  EXPECT_THAT(good_runs_in(file("s")), testing::ElementsAre(2));
+  EXPECT_THAT(succeed("rm s/results/00001-* && ./other" + sweep + "s").out,
+              HasSubstr("different binaries"));
+  EXPECT_THAT(good_runs_in(file("s")), testing::ElementsAre(1, 1));
+  succeed("tessera report s --out s.html");
+  EXPECT_THAT(read("s.html"), HasSubstr("different binaries"));
+
+  succeed("tessera" + sweep + "m --jobs --tessera ./same");
+  succeed("sed 2s/same/other/ m/jobs.txt | sh > returned && tessera merge m returned");
+  EXPECT_THAT(good_runs_in(file("m")), testing::ElementsAre(1, 1));
+}
+
+TEST_F(Sweeps, KeepTheRunsOfAnotherProgramApartEvenUnderAScript) {
+  const std::string awkward = "ln -sf '" TESSERA_AWKWARD_PROGRAM "' server && ";
+  const std::string script =
+      "tessera sweep --runs 3 --out s -- sh -c './server run tiny.toml --shards 1'";
+  succeed(awkward + script + " && rm s/results/0000[12]-*");
+  succeed("ln -sf '" TESSERA_COMMAND "' server && " + script);
+  EXPECT_THAT(good_runs_in(file("s")), testing::UnorderedElementsAre(1, 2));
+  EXPECT_EQ(sh("rm server s/results/00002-*; " + script).status, 1);
+  EXPECT_THAT(good_runs_in(file("s")), testing::ElementsAre(1, 1))
+      << "a run with no log has no table";
+
+  write("wrapper", "#!/bin/sh\n./server");
+  const std::string direct = "tessera sweep --runs 2 --out t -- ./wrapper";
+  succeed(awkward + "chmod +x wrapper && " + direct);
+  succeed("rm t/results/00001-*; echo ' warms-up' >> wrapper; " + direct);
+  EXPECT_THAT(good_runs_in(file("t")), testing::ElementsAre(1, 1));
+}
+
+TEST_F(Sweeps, WhoseResultsNameNoBinariesGoOnInATableOfTheirOwn) {
+  const std::string sweep = "tessera sweep tiny.toml --shards 1 --runs 3 --out s";
+  succeed(sweep + R"( && sed -i 's/"binaries":{[^}]*},//' s/results/* && )" + sweep);
+  EXPECT_THAT(good_runs_in(file("s")), testing::ElementsAre(3));
+  EXPECT_THAT(succeed("rm s/results/00002-*; " + sweep).out, HasSubstr("binaries unrecorded"));
+  EXPECT_THAT(good_runs_in(file("s")), testing::ElementsAre(2, 1));
+}
+
+// This JDK only notes its flags, and has a generational Shenandoah if its version is 25.
+TEST_F(Sweeps, GiveHotSpotAFixedThresholdAndTheGenerationalShenandoahIfItHasOne) {
+  succeed("mkdir bin; ln -s /bin/true bin/javac");
+  write("bin/java", R"(#!/bin/sh
+echo "version $VERSION" >&2
+case "$VERSION $*" in 17*generational*) exit 1;; *-version) exit 0;; esac
+echo "$*" > "$JAVA_HOME/flags"; exit 3)");
+  const auto flags_of = [&](int version, const std::string& options) {
+    sh(
+        fmt::format("chmod +x bin/java; rm -rf s flags; VERSION={} JAVA_HOME=$PWD tessera sweep "
+                    "refs --runs 1 --out s {}",
+                    version, options));
+    return read("flags");
+  };
+  EXPECT_THAT(flags_of(25, "--collector hotspot-shenandoah"),
+              HasSubstr("-XX:ShenandoahGCMode=generational"));
+  const auto newer = results_in("s").begin()->second["binaries"];
+  EXPECT_THAT(
+      flags_of(17, "--collector hotspot-shenandoah"),
+      testing::AllOf(HasSubstr("UseShenandoahGC"), testing::Not(HasSubstr("generational"))));
+  EXPECT_NE(results_in("s").begin()->second["binaries"], newer);
+  EXPECT_THAT(flags_of(17, "--collector hotspot-g1 --marking-threshold 30"),
+              HasSubstr("-XX:InitiatingHeapOccupancyPercent=30 -XX:-G1UseAdaptiveIHOP"));
+  EXPECT_THAT(flags_of(17, "--collector hotspot-g1"), testing::Not(HasSubstr("IHOP")));
 }
 
 TEST_F(Sweeps, GiveALowerBoundOnTheOverhead) {
