@@ -62,7 +62,7 @@ void Mutator::answer_requests() {
 }
 
 void Mutator::restore_limit() {
-  race_point();
+  race_point("restore the limit");
   state_.limit.store(state_.buffer.zeroed_end);  // before is_asked: see safepoints.cpp
   if (state_.is_asked() || state_.world.logs().needs_collector()) state_.limit.store(0);
 }

@@ -227,7 +227,7 @@ class Evacuator {
   /// Null if the object must stay where it is.
   [[gnu::noinline]] CopyBuffer* find_room(Address object, const CopyBuffer* wanted,
                                           std::size_t size, bool is_leaf) {
-    race_point();
+    race_point("find room for a copy");
     Toolkit& toolkit = shared_.toolkit;
     if (is_reviving_ && toolkit.revived.mark(object)) revived_.push_back(object);
     if (toolkit.geometry.is_humongous(size)) return nullptr;
