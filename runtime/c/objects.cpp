@@ -6,7 +6,8 @@ using namespace tessera::c;
 namespace {
 
 const Layout& layout_of_array(tessera_ref array) {
-  const Layout& layout = load_header(target_of(object_in(array).ref())).layout();
+  const Header header = load_header(target_of(object_in(array).ref()));
+  const Layout& layout = header.layout();
   if (!layout.is_array()) refuse_type(array, "an array");
   return layout;
 }
