@@ -9,7 +9,10 @@ file(GLOB_RECURSE suite_sources CONFIGURE_DEPENDS support/*.cpp conformance/*.cp
 add_library(tessera_conformance OBJECT ${suite_sources})
 target_link_libraries(tessera_conformance PUBLIC tessera_experiments GTest::gmock rapidcheck)
 target_compile_definitions(tessera_conformance PUBLIC TESSERA_SANITIZED=${TESSERA_SANITIZED})
-target_precompile_headers(tessera_conformance PRIVATE support/fixtures.hpp)
+target_precompile_headers(tessera_conformance PRIVATE <tessera/tests/support/fixtures.hpp>)
+set_source_files_properties(
+  support/paths.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+  COMPILE_DEFINITIONS "SOURCE_FOLDER=\"${PROJECT_SOURCE_DIR}\";BUILD_FOLDER=\"${PROJECT_BINARY_DIR}\"")
 add_library(Tessera::conformance ALIAS tessera_conformance)
 set_target_properties(tessera_conformance PROPERTIES EXPORT_NAME conformance)
 
@@ -29,17 +32,28 @@ if(TESSERA_SANITIZE) # optimising these would take far longer than it saves
 else()
   target_precompile_headers(tessera_tests REUSE_FROM tessera_conformance)
 endif()
-target_compile_definitions(
-  tessera_tests PRIVATE TESSERA_SOURCE_DIR="${PROJECT_SOURCE_DIR}" TESSERA_BINARY_DIR="${PROJECT_BINARY_DIR}"
-                        TESSERA_COMMAND="$<TARGET_FILE:tessera_command>"
-                        TESSERA_AWKWARD_PROGRAM="$<TARGET_FILE:awkward_program>"
-                        TESSERA_STINGY_KERNEL="$<TARGET_FILE:stingy_kernel>" TESSERA_CXX="${CMAKE_CXX_COMPILER}")
+target_compile_definitions(tessera_tests PRIVATE TESSERA_CXX="${CMAKE_CXX_COMPILER}")
 set_target_properties(tessera_tests tessera_conformance PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
 add_dependencies(tessera_tests tessera_command scheme_command stingy_kernel awkward_program)
 
 set(environment "TSAN_OPTIONS=halt_on_error=1 suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/tsan.supp")
-gtest_discover_tests(tessera_tests TEST_FILTER "-Exhaustive*:Conformance/*:Sample/*" NO_PRETTY_VALUES
-                     DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES ENVIRONMENT ${environment})
+
+function(add_tests filter)
+  gtest_discover_tests(tessera_tests TEST_FILTER ${filter} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
+                       DISCOVERY_TIMEOUT 60 PROPERTIES ${ARGN})
+endfunction()
+
+# `./dev test` leaves out the tests that take long, or need a browser, a JVM or spin.
+string(JOIN : slow Reports.WorkInABrowser Sweeps.HaveHotSpots* Models/* NativeMemory.*)
+add_tests(${slow} LABELS slow ENVIRONMENT ${environment})
+
+# It also leaves out those that build other projects. From a scratch folder here, such a project has
+# the same relative path to our headers in every clone, which a compiler cache needs.
+string(JOIN : projects Tutorial.Builds* Package.* Programs.TheServerOfTheManual*)
+file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/scratch)
+add_tests(${projects} LABELS slow COST 100 ENVIRONMENT TMPDIR=${CMAKE_CURRENT_BINARY_DIR}/scratch)
+
+add_tests(-Exhaustive*:Conformance/*:Sample/*:${slow}:${projects} ENVIRONMENT ${environment})
 
 # A process for each of these tests would take longer to start than the test does to run.
 function(add_shards suite count)
@@ -47,11 +61,12 @@ function(add_shards suite count)
   foreach(shard RANGE ${last})
     add_test(NAME ${suite}.shard${shard} COMMAND tessera_tests --gtest_filter=${suite}* --gtest_brief=1)
     set(labels ${ARGN})
-    if(TESSERA_SANITIZE AND suite STREQUAL Conformance AND shard GREATER_EQUAL 8)
-      set(labels longer) # each shard samples every test and setting
+    if(suite STREQUAL Conformance) # each shard samples every test and setting
+      math(EXPR third "${shard} % 3 + 1")
+      set(labels third${third})
     endif()
     set_tests_properties(
-      ${suite}.shard${shard} PROPERTIES LABELS "${labels}"
+      ${suite}.shard${shard} PROPERTIES LABELS "${labels}" COST 10
       ENVIRONMENT "${environment};GTEST_TOTAL_SHARDS=${count};GTEST_SHARD_INDEX=${shard}")
   endforeach()
 endfunction()

@@ -122,7 +122,8 @@ TEST(CardScanning, RefinementCleansWhatNoPauseNeedsAndKeepsTheRest) {
   const Local young{t.m, new_node(t.m, 2)};
   for (std::size_t card = 0; card < 200; ++card)
     slots[card * kSlotsPerCard] = card % 20 == 19 ? young.get() : old.get();
-  for (World& world = t.heap; world.logs().kept_cards != 10; t.m.poll()) std::this_thread::yield();
+  World& world = t.heap;
+  sleep_until(t.m, "refinement to keep ten cards", [&] { return world.logs().kept_cards == 10; });
 
   t.m.collect(Collection::young);
   EXPECT_EQ(t.last_pause().scanned_cards, 10U);
@@ -151,7 +152,9 @@ TEST(CardScanning, StoresAloneBringOnTheMixedPauses) {
   t.m.collect();
   t.start_cycle_held_at(CyclePoint::before_rebuild);
   t.heap.controls().release();
-  for (; t.count(PauseKind::mixed) == 0; t.m.poll()) t.m.fill(slots, 0, slots->size(), sparse);
+  wait_until(
+      "a mixed pause", [&] { return t.count(PauseKind::mixed) != 0; },
+      [&] { t.m.fill(slots, 0, slots->size(), sparse); });
   EXPECT_EQ(t.last_pause().cause, Cause::long_log);
   EXPECT_EQ(slots[19'999]->value, 7U);
 }

@@ -141,7 +141,7 @@ TEST_P(Reclaiming, AThreadThatIsNotAttachedMayDestroyGlobals) {
   for (std::uint64_t i = 0; i < 2000; ++i) roots.emplace_back(t.m, new_node(t.m, i));
   std::jthread destroyer{[&] { roots.resize(1); }};
   t.m.collect(Collection::young);
-  t.m.blocking([&] { destroyer.join(); });
+  join(t.m, "the Globals to be destroyed", destroyer);
   EXPECT_EQ(t.live_bytes(), record_size(sizeof(Node)));
 }
 

@@ -1,4 +1,5 @@
 #include <tessera/tests/support/fixtures.hpp>
+#include <tessera/tests/support/race_points.hpp>
 
 namespace tessera::test {
 namespace {
@@ -67,21 +68,24 @@ TEST(Regional, StoresAloneBringAPause) {
 
 TEST_P(Generational, OneHugeOldArrayIsSharedAndCostsWhatWasWritten) {
   constexpr std::size_t kLength = scaled(2'000'000, 200'000);
-  TestHeap t{GetParam(), 128_MiB};
+  // The first pause after the array is filled has much to copy, whatever earlier ones took.
+  TestHeap t{GetParam(), 128_MiB, {.young_size = 40_MiB, .promotion_in_place = false}};
   const Local nodes{t.m, t.m.make_array<Field<Node>>(kLength)};
   for (std::size_t i = 5000; i < 5100; ++i) nodes[i] = new_node(t.m, i);
   t.m.collect(Collection::young);
   EXPECT_EQ(t.last_pause().remembered_slots, 100U);
 
-  // No single pause is promised a second worker, so this goes on until one has had it.
+  const auto fill_and_collect = [&] {
+    for (std::size_t i = 0; i < kLength; ++i) nodes[i] = new_node(t.m, i);
+    t.m.collect(Collection::young);
+  };
+  const bool can_share = GetParam().workers > 1;
+  can_share ? with_two_copying_workers(fill_and_collect) : fill_and_collect();
   const auto was_shared = [](const PauseRecord& pause) {
     return std::ranges::count_if(pause.workers, [](const auto& w) { return w.copied_bytes > 0; }) >
            1;
   };
-  do {
-    for (std::size_t i = 0; i < kLength; ++i) nodes[i] = new_node(t.m, i);
-    t.m.collect(Collection::young);
-  } while (GetParam().workers > 1 && std::ranges::none_of(t.recorder.pauses(), was_shared));
+  EXPECT_EQ(std::ranges::any_of(t.recorder.pauses(), was_shared), can_share);
   for (std::size_t i = 0; i < kLength; ++i) ASSERT_EQ(nodes[i]->value, i);
 }
 

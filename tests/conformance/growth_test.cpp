@@ -41,15 +41,19 @@ std::size_t resident_bytes(World& world) {
          static_cast<std::size_t>(std::ranges::count_if(pages, [](int p) { return (p & 1) != 0; }));
 }
 
+/// Where only a concurrent cycle frees memory, a program that outruns it gets a larger heap. So
+/// this lets each cycle end before it goes on.
+void make_garbage_in_step(Mutator& m, const Properties& collector, std::size_t bytes) {
+  const bool waits_for_cycles = collector.marks_concurrently && !collector.is_generational;
+  for (std::size_t made = 0; made < bytes; made += 128_KiB) {
+    make_garbage(m, 128_KiB);
+    if (waits_for_cycles) m.collect(Collection::finish_cycle);
+  }
+}
+
 TEST_P(Reclaiming, GarbageAloneDoesNotMakeAHeapGrow) {
   TestHeap t{GetParam(), kLimit, {.initial_size = 4 * kInitial}};
-  // Where only a concurrent cycle frees memory, a program that outruns it gets a larger heap.
-  const auto& collector = GetParam().collector;
-  const bool waits_for_cycles = collector.marks_concurrently && !collector.is_generational;
-  for (std::size_t made = 0; made < scaled(128_MiB, 32_MiB); made += 128_KiB) {
-    make_garbage(t.m, 128_KiB);
-    if (waits_for_cycles) t.m.collect(Collection::finish_cycle);
-  }
+  make_garbage_in_step(t.m, GetParam().collector, scaled(128_MiB, 32_MiB));
   EXPECT_EQ(t.heap.memory().size, 4 * kInitial);
   EXPECT_LE(resident_bytes(t.heap), 5 * kInitial);
 }
@@ -70,9 +74,8 @@ TEST_P(Reclaiming, AHeapGrowsWithItsLiveDataAndGivesItsPagesBack) {
   hoard = nullptr;
   t.m.collect();
   EXPECT_LE(t.heap.memory().size, 2 * kInitial);
-  t.m.blocking([&] {
-    while (t.heap.memory().touched > 2 * kInitial) std::this_thread::sleep_for(1ms);
-  });
+  sleep_until(t.m, "the heap to give its pages back",
+              [&] { return t.heap.memory().touched <= 2 * kInitial; });
   EXPECT_LE(resident_bytes(t.heap), 2 * kInitial);
   hoard = new_hoard(t.m, kLive / 2);
   t.m.collect();
@@ -86,10 +89,11 @@ TEST_P(Tracing, AHeapShrinksUnaskedWhetherTheProgramIsIdleOrBusy) {
     t.m.collect();
     ASSERT_GT(t.heap.memory().size, 6_MiB);
     hoard = nullptr;
-    while (t.heap.memory().size > 2 * kInitial) {
-      if (is_busy) make_garbage(t.m, 1_MiB);
-      t.m.blocking([] { std::this_thread::sleep_for(1ms); });
-    }
+    const auto has_shrunk = [&] { return t.heap.memory().size <= 2 * kInitial; };
+    wait_until(is_busy ? "a busy heap to shrink" : "an idle heap to shrink", has_shrunk, [&] {
+      if (is_busy) make_garbage_in_step(t.m, GetParam().collector, 1_MiB);
+      t.m.blocking(nap);
+    });
   }
 }
 

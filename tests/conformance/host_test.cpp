@@ -82,7 +82,7 @@ TEST_P(Reclaiming, ExternalMemoryBringsTheCollectionsThatFreeIt) {
   }
   EXPECT_LE(most, 80_MiB) << "of 800, whose owners alone would never have filled the heap";
   t.m.collect();
-  wait_for_finalizers(t.m);
+  await_finalizers(t.m);
   EXPECT_EQ(t.heap.memory().external, 0U);
 }
 

@@ -22,10 +22,6 @@ bool interleave(unsigned nth, const std::function<void()>& work, std::function<v
   return !std::exchange(pending, {});
 }
 
-void spin_until(const std::function<bool()>& condition) {
-  while (!condition()) std::this_thread::yield();
-}
-
 TEST_P(Concurrent, ASecondStoreInsideTheBarrierDoesNotHideTheOldValue) {
   for (const unsigned nth : {0U, 1U}) {
     TestHeap t{GetParam(), 8_MiB};
@@ -64,7 +60,7 @@ TEST_P(Concurrent, AGetThatClearingOvertakesStillGivesNull) {
       // The cycle goes as far as it can without this thread.
       const auto let_cycle_run = [&] {
         t.heap.controls().release();
-        spin_until([] { return running_mutator()->is_asked(); });
+        wait_until_asked();
       };
       ASSERT_TRUE(interleave(nth, [&] { EXPECT_FALSE(weak->get()); }, let_cycle_run));
     }
@@ -78,12 +74,12 @@ TEST_P(Reclaiming, ARequestThatComesAsTheLimitIsRestoredIsNotLost) {
   const auto request_pause = [&] {
     self.limit = 1;
     requester = std::jthread{[&] { Mutator{t.heap}.collect(); }};
-    spin_until([&] { return self.limit == 0; });
+    wait_until("the request to reach the limit", [&] { return self.limit == 0; });
   };
   ASSERT_TRUE(interleave(0, [&] { new_node(t.m, 1); }, request_pause));
   t.m.poll();
   EXPECT_FALSE(self.is_asked());
-  t.m.blocking([&] { requester.join(); });
+  join(t.m, "the requested pause to end", requester);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // Heaps that are too full, too fragmented or too deep, and copies that fail.
 
 #include <tessera/tests/support/life_cycle.hpp>
+#include <tessera/tests/support/race_points.hpp>
 
 namespace tessera::test {
 namespace {
@@ -68,7 +69,7 @@ TEST_P(Copying, TheNthCopyFailsWhileFinalizableObjectsAreRevived) {
         }()};
     t.heap.controls().fail_copies(n, 1 + n % 3);
     t.m.collect(Collection::young);
-    ASSERT_TRUE(wait_for_finalizers(t.m));
+    await_finalizers(t.m);
     t.m.collect(Collection::concurrent);
     ASSERT_FALSE(weak->get());
     ASSERT_TRUE(is_tangle(saved.cast<Nodes>())) << n;
@@ -146,19 +147,18 @@ TEST_P(Reclaiming, ThreadsThatFightOverAFullHeapEachGetAnErrorSoon) {
   constexpr unsigned kThreads = 4;
   TestHeap t{GetParam(), scaled(32, 10) * region_size()};
   std::vector<Global<Node>> hoards(kThreads);
-  std::atomic<unsigned> errors = 0;
   on_threads(t.heap, t.m, kThreads, [&](Mutator& m, unsigned thread) {
     Global<Node>& hoard = hoards[thread] = Global<Node>{m};
-    try {
-      for (std::uint64_t i = 0;; ++i) {
-        hoard = m.make<Node>(hoard, nullptr, i);
-        new_list(m, 3);
+    std::size_t length = 0;
+    const std::string message = message_of<OutOfMemory>([&] {
+      for (;; new_list(m, 3)) {
+        hoard = m.make<Node>(hoard, nullptr, length);
+        ++length;
       }
-    } catch (const OutOfMemory&) {
-      ++errors;
-    }
+    });
+    EXPECT_THAT(message, HasSubstr("out of memory"));
+    EXPECT_TRUE(is_list(hoard, length));
   });
-  EXPECT_EQ(errors, kThreads);
   EXPECT_LT(t.count(PauseKind::full), 100U);
 }
 
@@ -195,37 +195,34 @@ TEST_P(Reclaiming, LongListsNeedNoRecursionAndLittleQueue) {
   }
 }
 
-TEST_P(Reclaiming, PausesGoAheadInTheMiddleOfBulkOperations) {
-  constexpr std::size_t kBytes = scaled(100_MiB, 8_MiB);
-  TestHeap t{GetParam(), 6 * kBytes};
-  const Local data{t.m, t.m.make_array<std::uint8_t>(kBytes)};
-  std::atomic<int> pauses = 0;
-  std::atomic<int> wanted = 0;
+/// Runs `operation` with a request for a pause waiting at each of its polls, and counts the pauses.
+std::size_t pauses_during(TestHeap& t, const std::function<void()>& operation) {
   std::jthread requester{[&](const std::stop_token& stop) {
-    Mutator m{t.heap};
-    while (!stop.stop_requested()) {
-      m.blocking([] { std::this_thread::sleep_for(std::chrono::microseconds{100}); });
-      if (pauses >= wanted) continue;
-      m.collect(Collection::young);
-      ++pauses;
-    }
+    for (Mutator m{t.heap}; !stop.stop_requested();) m.collect(Collection::young);
   }};
-  // An operation that polled only at its two ends could let three pauses through at most. The
-  // scheduler owes no single attempt more, so each goes on until one has had them.
-  const auto interrupt = [&](const std::function<void()>& operation) {
-    for (int before = pauses; pauses - before < 5;) {
-      before = pauses;
-      wanted = before + 5;
-      operation();
-    }
+  // A poll that has answered one request restores the limit, and there waits for the next.
+  const auto await_request = [self = &t.m.state()] {
+    if (running_mutator() == self) wait_until_asked();
   };
-  interrupt([&] { t.m.make_array<std::uint8_t>(kBytes); });
-  interrupt([&] { t.m.fill(data, 0, kBytes, 7); });
-  interrupt([&] { t.m.copy(data, 0, data, 1, kBytes - 1); });
-  interrupt([&] { t.m.make_array<Field<Node>>(kBytes / sizeof(Ref)); });
+  wait_until_asked();
+  const std::size_t before = t.recorder.pauses().size();
+  act_at_race_point("restore the limit", await_request, operation);
+  const std::size_t pauses = t.recorder.pauses().size() - before;
   requester.request_stop();
-  t.m.blocking([&] { requester.join(); });
-  EXPECT_EQ(data[kBytes / 2], 7);
+  join(t.m, "the last requested pause to end", requester);
+  return pauses;
+}
+
+TEST_P(Reclaiming, PausesGoAheadInTheMiddleOfBulkOperations) {
+  constexpr std::size_t kBytes = 2_MiB;
+  constexpr std::size_t kLeast = kBytes / 128_KiB;  // polls at the two ends would let two through
+  TestHeap t{unrefined(GetParam()), 64_MiB};
+  const Local data{t.m, t.m.make_array<std::uint8_t>(kBytes)};
+  EXPECT_GE(pauses_during(t, [&] { t.m.make_array<std::uint8_t>(kBytes); }), kLeast);
+  EXPECT_GE(pauses_during(t, [&] { t.m.fill(data, 1, kBytes - 1, 7); }), kLeast);
+  EXPECT_GE(pauses_during(t, [&] { t.m.copy(data, 0, data, 1, kBytes - 1); }), kLeast);
+  EXPECT_GE(pauses_during(t, [&] { t.m.make_array<Field<Node>>(kBytes / sizeof(Ref)); }), kLeast);
+  EXPECT_EQ(std::ranges::count(*data, 7), std::ssize(*data));
 }
 
 }  // namespace

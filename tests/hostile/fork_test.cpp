@@ -18,6 +18,7 @@ class Fork : public testing::Test {
   Fork() {
     heap->controls().hold_at(CyclePoint::before_remark);
     m->collect(Collection::start_marking);
+    const Deadline deadline{"the marking cycle to reach its remark pause"};
     m->blocking([&] { heap->controls().wait_until_held(); });
     other = std::jthread{[this](const std::stop_token& stop) {
       for (Mutator own{*heap}; !stop.stop_requested(); own.collect(Collection::young)) {
@@ -28,7 +29,7 @@ class Fork : public testing::Test {
 
   ~Fork() override {
     other.request_stop();
-    m->blocking([&] { other.join(); });
+    join(*m, "the second thread to leave", other);
   }
 
   /// The child's exit status, and what it wrote to standard error.
@@ -38,13 +39,13 @@ class Fork : public testing::Test {
     const pid_t child = fork();
     if (child == 0) {
       dup2(errors, STDERR_FILENO);
-      alarm(60);
       exit_on_failure(kRefused);
       work();
       _exit(0);
     }
     close(errors);
     int status = 0;
+    const Deadline deadline{"the forked child to end"};
     m->blocking([&] { waitpid(child, &status, 0); });
     return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_file(folder.file("err"))};
   }

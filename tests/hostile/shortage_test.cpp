@@ -19,9 +19,10 @@ namespace {
 std::string errors_for_every(const char* variable, int first, const std::string& flags) {
   std::string errors;
   for (int n = first;; ++n) {
-    const Outcome outcome = tessera(
-        "run refs --shards 1 --gc-workers 4 " + flags,
-        fmt::format("timeout 100 env LD_PRELOAD='{}' {}={}", TESSERA_STINGY_KERNEL, variable, n));
+    const Deadline deadline{fmt::format("the run with {}={} to end", variable, n)};
+    const Outcome outcome =
+        tessera("run refs --shards 1 --gc-workers 4 " + flags,
+                fmt::format("env LD_PRELOAD='{}' {}={}", TESSERA_STINGY_KERNEL, variable, n));
     if (!outcome.out.starts_with("refused")) {
       EXPECT_EQ(outcome.status, 0) << outcome.err;
       return errors;

@@ -62,6 +62,7 @@ void make_garbage(Mutator& m, std::size_t bytes) {
 
 void on_threads(Heap& heap, Mutator& m, unsigned count,
                 const std::function<void(Mutator&, unsigned)>& work) {
+  const Deadline deadline{"the threads of on_threads to end", 2 * kPatience};
   m.blocking([&] {
     std::vector<std::jthread> threads;
     threads.reserve(count);
@@ -91,16 +92,18 @@ std::size_t TestHeap::live_bytes() {
 void TestHeap::start_cycle_held_at(CyclePoint point) {
   heap.controls().hold_at(point);
   m.collect(Collection::start_marking);
-  m.blocking([&] { heap.controls().wait_until_held(); });
+  advance_cycle_to(point);
 }
 
 void TestHeap::advance_cycle_to(CyclePoint point) {
   heap.controls().hold_at(point);
+  const Deadline deadline{"the marking cycle to reach the point where it is held"};
   m.blocking([&] { heap.controls().wait_until_held(); });
 }
 
 void TestHeap::finish_cycle() {
   heap.controls().release();
+  const Deadline deadline{"the marking cycle to end"};
   m.collect(Collection::finish_cycle);
 }
 

@@ -8,7 +8,9 @@
 #include <gtest/gtest.h>
 
 #include <tessera/runtime/heap.hpp>
+#include <tessera/tests/support/paths.hpp>
 #include <tessera/tests/support/settings.hpp>
+#include <tessera/tests/support/waiting.hpp>
 
 namespace tessera::test {
 

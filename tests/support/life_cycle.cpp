@@ -15,21 +15,16 @@ Ptr<Mortal> new_mortal(Mutator& m, Ptr<Object> held, Mortal::Action action) {
   return m.make<Mortal>(held, kept);
 }
 
-void sleep_until(Mutator& m, const std::function<bool()>& condition) {
-  m.blocking([&] {
-    while (!condition()) std::this_thread::sleep_for(std::chrono::microseconds{200});
-  });
-}
-
 Mortal::Action Gate::action() const {
   return [state = state_](Mutator& m, Ptr<Mortal>) {
     state->has_arrived = true;
-    sleep_until(m, [&] { return state->is_open.load(); });
+    sleep_until(m, "the test to open the gate", [&] { return state->is_open.load(); });
   };
 }
 
 void Gate::await_arrival(Mutator& m) const {
-  sleep_until(m, [&] { return state_->has_arrived.load(); });
+  sleep_until(m, "the finalizer thread to reach the gate",
+              [&] { return state_->has_arrived.load(); });
 }
 
 void Gate::open() const { state_->is_open = true; }
@@ -46,7 +41,7 @@ void Rule::collect_whole_heap() {
 
 void Rule::collect_and_finalize() {
   collect();
-  ASSERT_TRUE(wait_for_finalizers(m));
+  await_finalizers(m);
 }
 
 std::vector<RuleSetting> rule_settings(Tier tier) {

@@ -38,8 +38,6 @@ class Gate {
   std::shared_ptr<State> state_ = std::make_shared<State>();
 };
 
-void sleep_until(Mutator& m, const std::function<bool()>& condition);
-
 struct RuleSetting {
   Setting setting;
   Collection collection;
@@ -49,7 +47,9 @@ struct RuleSetting {
 /// has.
 class Rule : public testing::TestWithParam<RuleSetting> {
  protected:
-  explicit Rule(HeapOptions options = {}) : t{GetParam().setting, 8_MiB, std::move(options)} {}
+  /// By default a soft reference is kept for hours, so that none goes because the machine is slow.
+  explicit Rule(HeapOptions options = {.soft_ms_per_mib = 3'600'000})
+      : t{GetParam().setting, 8_MiB, std::move(options)} {}
 
   /// A collection of the kind under test. It covers what the test has made, except classes and the
   /// targets of soft references.

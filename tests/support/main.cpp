@@ -19,6 +19,7 @@ int main(int argc, char** argv) {
 
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   testing::InitGoogleTest(&argc, argv);
+  tessera::test::watch_each_test();
   const tessera::WorkerLimit limit{8};
   return RUN_ALL_TESTS();
 }

@@ -71,7 +71,7 @@ TEST_P(Rule, Rule26WhatAFinalizerCouldResurrectKeepsItsClass) {
     new_instance(m, define_class(m, loader, {.name = "Heir"}, base));
   }
   collect_whole_heap();
-  wait_for_finalizers(m);
+  await_finalizers(m);
   collect_whole_heap();
   EXPECT_EQ(to_string(class_of(saved)->name), "Heir");
   EXPECT_EQ(t.heap.classes().unloaded, 0U);

@@ -8,10 +8,20 @@ namespace {
 /// Runs `work` over and over on other threads while this one runs some whole cycles.
 void during_cycles(TestHeap& t, int cycles, const std::function<void(Mutator&, unsigned)>& work) {
   std::atomic<bool> is_done = false;
+  std::atomic<unsigned> begun = 0;
   on_threads(t.heap, t.m, 3, [&](Mutator& m, unsigned thread) {
-    for (int i = 0; thread == 0 && i < cycles; ++i) m.collect(Collection::concurrent);
-    if (thread == 0) is_done = true;
-    for (; !is_done; m.poll()) work(m, thread);
+    if (thread == 0) {
+      // Quick cycles could otherwise be over before the others have done anything.
+      sleep_until(m, "both other threads to begin their work", [&] { return begun == 2; });
+      for (int i = 0; i < cycles; ++i) m.collect(Collection::concurrent);
+      is_done = true;
+      return;
+    }
+    ++begun;
+    do {
+      work(m, thread);
+      m.poll();
+    } while (!is_done);
   });
 }
 

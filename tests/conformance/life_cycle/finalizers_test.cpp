@@ -13,7 +13,8 @@ using testing::ElementsAre;
 
 class TracedRule : public Rule {
  protected:
-  TracedRule() : Rule{{.finalizer_timeout = 50ms, .trace_finalization = true}} {}
+  explicit TracedRule(Duration patience = 1h)
+      : Rule{{.finalizer_timeout = patience, .trace_finalization = true}} {}
 
   std::vector<FinalizerEvent> history_of(std::uint64_t object) const {
     std::vector<FinalizerEvent> events;
@@ -24,7 +25,14 @@ class TracedRule : public Rule {
   }
 };
 
+/// A slow machine can make any finalizer look stuck to this one, so it is only for those that are.
+class StuckRule : public TracedRule {
+ protected:
+  StuckRule() : TracedRule{50ms} {}
+};
+
 TESSERA_RUN_RULES(TracedRule);
+TESSERA_RUN_RULES(StuckRule);
 
 int own_niceness() { return getpriority(PRIO_PROCESS, static_cast<id_t>(gettid())); }
 
@@ -122,7 +130,7 @@ struct Heavy {
   }
 };
 
-TEST_P(TracedRule, Rule23AStuckFinalizerIsNamedAndDelaysNoCollection) {
+TEST_P(StuckRule, Rule23AStuckFinalizerIsNamedAndDelaysNoCollection) {
   const Gate gate;
   new_mortal(m, nullptr, gate.action());
   collect();
@@ -132,21 +140,22 @@ TEST_P(TracedRule, Rule23AStuckFinalizerIsNamedAndDelaysNoCollection) {
   const auto is_report =
       testing::AllOf(testing::Field(&FinalizerRecord::event, FinalizerEvent::stuck),
                      testing::Field(&FinalizerRecord::type, "tessera::test::Mortal"));
-  sleep_until(
-      m, [&] { return testing::Value(t.recorder.finalizers(), testing::Contains(is_report)); });
+  sleep_until(m, "the report of the stuck finalizer", [&] {
+    return testing::Value(t.recorder.finalizers(), testing::Contains(is_report));
+  });
 
   const std::string error = message_of<OutOfMemory>([&] {
     for (;;) m.make<Heavy>(m.make_array<std::uint8_t>(1_MiB));
   });
   EXPECT_THAT(error, HasSubstr("the F-Queue is stuck: the finalizer of \"tessera::test::Mortal\""));
   gate.open();
-  wait_for_finalizers(m);
+  await_finalizers(m);
   m.make_array<std::uint8_t>(2_MiB);
 }
 
 TEST_P(Reclaiming, Rule23ThreadsThatOutrunTheFinalizerAreSlowedAndTheRunEnds) {
   constexpr std::size_t kEach = scaled(2500, 1200);
-  TestHeap t{GetParam(), 8_MiB};
+  TestHeap t{GetParam(), 8_MiB, {.finalizer_timeout = 1h}};  // nobody waits for a stuck one
   std::optional<Gate> gate{std::in_place};
   new_mortal(t.m, nullptr, gate->action());
   t.m.collect();
@@ -162,7 +171,7 @@ TEST_P(Reclaiming, Rule23ThreadsThatOutrunTheFinalizerAreSlowedAndTheRunEnds) {
     for (std::size_t i = 0; i < kEach; ++i) m.make<Heavy>(m.make_array<std::uint8_t>(1500));
   });
   t.m.collect();
-  EXPECT_TRUE(wait_for_finalizers(t.m));
+  await_finalizers(t.m);
   EXPECT_EQ(t.heap.finalizers().run, 5002 + 4 * kEach);
 }
 
@@ -193,8 +202,11 @@ TEST_P(Reclaiming, AHeapEndsPromptlyThoughEachFinalizerMakesAnother) {
   const Local survivor{t.m, t.m.make<Phoenix>()};
   t.m.make<Phoenix>();
   t.m.collect();
-  sleep_until(t.m, [&] { return t.heap.finalizers().run > 3; });
-  t.m.blocking([&] { t.heap.stop_finalizers(); });
+  sleep_until(t.m, "four finalizers to run", [&] { return t.heap.finalizers().run > 3; });
+  t.m.blocking([&] {
+    const Deadline deadline{"the finalizers to stop"};
+    t.heap.stop_finalizers();
+  });
   EXPECT_EQ(t.heap.finalizers().skipped, 2U);
   EXPECT_EQ(t.recorder.finalizers().back().waiting, 2U);
 
@@ -217,21 +229,24 @@ bool pauses_end_with_a_starved_finalizer(const Setting& setting, const std::stri
   std::atomic<int> stage = 0;
   new_mortal(t.m, nullptr, [&](Mutator& m, Ptr<Mortal>) {
     is_low = priority == "idle" ? sched_getscheduler(0) == SCHED_IDLE : own_niceness() == 19;
-    for (stage = 1; stage == 1;) m.poll();
+    stage = 1;
+    wait_until(
+        "the pauses beside busy threads to end", [&] { return stage == 2; }, [&] { m.poll(); });
     // As if load from outside kept it from its core: it is the last to answer the next stop.
-    for (stage = 3; !running_mutator()->is_asked();) std::this_thread::yield();
+    stage = 3;
+    wait_until_asked();
     m.poll();
   });
   t.m.collect();
-  sleep_until(t.m, [&] { return stage == 1; });
+  sleep_until(t.m, "the finalizer to begin", [&] { return stage == 1; });
   std::atomic<bool> is_done = false;
   on_threads(t.heap, t.m, available_cores() + 1, [&](Mutator& m, unsigned thread) {
     for (int i = 0; thread == 0 && i < 20; ++i) m.collect(Collection::young);
     if (thread == 0) is_done = true;
-    while (!is_done) m.poll();
+    wait_until("twenty pauses", [&] { return is_done.load(); }, [&] { m.poll(); });
   });
   stage = 2;
-  sleep_until(t.m, [&] { return stage == 3; });
+  sleep_until(t.m, "the finalizer to stop polling", [&] { return stage == 3; });
   t.m.collect();
   return is_low && t.last_pause().last_thread == "finalizer";
 }

@@ -51,7 +51,7 @@ TEST_P(Rule, Rule10AllFinalizableObjectsAreChosenBeforeAnyIsTraced) {
   EXPECT_TRUE(is_list(handle.get(), 3));
   EXPECT_FALSE(queue->poll());
   gate.open();
-  EXPECT_TRUE(wait_for_finalizers(m));
+  await_finalizers(m);
   EXPECT_EQ(finalized, 2);
 }
 
@@ -113,9 +113,9 @@ TEST_P(ImpatientRule, Rule12SoftAndWeakReferencesAreClearedInOneStep) {
       own.collect(GetParam().collection);
       return own.collect(Collection::concurrent);
     }
-    bool saw_cleared = false;
-    for (std::size_t i = 0; !saw_cleared; i += 7, own.poll())
-      saw_cleared = weak[i % kCount]->refers_to(nullptr);
+    std::size_t next = 0;
+    const auto sees_cleared = [&] { return weak[(next += 7) % kCount]->refers_to(nullptr); };
+    wait_until("a weak reference to be cleared", sees_cleared, [&] { own.poll(); });
     EXPECT_TRUE(soft->refers_to(nullptr));
     for (std::size_t i = 0; i < kCount; ++i) ASSERT_FALSE(weak[i]->get());
   });
@@ -197,6 +197,7 @@ TEST_P(Rule, Rule15AWaitEndsWhenAReferenceArrives) {
   const Global weak{m, m.make<Weak<Node>>(new_node(m, 1), queue)};
   on_threads(t.heap, m, 2, [&](Mutator& own, unsigned thread) {
     if (thread == 0) return own.collect(GetParam().collection);
+    const Deadline deadline{"the reference to arrive in its queue"};
     const Ptr arrived = wait_for_reference(own, queue, Duration::max());
     EXPECT_TRUE(arrived == weak);
   });

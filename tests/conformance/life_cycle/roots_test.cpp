@@ -15,14 +15,14 @@ TEST_P(Rule, Rule01LocalsOfEachThreadAreRoots) {
     const Local list{own, new_list(own, 3)};
     watched = {own, list};
     stage = 1;
-    sleep_until(own, [&] { return stage == 2; });
+    sleep_until(own, "the collection", [&] { return stage == 2; });
   }};
-  sleep_until(m, [&] { return stage == 1; });
+  sleep_until(m, "the other thread's list", [&] { return stage == 1; });
   collect();
   EXPECT_TRUE(is_list(watched.get(), 3));
   EXPECT_THAT(why_alive(m, watched.get())->to_string(), HasSubstr("local root (thread \"other\")"));
   stage = 2;
-  m.blocking([&] { other.join(); });
+  join(m, "the other thread to leave", other);
   collect();
   EXPECT_FALSE(watched.get());
 }
@@ -182,6 +182,7 @@ TEST_P(Rule, WaitingOnAMonitorReleasesItUntilNotified) {
     const Synchronized outer{own, turn};
     const Synchronized inner{own, turn};
     for (unsigned round = 0; round < 3; ++round) {
+      const Deadline deadline{"a notification that it is this thread's turn"};
       while (turn->value % 3 != self) EXPECT_TRUE(wait_on_monitor(own, turn));
       own.collect(GetParam().collection);
       ++turn->value;

@@ -32,7 +32,9 @@ class CApi : public testing::TestWithParam<const char*> {
   static constexpr unsigned kLinkTag = TESSERA_FIRST_TAG;
 
   void SetUp() override {
-    const std::string flags = std::string{"--heap 16M --verify --pause-goal off "} + GetParam();
+    // No soft reference may go just because the machine is slow.
+    const std::string flags =
+        std::string{"--heap 16M --verify --pause-goal off --soft-ms-per-mib 3600000 "} + GetParam();
     ASSERT_EQ(tessera_heap_create(flags.c_str(), &heap), TESSERA_OK) << tessera_last_message();
     ASSERT_EQ(tessera_attach(heap, "test", &t), TESSERA_OK);
     link = define_link(nullptr, nullptr);
@@ -65,6 +67,7 @@ class CApi : public testing::TestWithParam<const char*> {
 
   void collect_all() const {
     EXPECT_EQ(tessera_collect(t, TESSERA_COLLECT_FULL), TESSERA_OK);
+    const Deadline deadline{"the finalizers to run"};
     EXPECT_EQ(tessera_wait_for_finalizers(t, TESSERA_FOREVER), TESSERA_OK);
   }
 
@@ -276,6 +279,7 @@ TEST_P(CApi, ThreadsBlockAndMeetAtMonitorsAndAListenerHearsOfPauses) {
     tessera_monitor_exit(own, tessera_global_get(lock));
     tessera_detach(own);
   }};
+  const Deadline deadline{"the other thread to notify this one and leave"};
   EXPECT_EQ(tessera_monitor_wait(t, tessera_global_get(lock), TESSERA_FOREVER), TESSERA_OK);
   EXPECT_EQ(tessera_monitor_exit(t, tessera_global_get(lock)), TESSERA_OK);
   tessera_enter_blocking(t);

@@ -27,8 +27,11 @@ struct Churned {
   }
 };
 
+/// Whether the program lets each marking cycle end, which it could otherwise outrun.
+enum class Cycles : std::uint8_t { raced, awaited };
+
 /// Builds a table that survives whole, and then replaces its entries at random for a while.
-Churned churn(const std::string& flags) {
+Churned churn(const std::string& flags, Cycles cycles = Cycles::raced) {
   HeapOptions options{.size = 8_MiB, .region_size = 64_KiB, .gc_workers = 3};
   options.pause_goal = std::chrono::seconds{1};
   apply_flags(options, flags);
@@ -37,8 +40,10 @@ Churned churn(const std::string& flags) {
   Mutator m{heap};
   const Local table{m, m.make_array<Field<Bytes>>(2500)};
   std::minstd_rand random{1};
-  for (std::size_t i = 0; i < 25'000; ++i)
+  for (std::size_t i = 0; i < 25'000; ++i) {
     table[i < table->size() ? i : random() % table->size()] = m.make_array<std::uint8_t>(1000);
+    if (cycles == Cycles::awaited && i % 250 == 0) m.collect(Collection::finish_cycle);
+  }
   return {recorder.pauses(), recorder.stalls(), recorder.cycles()};
 }
 
@@ -57,7 +62,7 @@ TEST(Promotion, ObjectsWithNoReferencesGetRegionsOfTheirOwn) {
 }
 
 TEST(Ablation, WithNoGenerationsOnlyMixedPausesCopy) {
-  const Churned run = churn("--no-generations");
+  const Churned run = churn("--no-generations", Cycles::awaited);
   for (const PauseRecord& pause : run.pauses) EXPECT_EQ(pause.copied_bytes, pause.old_copied_bytes);
   EXPECT_GT(run.count(PauseKind::mixed), 0U);
 }
@@ -111,10 +116,12 @@ TEST(HeldConstant, MarkingStartsAtTheThreshold) {
 }
 
 TEST(HeldConstant, TheThreadsOfPausesAndOfMarking) {
-  const Churned run = churn("--pause-workers 2 --marking-threads 2 --tenuring-age 0");
+  const std::string flags = "--pause-workers 2 --marking-threads 2 --tenuring-age 0";
+  const Churned run = churn(flags, Cycles::awaited);
   EXPECT_GT(run.count(PauseKind::remark), 0U);
   for (const PauseRecord& pause : run.pauses) EXPECT_EQ(pause.workers.size(), 2U);
-  EXPECT_THAT(run.stalls, Not(Contains(with(&StallRecord::kind, StallKind::marking_assist))));
+  EXPECT_THAT(churn(flags).stalls,
+              Not(Contains(with(&StallRecord::kind, StallKind::marking_assist))));
 }
 
 }  // namespace

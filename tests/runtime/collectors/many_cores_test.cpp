@@ -6,6 +6,7 @@
 #include <tessera/runtime/options/cpu_limits.hpp>
 #include <tessera/runtime/options/quantities.hpp>
 #include <tessera/tests/support/fixtures.hpp>
+#include <tessera/tests/support/race_points.hpp>
 
 namespace tessera::test {
 namespace {
@@ -80,7 +81,7 @@ TEST(Volunteers, EachDoesAJobOnceAndOnlyWhileItIsOnOffer) {
     const std::function<void()> job = [&] { ended.at(begun++) = true; };
     {
       const Volunteers::Offer offer{volunteers, job};
-      while (begun < round % 3) std::this_thread::yield();
+      wait_until("volunteers to begin the job", [&] { return begun >= round % 3; });
     }
     EXPECT_EQ(std::ranges::count(ended, true), begun.load());
   }
@@ -97,12 +98,39 @@ TEST(Parallelism, ThePartsOfEachKindOfPauseAddUp) {
   for (const PauseRecord& pause : t.recorder.pauses()) {
     const Parallelism sum = Parallelism::of(pause);
     EXPECT_EQ(sum.workers_asked, 2U);
-    EXPECT_THAT(sum.workers_came, testing::AnyOf(1, 2));
     EXPECT_GT(sum.serial, Duration::zero());
-    EXPECT_LE(sum.serial, sum.critical_path);
+    if (pause.copied_bytes > 0) {
+      EXPECT_GT(sum.critical_path, sum.serial) << "a list is copied one node after another";
+    }
     EXPECT_LE(sum.critical_path, sum.work);
     EXPECT_LE(sum.critical_path, pause.duration);
   }
+}
+
+TEST(Parallelism, CountsOnlyTheWorkersThatCameAndLeavesOutTheSafepointAndTheVerifier) {
+  PauseRecord pause;
+  pause.duration = Duration{1000};
+  pause.time_to_safepoint = Duration{100};
+  pause.phases = {{"verify", Duration{200}},
+                  {"roots", Duration{50}},
+                  {"copy", Duration{600}, PhaseRecord::Parallel{Duration{1100}, Duration{30}}}};
+  pause.workers = {{.came = true}, {.came = false}, {.came = true}};
+  const Parallelism sum = Parallelism::of(pause);
+  EXPECT_EQ(sum.workers_asked, 3U);
+  EXPECT_EQ(sum.workers_came, 2U);
+  EXPECT_EQ(sum.serial, Duration{100});
+  EXPECT_EQ(sum.work, Duration{1200});
+  EXPECT_EQ(sum.critical_path, Duration{130});
+}
+
+TEST(Parallelism, ASecondWorkerThatCopiesIsRecordedAsHavingCome) {
+  TestHeap t{{.workers = 2, .region_size = 64_KiB},
+             32_MiB,
+             {.young_size = 10_MiB, .promotion_in_place = false}};
+  const Local nodes{t.m, t.m.make_array<Field<Node>>(100'000)};
+  for (std::size_t i = 0; i < nodes->size(); ++i) nodes[i] = new_node(t.m, i);
+  with_two_copying_workers([&] { t.m.collect(Collection::young); });
+  EXPECT_EQ(Parallelism::of(t.last_pause()).workers_came, 2U);
 }
 
 TEST(Sharing, MoreThreadsDoNotMakeAMebibyteDearer) {

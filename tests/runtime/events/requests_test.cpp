@@ -84,7 +84,7 @@ TEST(SteadyRuns, LeaveOutTheBuildingAndTheWarmUp) {
   const ScratchFolder folder;
   const auto result = tessera(
                           "run trees --shards 2 --threads 2 --warmup 50ms --duration "
-                          "200ms --rate 1000000 --json --events " +
+                          "200ms --rate 1000000000 --json --events " +
                           folder.file("log"))
                           .json();
   EXPECT_GE(result["wall_s"], 0.2);

@@ -42,14 +42,18 @@ class SafepointsTest : public testing::Test {
 
 TEST_F(SafepointsTest, NobodyRunsDuringAStop) {
   const std::scoped_lock lock{safepoints.coordinator()};
-  for (std::uint64_t stops = 0, steps = 0; stops < 300 || steps < 10000; ++stops) {
+  std::uint64_t stops = 0;
+  std::uint64_t steps = 0;
+  const auto has_seen_enough = [&] { return stops >= 300 && steps >= 10'000; };
+  wait_until("the threads to take steps between the stops", has_seen_enough, [&] {
     safepoints.stop_all();
+    ++stops;
     steps = all_steps();
     std::this_thread::yield();
     EXPECT_EQ(all_steps(), steps);
     safepoints.resume_all();
     std::this_thread::yield();
-  }
+  });
 }
 
 TEST_F(SafepointsTest, AHandshakeReachesEachThreadOnce) {
@@ -71,7 +75,7 @@ TEST(Pauses, OneAfterAnotherStarveNobody) {
   std::jthread poller{[&](const std::stop_token& stop) {
     for (Mutator own{heap}; !stop.stop_requested(); own.poll()) ++polls;
   }};
-  while (polls < 0) m.collect(Collection::young);
+  sleep_until(m, "the other thread to attach", [&] { return polls >= 0; });
   for (int pause = 0; pause < 100; ++pause) {
     const int before = polls;
     m.collect(Collection::young);
@@ -84,21 +88,18 @@ TEST(Pauses, TheWatchdogNamesAThreadThatNeverPollsAndNoneThatBlocks) {
   Heap heap{{.size = 8_MiB, .safepoint_timeout = std::chrono::milliseconds{20}}};
   const Recorder recorder{heap.events()};
   std::atomic<int> in_place = 0;
-  const auto await = [](const auto& condition) {
-    while (!condition()) std::this_thread::sleep_for(std::chrono::milliseconds{1});
-  };
   const std::jthread spinner{[&] {
     const Mutator m{heap, "spinner"};
     ++in_place;
-    await([&] { return !recorder.stragglers().empty(); });
+    wait_until("the report of a straggler", [&] { return !recorder.stragglers().empty(); });
   }};
   const std::jthread sleeper{[&] {
     Mutator{heap, "sleeper"}.blocking([&] {
       ++in_place;
-      await([&] { return !recorder.pauses().empty(); });
+      wait_until("the pause", [&] { return !recorder.pauses().empty(); });
     });
   }};
-  await([&] { return in_place == 2; });
+  wait_until("both threads to attach", [&] { return in_place == 2; });
   Mutator{heap}.collect();
   ASSERT_EQ(recorder.stragglers().size(), 1U);
   EXPECT_EQ(recorder.stragglers()[0].thread, "spinner");
@@ -112,10 +113,10 @@ TEST(Pauses, NameTheLastThreadToArrive) {
   const std::jthread straggler{[&] {
     Mutator m{heap, "straggler"};
     is_attached = true;
-    while (!running_mutator()->is_asked()) std::this_thread::yield();
+    wait_until_asked();
     m.poll();
   }};
-  while (!is_attached) std::this_thread::yield();
+  wait_until("the straggler to attach", [&] { return is_attached.load(); });
   Mutator{heap}.collect();
   EXPECT_EQ(recorder.pauses().at(0).last_thread, "straggler");
 }
