@@ -17,6 +17,9 @@ endif()
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   add_compile_options(-mpopcnt) # compaction counts mark bits for every reference
 endif()
+if(CMAKE_CXX_COMPILER_LAUNCHER MATCHES ccache) # a cached object may serve a clone in another folder
+  add_compile_options(-ffile-prefix-map=${PROJECT_SOURCE_DIR}=.)
+endif()
 
 # Headers sit beside their sources, and are included as <tessera/regions/region.hpp>.
 set(TESSERA_INCLUDE_DIR ${PROJECT_BINARY_DIR}/include)
