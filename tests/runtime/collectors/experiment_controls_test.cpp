@@ -84,7 +84,12 @@ TEST(Ablation, WithNoPromotionInPlaceEvenTheStartOfMarkingCopies) {
 }
 
 TEST(Ablation, WithNoPauseGoalEdenTakesWhatIsFree) {
-  EXPECT_LT(churn("--pause-goal off").pauses.size() * 2, churn("--pause-goal 100us").pauses.size());
+  // Only the first Eden is sized before any time has been measured.
+  const auto first_eden = [](const std::string& goal) {
+    return churn("--pause-goal " + goal).pauses.at(0).regions_before[RegionKind::eden] * 64_KiB;
+  };
+  EXPECT_GE(first_eden("off"), 3_MiB);
+  EXPECT_LE(first_eden("100us"), 512_KiB);
 }
 
 TEST(HeldConstant, TheYoungSizeIgnoresThePauseGoal) {
