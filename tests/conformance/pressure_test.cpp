@@ -204,7 +204,8 @@ std::size_t pauses_during(TestHeap& t, const std::function<void()>& operation) {
   const auto await_request = [self = &t.m.state()] {
     if (running_mutator() == self) wait_until_asked();
   };
-  wait_until_asked();
+  wait_until("the first request to reach the limit",
+             [&] { return t.m.state().is_asked() && t.m.state().limit == 0; });
   const std::size_t before = t.recorder.pauses().size();
   act_at_race_point("restore the limit", await_request, operation);
   const std::size_t pauses = t.recorder.pauses().size() - before;
