@@ -29,6 +29,15 @@ class HumongousReferrers {
 
   bool contains(Address slot) const;
 
+  /// In a pause. It is for the slots that can no longer even be read.
+  template <class IsGone>
+  void forget_if(IsGone is_gone) {
+    if (is_popular()) return;
+    Word* const end = std::remove_if(slots_.data(), slots_.data() + count_.load(),
+                                     [&](Word slot) { return is_gone(unpack(slot)); });
+    count_.store(static_cast<std::uint32_t>(end - slots_.data()), std::memory_order_relaxed);
+  }
+
   /// Ends a pause: drops the slots that point elsewhere, and tells whether any referrer is left.
   bool review(Address object);
 

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <type_traits>
 
 #include <tessera/config.h>
@@ -63,7 +65,23 @@ struct Range {
   std::size_t size() const { return end - begin; }
   bool empty() const { return begin == end; }
   bool contains(Address address) const { return begin <= address && address < end; }
+  bool operator==(const Range&) const = default;
 };
+
+/// Empty if the two have nothing in common.
+constexpr Range overlap(Range a, Range b) {
+  const Address begin = std::max(a.begin, b.begin);
+  return {begin, std::max(begin, std::min(a.end, b.end))};
+}
+
+inline std::span<std::byte> bytes_of(Range range) {
+  return {pointer_to(range.begin), range.size()};
+}
+
+/// Zero if `amount` is the larger.
+constexpr std::size_t less_by(std::size_t value, std::size_t amount) {
+  return value - std::min(value, amount);
+}
 
 constexpr std::size_t divide_up(std::size_t value, std::size_t unit) {
   return (value + unit - 1) / unit;

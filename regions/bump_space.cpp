@@ -56,6 +56,7 @@ std::vector<RegionIndex> BumpSpace::take_regions() {
     for (std::atomic<Open>& open : lane.open) open.store({}, std::memory_order_relaxed);
   }
   const std::span taken{regions_.data(), taken_.exchange(0, std::memory_order_relaxed)};
+  for (const RegionIndex region : taken) table_.enclose_islands(region);
   return {taken.begin(), taken.end()};
 }
 
@@ -73,13 +74,14 @@ Range BumpSpace::cut(Open open, MemoryRequest request, SpaceLimits limits) const
   const RegionGeometry& geometry = table_.geometry();
   const std::size_t wanted = std::min(request.wanted, largest_slice(geometry));
   for (Address top = top_of(open).load();;) {
-    const std::size_t room = geometry.bounds(open.region).end - top;
+    const Range gap = table_.islands().next_gap(open.region, top, request.needed);
     const std::size_t below = top - geometry.first_object(open.region);
-    if (room < request.needed || open.place * geometry.region_size() + below >= limits.bytes)
-      return {};
-    const std::size_t size = std::max(request.needed, std::min(wanted, room));
+    if (gap.empty() || open.place * geometry.region_size() + below >= limits.bytes) return {};
+    const Address end = gap.begin + std::max(request.needed, std::min(wanted, gap.size()));
     race_point();
-    if (top_of(open).compare_exchange_strong(top, top + size)) return {top, top + size};
+    if (!top_of(open).compare_exchange_strong(top, end)) continue;
+    if (top != gap.begin) fill_gaps_before(table_.islands().in(open.region), {top, gap.begin});
+    return {gap.begin, end};
   }
 }
 
@@ -91,12 +93,27 @@ Range BumpSpace::cut_from(const Lane& lane, MemoryRequest request, SpaceLimits l
   return slice.empty() ? cut(roomier, request, limits) : slice;
 }
 
+// Most objects are pinned while they are new, so Eden takes vacant regions first, and the pins
+// gather there. Other threads may be reading a vacant region's rank and its islands' log bits, so
+// it can become old only in a pause, and never holds survivors.
+std::optional<RegionIndex> BumpSpace::take_region(MemoryRequest request, SpaceLimits limits) {
+  const auto take_vacant = [&] {
+    return table_.take_vacant(kind_, limits.keep_free, request.needed);
+  };
+  std::optional<RegionIndex> region;
+  if (kind_ == RegionKind::eden) region = take_vacant();
+  if (!region) {
+    using enum RegionTable::Where;
+    region = table_.take(kind_, limits.keep_free, order_ == Order::rising ? lowest : near);
+  }
+  if (!region && kind_ == RegionKind::old && !request.starts_old) region = take_vacant();
+  return region;
+}
+
 Range BumpSpace::open_region(Lane& lane, MemoryRequest request, SpaceLimits limits) {
   Range slice = cut_from(lane, request, limits);
   if (!slice.empty() || region_bytes() >= limits.bytes) return slice;
-  const auto region =
-      table_.take(kind_, limits.keep_free,
-                  order_ == Order::rising ? RegionTable::Where::lowest : RegionTable::Where::near);
+  const auto region = take_region(request, limits);
   if (!region) return {};
   std::size_t place = regions_taken();
   do {

@@ -21,6 +21,7 @@ class BumpSpace final : public Space {
   /// `limits.bytes` counts the regions in the order in which they were taken, each one whole.
   Range take(MemoryRequest request, SpaceLimits limits = {}) override;
   void give_back(Range unused) override;
+  bool goes_round_islands() const override { return true; }
 
   std::size_t region_bytes() const { return regions_taken() * table_.geometry().region_size(); }
 
@@ -47,6 +48,7 @@ class BumpSpace final : public Space {
   std::size_t room_in(Open open) const;
   Range cut(Open open, MemoryRequest request, SpaceLimits limits) const;
   Range cut_from(const Lane& lane, MemoryRequest request, SpaceLimits limits) const;
+  std::optional<RegionIndex> take_region(MemoryRequest request, SpaceLimits limits);
   Range open_region(Lane& lane, MemoryRequest request, SpaceLimits limits);
 
   RegionTable& table_;

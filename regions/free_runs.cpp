@@ -30,6 +30,15 @@ std::optional<std::size_t> FreeRuns::take_lowest(std::size_t count) {
   return std::nullopt;
 }
 
+bool FreeRuns::take_exactly(std::size_t first, std::size_t count) {
+  const auto run = first_by_end_.lower_bound(first + count);
+  if (run == first_by_end_.end() || run->second > first) return false;
+  if (run->second < first) first_by_end_.emplace_hint(run, first, run->second);
+  run->second = first + count;
+  if (run->second == run->first) first_by_end_.erase(run);
+  return true;
+}
+
 std::size_t FreeRuns::longest() const {
   std::size_t longest = 0;
   for (const auto& [end, first] : first_by_end_) longest = std::max(longest, end - first);

@@ -2,8 +2,8 @@
 
 #include <memory>
 #include <mutex>
-#include <unordered_map>
 
+#include <tessera/regions/native_tables.hpp>
 #include <tessera/regions/region.hpp>
 
 namespace tessera {
@@ -12,50 +12,68 @@ namespace tessera {
 /// grow. Each region has its own table, so a pause handles only those of the regions that it moves.
 class IdentityTable {
  public:
-  using Entries = std::unordered_map<Address, std::uint64_t>;
+  /// One region's numbers, by open addressing. A table of nodes would take twice the memory.
+  class Entries {
+   public:
+    explicit Entries(NativeTables& account) : account_{account} {}
+    ~Entries() { account_.remove(slots_.size() * sizeof(Slot)); }
+    Entries(const Entries&) = delete;
+    Entries& operator=(const Entries&) = delete;
 
-  explicit IdentityTable(const RegionGeometry& geometry) : regions_{geometry} {}
+    /// Zero if the object has none.
+    std::uint64_t find(Address object) const;
+    void add(Address object, std::uint64_t identity);
 
-  /// Never the same for two objects of a heap.
-  std::uint64_t identity_of(Address object) {
-    Part& part = regions_.of(object);
-    const std::scoped_lock lock{part.mutex};
-    const auto [entry, is_new] = part.entries().try_emplace(object);
-    if (is_new) entry->second = last_.fetch_add(1, std::memory_order_relaxed) + 1;
-    return entry->second;
-  }
+   private:
+    friend class IdentityTable;
+
+    struct [[gnu::packed]] Slot {
+      Word object = 0;
+      std::uint64_t identity = 0;
+    };
+
+    std::size_t place_of(Word object) const;
+
+    NativeTables& account_;
+    std::vector<Slot> slots_;
+    std::size_t count_ = 0;
+  };
+
+  IdentityTable(const RegionGeometry& geometry, NativeTables& account)
+      : account_{account}, regions_{geometry} {}
+
+  /// Never the same for two objects of a heap. Throws OutOfMemory.
+  std::uint64_t identity_of(Address object);
 
   bool was_ever_used() const { return last_.load(std::memory_order_relaxed) != 0; }
 
   /// Removes a region's entries. Null if it has none.
   std::unique_ptr<Entries> take(RegionIndex region) {
     const std::scoped_lock lock{regions_[region].mutex};
-    return std::move(regions_[region].table);
+    return std::move(regions_[region].entries);
   }
 
   /// Puts back entries that were taken, at `new_address(object)`. Zero means that it died.
   template <class NewAddress>
   void restore(const Entries& entries, NewAddress new_address) {
-    for (const auto& [old_address, identity] : entries) {
-      const Address object = new_address(old_address);
+    for (const Entries::Slot& slot : entries.slots_) {
+      const Address object = slot.object != 0 ? new_address(unpack(slot.object)) : 0;
       if (object == 0) continue;
       Part& part = regions_.of(object);
       const std::scoped_lock lock{part.mutex};
-      part.entries().emplace(object, identity);
+      entries_of(part).add(object, slot.identity);
     }
   }
 
  private:
   struct Part {
     std::mutex mutex;
-    std::unique_ptr<Entries> table;
-
-    Entries& entries() {
-      if (!table) table = std::make_unique<Entries>();
-      return *table;
-    }
+    std::unique_ptr<Entries> entries;
   };
 
+  Entries& entries_of(Part& part);
+
+  NativeTables& account_;
   PerRegion<Part> regions_;
   std::atomic<std::uint64_t> last_ = 0;
 };

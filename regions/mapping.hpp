@@ -1,15 +1,35 @@
 #pragma once
 
+// Virtual memory goes through three states. Mapped addresses cost nothing. Committed ones may be
+// written, and count against `ulimit -d` and against a kernel that does not overcommit. Touched
+// ones have pages behind them.
+
 #include <cstddef>
 #include <functional>
 #include <span>
 
 namespace tessera {
 
-inline constexpr std::size_t kHugePage = std::size_t{2} << 20;
+std::size_t page_size();
+
+enum class Pages : bool { small, huge };
+
+/// Commits the pages that this memory overlaps. False if the kernel refuses.
+bool try_to_commit(std::span<std::byte> memory, Pages pages);
+
+/// The same, but a refusal throws ConfigurationError.
+void commit(std::span<std::byte> memory, Pages pages);
+
+/// Whether the kernel would commit this much more now.
+bool could_commit(std::size_t bytes);
+
+void touch_pages(std::span<std::byte> memory);
 
 /// Gives back the pages that lie wholly in this memory. They read as zero again.
 void discard_pages(std::span<std::byte> memory);
+
+/// Gives back their commitment too, and leaves them only mapped.
+void decommit(std::span<std::byte> memory);
 
 /// Owns a stretch of virtual memory. Pages are zero, and cost nothing until they are touched.
 class Mapping {
@@ -33,22 +53,28 @@ class Mapping {
   std::span<std::byte> bytes_;
 };
 
+/// How a side table is committed, and how that ends. The default suits one that no heap owns.
 struct Backing {
-  bool pretouch = false;
-  std::function<void(std::span<std::byte>)> prepare{};  // before any page is touched
+  using Step = std::function<void(std::span<std::byte>)>;
+
+  Step open = [](std::span<std::byte> table) { commit(table, Pages::small); };
+  Step close = decommit;
 };
 
-/// Opens part of a Mapping for use, on huge pages where the kernel has them, and gives its pages
-/// back at the end.
+/// Keeps part of a Mapping open for use.
 class Commitment {
  public:
-  Commitment(std::span<std::byte> pages, const Backing& backing);
-  ~Commitment();
+  Commitment(std::span<std::byte> pages, const Backing& backing)
+      : pages_{pages}, close_{backing.close} {
+    backing.open(pages);
+  }
+  ~Commitment() { close_(pages_); }
   Commitment(const Commitment&) = delete;
   Commitment& operator=(const Commitment&) = delete;
 
  private:
   std::span<std::byte> pages_;
+  Backing::Step close_;
 };
 
 }  // namespace tessera

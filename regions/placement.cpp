@@ -1,6 +1,6 @@
 #include <algorithm>
+#include <utility>
 
-#include <tessera/regions/mapping.hpp>
 #include <tessera/regions/placement.hpp>
 
 namespace tessera {
@@ -11,12 +11,14 @@ constexpr std::size_t kRegionsPerLane = 64;
 
 }  // namespace
 
-Placement::Placement(const RegionGeometry& geometry, Numa mode, Topology& topology)
+Placement::Placement(const RegionGeometry& geometry, Numa mode, Topology& topology,
+                     std::size_t huge_page)
     : geometry_{geometry},
       topology_{topology},
-      node_numbers_{topology.nodes()},
+      node_numbers_{topology.nodes_near_cpus()},
+      has_choice_{topology.nodes().size() > 1},
       mode_{mode},
-      stripe_{std::max(divide_up(kHugePage, geometry.region_size()),
+      stripe_{std::max(divide_up(huge_page, geometry.region_size()),
                        std::bit_ceil(divide_up(geometry.count(), kMostStripes)))} {
   const std::size_t most_lanes = std::max<std::size_t>(geometry.count() / kRegionsPerLane, 1);
   // A heap too small to give each node a lane and a stripe is interleaved instead.
@@ -39,21 +41,20 @@ void Placement::use_lanes_for(std::size_t regions) {
   lanes_in_use_ = std::max<std::size_t>(regions / kRegionsPerLane / local_nodes_, 1) * local_nodes_;
 }
 
-void Placement::place_heap() const {
-  const auto pages = [&](RegionIndex first, RegionIndex end) {
-    return std::span{pointer_to(geometry_.start_of(first)), pointer_to(geometry_.start_of(end))};
-  };
-  if (local_nodes_ == 1) return place_table(pages(0, geometry_.count()));
-  for (RegionIndex first = 0; first < geometry_.count(); first += stripe_) {
-    topology_.prefer(pages(first, std::min(first + stripe_, geometry_.count())),
-                     node_numbers_[node_of(first)]);
+void Placement::place_heap(Range regions) const {
+  if (local_nodes_ == 1) return place_table(bytes_of(regions));
+  for (Address at = regions.begin; at < regions.end;) {
+    const RegionIndex region = geometry_.index_of(at);
+    const Address end = std::min(geometry_.start_of(align_up(region + 1, stripe_)), regions.end);
+    topology_.prefer(bytes_of({std::exchange(at, end), end}), node_numbers_[node_of(region)]);
   }
 }
 
 void Placement::place_table(std::span<std::byte> pages) const {
-  if (node_numbers_.size() == 1) return;
+  if (!has_choice_) return;
   // An earlier heap may have left its own rule on these addresses.
-  mode_ == Numa::off ? topology_.place_on_first_touch(pages) : topology_.interleave(pages);
+  mode_ == Numa::off ? topology_.place_on_first_touch(pages)
+                     : topology_.interleave(pages, node_numbers_);
 }
 
 }  // namespace tessera

@@ -13,11 +13,12 @@ enum class Numa : std::uint8_t { local, interleave, off };
 /// region is near at either end of the heap, and no page ever migrates. Nodes count from zero here.
 class Placement {
  public:
-  Placement(const RegionGeometry& geometry, Numa mode, Topology& topology);
+  /// A stripe is whole huge pages, of this size.
+  Placement(const RegionGeometry& geometry, Numa mode, Topology& topology, std::size_t huge_page);
 
   /// Both come before the pages are touched. A huge page of a side table covers many stripes, so
   /// tables are always interleaved.
-  void place_heap() const;
+  void place_heap(Range regions) const;
   void place_table(std::span<std::byte> pages) const;
 
   /// One, unless regions are to be local.
@@ -43,6 +44,7 @@ class Placement {
   RegionGeometry geometry_;
   Topology& topology_;
   std::vector<int> node_numbers_;
+  bool has_choice_;  // of nodes, even if only one of them is near
   Numa mode_;
   std::size_t stripe_;  // in regions
   std::size_t local_nodes_ = 1;

@@ -6,76 +6,136 @@
 #include <tessera/regions/sharing.hpp>
 
 namespace tessera {
+namespace {
+
+/// The ranges are in order, and do not overlap.
+bool is_in_any(std::span<const Range> ranges, Address address) {
+  const auto found = std::ranges::upper_bound(ranges, address, {}, &Range::end);
+  return found != ranges.end() && found->contains(address);
+}
+
+}  // namespace
 
 RegionTable::RegionTable(const HeapMemoryOptions& options)
-    : reservation_{options.size + options.region_size -
-                   std::min(options.region_size, Reservation::kUnit)},
-      geometry_{align_up(reservation_.range().begin, options.region_size),
-                options.size / options.region_size, options.region_size},
-      placement_{geometry_, options.numa,
-                 options.topology != nullptr ? *options.topology : Topology::of_this_machine()},
-      memory_{{pointer_to(geometry_.range().begin), geometry_.range().size()},
-              {.pretouch = options.pretouch,
-               .prepare = [this](std::span<std::byte>) { placement_.place_heap(); }}},
-      is_pretouched_{options.pretouch},
-      scribble_{options.scribble} {
+    : memory_{options}, is_pretouched_{options.pretouch}, scribble_{options.scribble} {
   register_builtin_types();
   free_.add(0, geometry_.count());
-  if (options.initial_size != 0) set_capacity(options.initial_size / options.region_size);
+  if (!memory_.grows()) return;
+  set_capacity(options.initial_size / options.region_size);
+  if (reachable() < kFewestRegions) Reservation::refuse(options.initial_size);
+}
+
+std::size_t RegionTable::limit() const {
+  const std::size_t charged = native_tables_.charged() / geometry_.region_size();
+  return std::max(std::min(reachable(), less_by(geometry_.count(), charged)), kFewestRegions);
 }
 
 void RegionTable::set_capacity(std::size_t regions) {
-  withheld_.store(geometry_.count() - regions, std::memory_order_relaxed);
-  placement_.use_lanes_for(regions);
+  if (memory_.grows()) survey();
+  capacity_.store(regions, std::memory_order_relaxed);
+  memory_.placement().use_lanes_for(regions);
 }
 
-void RegionTable::discard_if_free(std::size_t chunk) {
-  const RegionIndex first = geometry_.index_of(touched_.bounds(chunk).begin);
-  const std::size_t length = touched_.bounds(chunk).size() / geometry_.region_size();
-  if (!touched_.is_touched(chunk) || !free_.take_exactly(first, length)) return;
-  touched_.discard(chunk);
-  free_.add(first, length);
+// Other heaps take and give back addresses at any time. Between surveys, this one learns only of
+// those that it runs into.
+void RegionTable::survey() {
+  memory_.ask_again();
+  const std::vector<Range> obtainable = memory_.obtainable();
+  auto part = obtainable.begin();
+  for (RegionIndex i = 0; i < geometry_.count(); ++i) {
+    if (part != obtainable.end() && part->end <= geometry_.start_of(i)) ++part;
+    const bool is_out = part == obtainable.end() || !part->contains(geometry_.start_of(i));
+    if (is_out == is_out_of_reach(i)) continue;
+    set_out_of_reach(i, is_out);
+    if (is_out) {
+      free_.take_exactly(i, 1);
+    } else {
+      free_.add(i, 1);
+    }
+  }
 }
 
-Backing RegionTable::table_backing() {
-  return {.pretouch = is_pretouched_, .prepare = [this](std::span<std::byte> pages) {
-            placement_.place_table(pages);
-            touched_.add_side_table(pages);
-          }};
+void RegionTable::set_out_of_reach(RegionIndex index, bool is_out) {
+  is_out_of_reach_[index] = is_out ? 1 : 0;
+  is_out ? ++out_of_reach_ : --out_of_reach_;
+}
+
+bool RegionTable::try_to_hold(RegionIndex first, std::size_t count) {
+  for (RegionIndex i = first; i < first + count; ++i) {
+    if (is_out_of_reach(i)) return false;
+  }
+  return memory_.hold({geometry_.start_of(first), geometry_.start_of(first + count)});
+}
+
+/// For regions just taken from `free_`. If it fails, those that are within reach go back there.
+bool RegionTable::hold_taken(RegionIndex first, std::size_t count) {
+  if (try_to_hold(first, count)) return true;
+  const std::vector<Range> obtainable = memory_.obtainable();
+  for (RegionIndex i = first; i < first + count; ++i)
+    is_in_any(obtainable, geometry_.start_of(i)) ? free_.add(i, 1) : set_out_of_reach(i, true);
+  return false;
+}
+
+std::size_t RegionTable::whole_regions_to_keep(std::size_t keep_free) const {
+  return less_by(keep_free + (is_overdrawn_ ? 0 : withheld()), islands_.vacant());
 }
 
 std::optional<RegionIndex> RegionTable::take(RegionKind kind, std::size_t keep_free, Where where) {
   // One busy node would otherwise fill its stripes up to the top, and leave no long run anywhere.
   const std::size_t not_singles = free_.count() / 2 + count(RegionKind::humongous);
-  const RegionIndex ceiling =
-      where == Where::near ? geometry_.count() - std::min(not_singles, geometry_.count()) : 0;
-  if (!is_overdrawn_) keep_free += withheld();
-  const auto index = free_.take_one(placement_.current_node(), ceiling, keep_free);
-  if (index) {
-    const Address first = geometry_.first_object(*index);
-    assign(*index, 1, {kind, {first, first}});
+  const RegionIndex ceiling = where == Where::near ? less_by(geometry_.count(), not_singles) : 0;
+  while (const auto index = free_.take_one(placement().current_node(), ceiling,
+                                           whole_regions_to_keep(keep_free))) {
+    if (!hold_taken(*index, 1)) continue;
+    open(*index, kind);
+    return index;
   }
+  return std::nullopt;
+}
+
+std::optional<RegionIndex> RegionTable::take_vacant(RegionKind kind, std::size_t keep_free,
+                                                    std::size_t needed) {
+  if (islands_.vacant() == 0 || (!is_overdrawn_ && count(RegionKind::free) <= keep_free))
+    return std::nullopt;
+  ++thread_sharing.locks;
+  const auto index = islands_.take_vacant_with_room(needed);
+  if (index) open(*index, kind);
   return index;
 }
 
 Range RegionTable::take_humongous(std::size_t object_size, std::size_t keep_free) {
   const std::size_t needed = geometry_.regions_for(object_size);
-  const auto first = free_.take_run(needed, keep_free + withheld());
-  if (!first) return {};
-  const Range object{geometry_.first_object(*first), geometry_.first_object(*first) + object_size};
-  assign(*first, needed, {RegionKind::humongous, object});
-  return object;
+  while (const auto first = free_.take_run(needed, whole_regions_to_keep(keep_free))) {
+    if (!hold_taken(*first, needed)) continue;
+    const Address object = geometry_.first_object(*first);
+    assign(*first, needed, {RegionKind::humongous, {object, object + object_size}});
+    return {object, object + object_size};
+  }
+  return {};
+}
+
+void RegionTable::open(RegionIndex index, RegionKind kind) {
+  const Address first = geometry_.first_object(index);
+  assign(index, 1, {kind, {first, first}});
 }
 
 void RegionTable::release(RegionIndex index) {
   if (!starts_objects(index))
     fail(fmt::format("region {} cannot be freed: it starts nothing", index));
   const Range objects = regions_[index].objects;
-  if (scribble_) scribble(objects);
-  if (identities_.was_ever_used()) identities_.take(index);
+  if (islands_.in(index).empty()) {
+    if (scribble_) scribble(objects);
+    if (identities_.was_ever_used()) identities_.take(index);
+  } else if (scribble_) {
+    for (const Range gap : islands_.gaps(index)) scribble(overlap(gap, objects));
+  }
   const std::size_t count = geometry_.regions_for(objects.size());
   assign(index, count, {});
-  free_.add(index, count);
+  add_free(index, count);
+}
+
+void RegionTable::add_free(RegionIndex first, std::size_t count) {
+  islands_.in(first).empty() ? free_.add(first, count) : islands_.add_vacant(first);
 }
 
 void RegionTable::promote(RegionIndex index) {
@@ -86,12 +146,57 @@ void RegionTable::promote(RegionIndex index) {
   assign(index, 1, {RegionKind::old, region.objects});
 }
 
+void RegionTable::enclose_islands(RegionIndex index) {
+  if (islands_.in(index).empty()) return;
+  if (islands_.take_vacant(index)) open(index, RegionKind::old);
+  Address& end = regions_[index].objects.end;
+  end = fill_gaps_before(islands_.in(index), {end, geometry_.bounds(index).end});
+}
+
+void RegionTable::dissolve_islands() {
+  while (!islands_.all().empty()) {
+    const RegionIndex index = islands_.all().begin()->first;
+    enclose_islands(index);
+    islands_.set(index, {});
+  }
+}
+
 void RegionTable::reset(std::span<const Region> used) {
   free_.clear();
   for (RegionIndex i = 0; i < geometry_.count(); ++i) {
     assign(i, 1, i < used.size() ? used[i] : Region{});
-    if (regions_[i].kind == RegionKind::free) free_.add(i, 1);
+    if (regions_[i].kind == RegionKind::free && !is_out_of_reach(i)) add_free(i, 1);
   }
+}
+
+void RegionTable::discard_if_free(Range chunk) {
+  if (!memory_.is_touched(chunk.begin)) return;
+  const RegionIndex first = geometry_.index_of(chunk.begin);
+  const RegionIndex end = geometry_.index_of(chunk.end);
+  RegionIndex taken = first;
+  while (taken < end && (free_.take_exactly(taken, 1) || islands_.take_vacant(taken))) ++taken;
+  if (taken == end) {
+    std::vector<Range> unused{chunk};
+    for (RegionIndex i = first; i < end; ++i) {
+      for (const Range island : islands_.in(i)) {
+        unused.back().end = island.begin - kHeaderSize;
+        unused.push_back({island.end - kHeaderSize, chunk.end});
+      }
+    }
+    memory_.discard(chunk, unused);
+  }
+  for (RegionIndex i = first; i < taken; ++i) add_free(i, 1);
+  if (taken == end && memory_.grows()) give_back_if_untouched(memory_.extent_at(chunk.begin));
+}
+
+void RegionTable::give_back_if_untouched(Range extent) {
+  const RegionIndex first = geometry_.index_of(extent.begin);
+  const std::size_t count = extent.size() / geometry_.region_size();
+  if (!free_.take_exactly(first, count)) return;
+  bool has_pages = false;
+  for (RegionIndex i = first; i < first + count; ++i) has_pages |= is_touched(i);
+  if (!has_pages) memory_.give_back(extent);
+  free_.add(first, count);
 }
 
 std::vector<RegionIndex> RegionTable::in_use() const {
@@ -109,6 +214,8 @@ RegionCounts RegionTable::counts() const {
   return counts;
 }
 
+std::size_t RegionTable::used() const { return counts().used(); }
+
 void RegionTable::assign(RegionIndex first, std::size_t count, const Region& region) {
   const auto adjust = [&](RegionKind kind, std::size_t change) {
     if (kind == RegionKind::free) return;
@@ -118,8 +225,9 @@ void RegionTable::assign(RegionIndex first, std::size_t count, const Region& reg
   adjust(regions_[first].kind, 0 - count);
   adjust(region.kind, count);
   for (RegionIndex i = first; i < first + count; ++i) {
-    regions_[i] = region;
-    if (region.kind != RegionKind::free) touched_.touch(i);
+    std::atomic_ref{regions_[i].kind}.store(region.kind, std::memory_order_relaxed);
+    regions_[i].objects = region.objects;
+    if (region.kind != RegionKind::free) memory_.touch(i);
   }
 }
 

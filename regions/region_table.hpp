@@ -4,23 +4,11 @@
 #include <span>
 
 #include <tessera/regions/free_regions.hpp>
+#include <tessera/regions/heap_memory.hpp>
 #include <tessera/regions/identity_table.hpp>
-#include <tessera/regions/mapping.hpp>
-#include <tessera/regions/region.hpp>
-#include <tessera/regions/reservation.hpp>
-#include <tessera/regions/touched_memory.hpp>
+#include <tessera/regions/islands.hpp>
 
 namespace tessera {
-
-struct HeapMemoryOptions {
-  std::size_t size = 0;
-  std::size_t initial_size = 0;  // zero for all of it
-  std::size_t region_size = 0;
-  bool pretouch = false;
-  bool scribble = false;  // overwrite freed regions, so that a stale reference shows at once
-  Numa numa = Numa::local;
-  Topology* topology = nullptr;  // null for this machine's
-};
 
 /// Owns a heap's memory and knows what each region is used for. Any threads may take, free and
 /// promote different regions at once.
@@ -33,29 +21,55 @@ class RegionTable {
   explicit RegionTable(const HeapMemoryOptions& options);
 
   const RegionGeometry& geometry() const { return geometry_; }
-  const Placement& placement() const { return placement_; }
+  const Placement& placement() const { return memory_.placement(); }
+  const HeapMemory& memory() const { return memory_; }
 
   /// How a side table of all that is `reserved` gets its pages, and loses those of free memory.
-  Backing table_backing();
+  /// The second is for one that most programs never write, and that is not worth pretouching.
+  Backing table_backing() { return memory_.table_backing(is_pretouched_); }
+  Backing rare_table_backing() { return memory_.table_backing(false); }
 
+  NativeTables& native_tables() { return native_tables_; }
+  const NativeTables& native_tables() const { return native_tables_; }
   IdentityTable& identities() { return identities_; }
-  Range reserved() const { return reservation_.range(); }
+  Islands& islands() { return islands_; }
+  const Islands& islands() const { return islands_; }
+  Range reserved() const { return memory_.reserved(); }
   Region& operator[](RegionIndex index) { return regions_[index]; }
   const Region& operator[](RegionIndex index) const { return regions_[index]; }
   const Region& of(Address address) const { return regions_.of(address); }
 
+  /// For a region that another thread may be taking.
+  RegionKind load_kind(RegionIndex index) {
+    return std::atomic_ref{regions_[index].kind}.load(std::memory_order_relaxed);
+  }
+
   enum class Where : std::uint8_t { near, lowest };
 
-  /// Both fail rather than leave fewer than `keep_free` regions free.
+  /// All three fail rather than leave fewer than `keep_free` regions free. Only the second gives a
+  /// region with islands, and a gap of `needed` bytes among them.
   std::optional<RegionIndex> take(RegionKind kind, std::size_t keep_free,
                                   Where where = Where::near);
+  std::optional<RegionIndex> take_vacant(RegionKind kind, std::size_t keep_free,
+                                         std::size_t needed);
   Range take_humongous(std::size_t object_size, std::size_t keep_free);
 
-  /// Frees one region, or all of the humongous object that starts in it.
+  /// Frees one region, or all of the humongous object that starts in it. Islands stay.
   void release(RegionIndex index);
 
   /// Makes a region old where it stands.
   void promote(RegionIndex index);
+
+  /// In a pause: a region's objects now reach to its last island. A vacant one becomes old.
+  void enclose_islands(RegionIndex index);
+
+  /// Before the whole heap is traced: makes every island an ordinary object.
+  void dissolve_islands();
+
+  /// For a compaction: whether these regions can be written, and if not yet, tries to get them.
+  bool try_to_hold(RegionIndex first, std::size_t count);
+  bool is_out_of_reach(RegionIndex index) const { return is_out_of_reach_[index] != 0; }
+  std::size_t out_of_reach() const { return out_of_reach_.load(std::memory_order_relaxed); }
 
   /// Replaces the whole table after a compaction. Any regions past `used` become free.
   void reset(std::span<const Region> used);
@@ -69,21 +83,24 @@ class RegionTable {
   std::vector<RegionIndex> in_use() const;
 
   std::size_t count(RegionKind kind) const {
-    if (kind == RegionKind::free) {
-      const std::size_t free = free_.count();
-      return free - std::min(free, withheld());
-    }
+    if (kind == RegionKind::free) return less_by(free_.count() + islands_.vacant(), withheld());
     return used_[static_cast<std::size_t>(kind)].load(std::memory_order_relaxed);
   }
   RegionCounts counts() const;
-  std::size_t used() const { return geometry_.count() - free_.count(); }
+  std::size_t used() const;
   std::size_t longest_free_run() const {
     return std::min(free_.longest_run(), count(RegionKind::free));
   }
 
+  /// The most regions that the heap could use: its bound, less what the native tables take of it
+  /// and what is out of reach.
+  std::size_t limit() const;
+
   /// The heap's present size. It says how many regions may be in use, and not which. The others do
-  /// not count as free. It changes only in pauses.
-  std::size_t capacity() const { return geometry_.count() - withheld(); }
+  /// not count as free. It is set only in pauses, but falls with the limit at any time.
+  std::size_t capacity() const {
+    return std::min(capacity_.load(std::memory_order_relaxed), limit());
+  }
   void set_capacity(std::size_t regions);
 
   /// For a scope in a pause, regions may be taken beyond the capacity: growing beats a failed copy.
@@ -98,32 +115,46 @@ class RegionTable {
     RegionTable& table_;
   };
 
-  /// Giving pages back: see TouchedMemory. No pause may begin during a discard.
-  std::size_t touched_bytes() const { return touched_.bytes(); }
   /// If not, its part of each side table is zero, and is best left untouched too.
   bool is_touched(RegionIndex region) const {
-    return touched_.is_touched(touched_.chunk_of(region));
+    return memory_.is_touched(geometry_.start_of(region));
   }
-  std::size_t chunks() const { return touched_.chunks(); }
-  void discard_if_free(std::size_t chunk);
+
+  /// Gives back the pages of a chunk whose regions are all free, and then the addresses of an
+  /// extent that has no pages left. No pause may begin meanwhile.
+  void discard_if_free(Range chunk);
 
  private:
-  std::size_t withheld() const { return withheld_.load(std::memory_order_relaxed); }
+  std::size_t reachable() const { return geometry_.count() - out_of_reach(); }
+  std::size_t withheld() const { return less_by(reachable(), capacity()); }
+  std::size_t whole_regions_to_keep(std::size_t keep_free) const;
+  bool hold_taken(RegionIndex first, std::size_t count);
+  void set_out_of_reach(RegionIndex index, bool is_out);
+  void survey();
+  void open(RegionIndex index, RegionKind kind);
+  void add_free(RegionIndex first, std::size_t count);
+  void give_back_if_untouched(Range extent);
   /// The regions must all be of one kind.
   void assign(RegionIndex first, std::size_t count, const Region& region);
 
-  Reservation reservation_;
-  RegionGeometry geometry_;
-  Placement placement_;
-  Commitment memory_;
+  HeapMemory memory_;
+  RegionGeometry geometry_ = memory_.geometry();
   bool is_pretouched_;
   bool scribble_;
   bool is_overdrawn_ = false;
-  std::atomic<std::size_t> withheld_ = 0;
-  TouchedMemory touched_{geometry_, reservation_.range()};
-  IdentityTable identities_{geometry_};
+  std::atomic<std::size_t> capacity_ = geometry_.count();
+
+  // A region is out of reach if another heap has its addresses, or the kernel will not commit it.
+  // It is then neither in use nor in `free_`.
+  PerRegion<std::uint8_t> is_out_of_reach_{geometry_};
+  std::atomic<std::size_t> out_of_reach_ = 0;
+
+  NativeTables native_tables_{geometry_.range().size(),
+                              [this] { return used() * geometry_.region_size(); }};
+  IdentityTable identities_{geometry_, native_tables_};
+  Islands islands_{geometry_};
   PerRegion<Region> regions_{geometry_};
-  FreeRegions free_{geometry_.count(), placement_};
+  FreeRegions free_{geometry_.count(), memory_.placement()};
   alignas(kCacheLine) std::array<std::atomic<std::size_t>, kRegionKindNames.size()> used_{};
 };
 

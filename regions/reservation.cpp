@@ -28,10 +28,42 @@ struct AddressSpace {
     free_units.add(1, size / kUnit - 1);
   }
 
+  std::vector<Range> free_parts_of(Range range) const {
+    std::vector<Range> parts;
+    for (const auto& [end, first] : free_units.first_by_end()) {
+      const Range part = overlap(range, {first * kUnit, end * kUnit});
+      if (!part.empty()) parts.push_back(part);
+    }
+    return parts;
+  }
+
+  /// The bytes of a range that other heaps have taken, plus those that they may yet want.
+  std::size_t rivalry_in(Range range) const {
+    std::size_t bytes = range.size();
+    for (const Range part : free_parts_of(range)) bytes -= part.size();
+    for (const Range other : windows) bytes += overlap(range, other).size();
+    return bytes;
+  }
+
+  // Windows go down from the top and whole shares up from the bottom, so that they meet last.
+  Range choose_window(std::size_t bytes) const {
+    Range best{size - bytes, size};
+    std::size_t least = rivalry_in(best);
+    for (const Range other : windows) {
+      const Address end = std::max(other.begin, kUnit + bytes);
+      if (const std::size_t rivalry = rivalry_in({end - bytes, end}); rivalry < least) {
+        least = rivalry;
+        best = {end - bytes, end};
+      }
+    }
+    return best;
+  }
+
   std::size_t size = permitted_size();
   Mapping mapping{size + kUnit, Mapping::Access::none};
   std::mutex mutex;
   FreeRuns free_units;
+  std::vector<Range> windows;
 };
 
 AddressSpace& address_space() {
@@ -41,35 +73,58 @@ AddressSpace& address_space() {
 
 }  // namespace
 
-Reservation::Reservation(std::size_t bytes) {
+Reservation::Reservation(std::size_t bytes, Kind kind) : kind_{kind} {
   AddressSpace& space = address_space();
-  const std::scoped_lock lock{space.mutex};
   const std::size_t units = divide_up(bytes, kUnit);
-  const auto first = space.free_units.take_lowest(units);
-  if (!first) {
-    throw ConfigurationError{
-        fmt::format("no room for a heap of {}: the heaps of this process share {} of addresses{}, "
-                    "and {} is left",
-                    format_size(bytes), format_size(space.size),
-                    space.size < kReach ? " (half of ulimit -v)" : "",
-                    format_size(space.free_units.longest() * kUnit))};
+  if (const std::scoped_lock lock{space.mutex}; kind == Kind::whole) {
+    if (const auto first = space.free_units.take_lowest(units))
+      range_ = {*first * kUnit, (*first + units) * kUnit};
+  } else if (units * kUnit < space.size) {
+    range_ = space.windows.emplace_back(space.choose_window(units * kUnit));
   }
-  range_ = {*first * kUnit, (*first + units) * kUnit};
+  if (range_.empty()) refuse(bytes);
 }
 
 // NOLINTNEXTLINE(bugprone-exception-escape): the constructor has made the address space already
 Reservation::~Reservation() {
+  if (kind_ == Kind::whole) {
+    give_back(range_);
+    return;
+  }
   AddressSpace& space = address_space();
   const std::scoped_lock lock{space.mutex};
-  space.free_units.add(range_.begin / kUnit, range_.size() / kUnit);
+  space.windows.erase(std::ranges::find(space.windows, range_));
+}
+
+bool Reservation::take(Range units) {
+  AddressSpace& space = address_space();
+  const std::scoped_lock lock{space.mutex};
+  return space.free_units.take_exactly(units.begin / kUnit, units.size() / kUnit);
+}
+
+void Reservation::give_back(Range units) {
+  AddressSpace& space = address_space();
+  const std::scoped_lock lock{space.mutex};
+  space.free_units.add(units.begin / kUnit, units.size() / kUnit);
+}
+
+std::vector<Range> Reservation::free_parts() const {
+  AddressSpace& space = address_space();
+  const std::scoped_lock lock{space.mutex};
+  return space.free_parts_of(range_);
 }
 
 std::size_t Reservation::total_size() { return address_space().size; }
 
-std::size_t Reservation::longest_free() {
+void Reservation::refuse(std::size_t bytes) {
   AddressSpace& space = address_space();
   const std::scoped_lock lock{space.mutex};
-  return space.free_units.longest() * kUnit;
+  throw ConfigurationError{
+      fmt::format("no room for a heap of {}: the heaps of this process share {} of addresses{}, "
+                  "and {} is left",
+                  format_size(bytes), format_size(space.size),
+                  space.size < kReach ? " (half of ulimit -v)" : "",
+                  format_size(space.free_units.longest() * kUnit))};
 }
 
 }  // namespace tessera

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include <tessera/regions/address.hpp>
 
 namespace tessera {
@@ -14,20 +16,34 @@ class Reservation {
   static constexpr std::size_t kReach = kReferenceBits == 32 ? 16_GiB : 1024_GiB;
   static constexpr std::size_t kLargestHeap = kReach - kUnit;
 
+  enum class Kind : std::uint8_t {
+    whole,   // all of the range is taken at once
+    window,  // none of it is yet, and it may overlap the ranges of other heaps
+  };
+
   /// Throws ConfigurationError if there is no room.
-  explicit Reservation(std::size_t bytes);
+  explicit Reservation(std::size_t bytes, Kind kind = Kind::whole);
   ~Reservation();
   Reservation(const Reservation&) = delete;
   Reservation& operator=(const Reservation&) = delete;
 
   Range range() const { return range_; }
+  bool is_window() const { return kind_ == Kind::window; }
+
+  /// These are for the owner of a window, who must give back what it takes. Each range is of whole
+  /// units. The first takes all of them or none.
+  static bool take(Range units);
+  static void give_back(Range units);
+  std::vector<Range> free_parts() const;
 
   /// The size of the whole range: kReach, or less under an address-space limit.
   static std::size_t total_size();
-  /// The largest share that is still to be had.
-  static std::size_t longest_free();
+
+  /// Throws the ConfigurationError for a heap of this size that finds no addresses.
+  [[noreturn]] static void refuse(std::size_t bytes);
 
  private:
+  Kind kind_;
   Range range_;
 };
 

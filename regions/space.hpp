@@ -33,6 +33,9 @@ class Space {
 
   /// Takes back the unused end of a slice.
   virtual void give_back(Range unused) = 0;
+
+  /// Whether it can use a vacant region, by allocating in the gaps among its islands.
+  virtual bool goes_round_islands() const { return false; }
 };
 
 /// Small enough that no humongous object fits in a buffer.

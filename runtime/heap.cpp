@@ -9,6 +9,7 @@
 #include <tessera/runtime/events/event_log.hpp>
 #include <tessera/runtime/finalizers/finalization.hpp>
 #include <tessera/runtime/heap.hpp>
+#include <tessera/runtime/mutators/process_exit.hpp>
 #include <tessera/runtime/objects/monitor_table.hpp>
 
 namespace tessera {
@@ -31,8 +32,19 @@ struct Heap::Parts {
     if (!chosen.options.events.empty()) world.events().add(log.emplace(chosen.options));
     collector = chosen.collector->make(toolkit);
     world.set_collector(*collector);
-    if (chosen.options.initial_size != 0) shrinker.emplace(world, toolkit.sizing);
+    if (chosen.options.initial_size != 0) wake_shrinker();
+    life->external.when_considerable([this] { wake_shrinker(); });
   }
+
+  void wake_shrinker() {
+    const std::scoped_lock lock{shrinker_mutex};
+    if (!shrinker) shrinker.emplace(world, toolkit.sizing);
+    toolkit.sizing.resized().raise();
+  }
+
+  bool has_program_threads();
+  bool take_down();
+  void leave_standing();
 
   World world;
   Console console{world.options()};
@@ -40,37 +52,66 @@ struct Heap::Parts {
   std::unique_ptr<LifeCycle> life = std::make_unique<LifeCycle>(world);
   Toolkit toolkit{world};
   std::unique_ptr<Collector> collector;
+  std::mutex shrinker_mutex;
   std::optional<Shrinker> shrinker;
 };
 
+bool Heap::Parts::has_program_threads() {
+  const std::size_t count = less_by(world.mutator_count(), life->finalization.mutator_count());
+  const MutatorState* const self = running_mutator();
+  if (self != nullptr && &self->world == &world && !is_thread_ending())
+    fail(fmt::format("a Heap was destroyed before {} of its Mutators", count));
+  return count != 0;
+}
+
+/// False if it had to stop at something that `exit` has left on a stack.
+bool Heap::Parts::take_down() {
+  const auto are_gone = [](std::size_t count, std::string_view what) {
+    if (count != 0 && !is_thread_ending())
+      fail(fmt::format("a Heap was destroyed before {} of its {}", count, what));
+    return count == 0;
+  };
+  life->finalization.stop();
+  if (!are_gone(world.host_roots().size(), "HostRoots")) return false;
+  shrinker.reset();
+  world.requests().stop();
+  collector.reset();
+  life->classes.unload_all();
+  if (!are_gone(life->references.handles().native_holders(), "WeakHandles")) return false;
+  life.reset();
+  return are_gone(world.globals().in_use(), "Globals");
+}
+
+// The calling thread will never poll again, and the others may still need pauses.
+void Heap::Parts::leave_standing() {
+  if (MutatorState* const self = running_mutator(); self != nullptr && &self->world == &world) {
+    set_running_mutator(nullptr);
+    world.safepoints().enter_safe(*self);
+  }
+  if (life) life->finalization.stop_without_joining();
+  world.requests().stop();
+  if (!log) return;
+  world.events().remove(*log);
+  log->end();
+}
+
 Heap::Heap(const HeapOptions& options) {
   refuse_forked_child();
-  // A heap with no size takes a share of the addresses that are left, which must still be there.
-  static std::mutex one_at_a_time;
-  const std::scoped_lock lock{one_at_a_time};
-  parts_ = std::make_unique<Parts>(Configuration{options});
+  watch_for_thread_end();
+  parts_ = new Parts{Configuration{options}};
   parts_->world.add_part(*this);
 }
 
+// A thread that is still attached may go on using the heap until the process ends, as a daemon
+// thread does in Java. So then nothing is freed, and `parts_` stays as it is.
 Heap::~Heap() {
-  if (is_forked_child()) {
-    std::ignore = parts_.release();
+  if (is_forked_child()) return;
+  controls().release();
+  if (parts_->has_program_threads() || !parts_->take_down()) {
+    parts_->leave_standing();
     return;
   }
-  const auto require_none = [](std::size_t count, std::string_view what) {
-    if (count != 0) fail(fmt::format("a Heap was destroyed before {} of its {}", count, what));
-  };
-  controls().release();
-  stop_finalizers();
-  require_none(parts_->world.mutator_count(), "Mutators");
-  require_none(parts_->world.host_roots().size(), "HostRoots");
-  parts_->shrinker.reset();
-  parts_->world.requests().stop();
-  parts_->collector.reset();
-  parts_->life->classes.unload_all();
-  require_none(parts_->life->references.handles().native_holders(), "WeakHandles");
-  parts_->life.reset();
-  require_none(parts_->world.globals().in_use(), "Globals");
+  delete parts_;
 }
 
 const HeapOptions& Heap::options() const { return parts_->world.options(); }
@@ -79,7 +120,7 @@ MemoryUse Heap::memory() const {
   const RegionCounts counts = regions();
   return {.used = counts.used() * options().region_size,
           .size = counts.total() * options().region_size,
-          .touched = parts_->world.regions().touched_bytes(),
+          .touched = parts_->world.regions().memory().touched_bytes(),
           .external = parts_->life->external.bytes()};
 }
 

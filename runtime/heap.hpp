@@ -34,7 +34,8 @@ struct MemoryUse {
   std::size_t external = 0;  // what the host has reported
 };
 
-/// A garbage-collected heap. It must outlive its Mutators and every kind of root and handle.
+/// A garbage-collected heap. It must outlive its Mutators and every kind of root and handle, except
+/// when the process ends: docs/api.md says how.
 class Heap {
  public:
   /// Throws ConfigurationError.
@@ -71,7 +72,7 @@ class Heap {
 
  private:
   struct Parts;
-  std::unique_ptr<Parts> parts_;
+  Parts* parts_;  // the destructor does not always free them
 };
 
 }  // namespace tessera

@@ -24,7 +24,7 @@ class MarkEvacuate final : public StopTheWorld {
  private:
   Range try_allocate(MemoryRequest request) override {
     const bool keeps_reserve = !is_tight_ && !request.is_last_chance;
-    return take_from(space_, request, keeps_reserve ? toolkit.geometry.count() / 6 : 0);
+    return take_from(space_, request, keeps_reserve ? regions.capacity() / 6 : 0);
   }
 
   void give_back(Range unused) override { space_.give_back(unused); }
@@ -41,7 +41,7 @@ class MarkEvacuate final : public StopTheWorld {
     } else {
       mark_and_compact(toolkit, team, marker_, how.soft_cutoff);
     }
-    is_tight_ = regions.count(RegionKind::free) < toolkit.geometry.count() / 4;
+    is_tight_ = regions.count(RegionKind::free) < regions.capacity() / 4;
     return marker_.survivors();
   }
 

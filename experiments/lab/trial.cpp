@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <sched.h>
 
 #include <tessera/experiments/exit_status.hpp>
 #include <tessera/experiments/io/table.hpp>
@@ -15,11 +14,6 @@ namespace {
 class FewerCores {
  public:
   explicit FewerCores(std::size_t count) {
-    cpu_set_t mask{};
-    sched_getaffinity(0, sizeof mask, &mask);
-    for (unsigned cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
-      if (CPU_ISSET(cpu, &mask)) all_.push_back(cpu);
-    }
     run_on(std::span{all_}.first(std::min(count, all_.size())));
   }
   ~FewerCores() { run_on(all_); }
@@ -27,7 +21,7 @@ class FewerCores {
   FewerCores& operator=(const FewerCores&) = delete;
 
  private:
-  std::vector<unsigned> all_;
+  std::vector<unsigned> all_ = own_cpus();
 };
 
 Trial run_workload(const Subject& subject, const Settings& settings, const Path& folder) {

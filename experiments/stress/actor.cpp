@@ -13,7 +13,7 @@ Actor::Actor(Heap& heap, Model& model, std::uint64_t seed)
       {&Actor::make_garbage, 40},   {&Actor::load, 150},          {&Actor::store, 200},
       {&Actor::copy_or_fill, 20},   {&Actor::race_on_board, 80},  {&Actor::disturb, 2},
       {&Actor::make_reference, 40}, {&Actor::read_reference, 80}, {&Actor::poll_queue, 10},
-      {&Actor::make_mortal, 10},    {&Actor::hold, 10},           {&Actor::pin, 2},
+      {&Actor::make_mortal, 10},    {&Actor::hold, 10},           {&Actor::pin, 8},
       {&Actor::synchronize, 6},     {&Actor::hash, 10},           {&Actor::make_instance, 4},
       {&Actor::intern_again, 10},   {&Actor::hoard, 30}};
   std::size_t sum = 0;

@@ -71,7 +71,7 @@ class Actor {
   Local<Record> held_{m_};
   Local<Weak<Object>> weak_to_held_{m_};
   WeakHandle<Record> handle_to_held_;
-  std::optional<Pin<Words>> pin_;
+  std::array<std::optional<Pin<Object>>, 6> pins_;
   Local<String> interned_{m_};
 };
 

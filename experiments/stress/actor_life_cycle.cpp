@@ -78,18 +78,22 @@ void Actor::let_go() {
 }
 
 void Actor::pin() {
-  if (pin_) {
-    expect(&*pin_->get() == pin_->address(), "a pinned object moved");
-    const Id id = model_.identify(pin_->get());
-    const std::uint32_t* const words = pin_->address()->data();
+  std::optional<Pin<Object>>& pin = pins_.at(below(pins_.size()));
+  if (!pin) {
+    if (const Ptr object = any(); is_object(object.ref())) pin.emplace(m_, object);
+    return;
+  }
+  expect(&*pin->get() == pin->address(), "a pinned object moved");
+  const Id id = model_.identify(pin->get());
+  if (pin->get().is<Words>()) {
+    const std::uint32_t* const words = pin->get().cast<Words>()->data();
     m_.blocking([&] {
       std::this_thread::yield();
       expect(words[1] == id + 1, "a pinned object changed under native code");
     });
-    if (below(2) == 0) pin_.reset();
-  } else if (const Ptr object = any(); object.is<Words>()) {
-    pin_.emplace(m_, object.cast<Words>());
   }
+  keep(pin->get());
+  if (below(4) == 0) pin.reset();
 }
 
 void Actor::synchronize() {

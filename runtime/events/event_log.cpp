@@ -76,7 +76,7 @@ EventLog::EventLog(const HeapOptions& options)
   if (!write(to_text(first))) throw ConfigurationError{write_error(path_)};
 }
 
-EventLog::~EventLog() { append(event("end").add("at_ns", Clock::now() - origin_).text()); }
+void EventLog::end() { append(event("end").add("at_ns", Clock::now() - origin_).text()); }
 
 void EventLog::on_pause(const PauseRecord& pause) {
   const Parallelism parallelism = Parallelism::of(pause);

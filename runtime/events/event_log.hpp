@@ -16,7 +16,7 @@ class EventLog : public Listener {
   /// Opens `options.events`, with the process's id for "%p". If an earlier heap of this process
   /// wrote there, "gc.jsonl" becomes "gc.2.jsonl". Throws ConfigurationError.
   explicit EventLog(const HeapOptions& options);
-  ~EventLog() override;
+  ~EventLog() override { end(); }
   EventLog(const EventLog&) = delete;
   EventLog& operator=(const EventLog&) = delete;
 
@@ -30,6 +30,9 @@ class EventLog : public Listener {
   void on_requests(const RequestBatch& batch) override;
   void on_mark(const MarkRecord& mark) override;
   void on_out_of_memory(const OutOfMemoryRecord& record) override;
+
+  /// Writes the last line, for a log that will never be destroyed.
+  void end();
 
   /// False once a write has failed, which is also reported on standard error.
   bool is_complete() const { return complete_.load(); }

@@ -57,7 +57,7 @@ class Events {
     for (Listener* listener : listeners_) (listener->*method)(record);
   }
 
-  std::mutex mutex_;
+  std::recursive_mutex mutex_;  // a listener may call `exit`, which ends the event log
   std::vector<Listener*> listeners_;
 };
 

@@ -22,7 +22,8 @@ std::size_t ExternalMemory::excess() const {
 }
 
 void ExternalMemory::add(Mutator& m, std::size_t bytes) {
-  bytes_.fetch_add(bytes, std::memory_order_relaxed);
+  const std::size_t before = bytes_.fetch_add(bytes, std::memory_order_relaxed);
+  if (before < kConsiderable && before + bytes >= kConsiderable) notify_();
   m.poll();
   const std::size_t times_over = excess();
   if (times_over >= 2) return catch_up(m);

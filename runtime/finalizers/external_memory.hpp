@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstddef>
+#include <functional>
 
 namespace tessera {
 
@@ -15,15 +16,23 @@ class ExternalMemory {
   explicit ExternalMemory(World& world);
 
   std::size_t bytes() const { return bytes_.load(std::memory_order_relaxed); }
+
+  /// Whether there is enough to be worth a trace now and then. `notify` hears when that begins.
+  bool is_considerable() const { return bytes() >= kConsiderable; }
+  void when_considerable(std::function<void()> notify) { notify_ = std::move(notify); }
+
   void add(Mutator& m, std::size_t bytes);
   void remove(std::size_t bytes);
 
  private:
+  static constexpr std::size_t kConsiderable = std::size_t{1} << 20;
+
   /// How many times over the growth has used up its allowance.
   std::size_t excess() const;
   void catch_up(Mutator& m);
 
   World& world_;
+  std::function<void()> notify_;
   std::atomic<std::size_t> bytes_ = 0;
   std::atomic<std::size_t> kept_ = 0;  // the least since finalizers last caught up
   std::atomic<bool> has_asked_ = false;

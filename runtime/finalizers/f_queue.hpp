@@ -8,7 +8,8 @@
 namespace tessera {
 
 /// The handles of the objects whose finalizers are due. Collectors push without a lock, so they
-/// never wait for the finalizer thread, which may have no core.
+/// never wait for the finalizer thread, which may have no core. One thread at a time may push, and
+/// one may pop.
 class FQueue {
  public:
   FQueue();
@@ -19,7 +20,7 @@ class FQueue {
   void push(std::size_t handle);
   std::optional<std::size_t> pop();
 
-  /// The one that was popped last has been dealt with.
+  /// The one that was popped last has been run, or never will be.
   void finish_one() { finished_.raise(); }
 
   std::uint64_t queued() const { return queued_.load(); }

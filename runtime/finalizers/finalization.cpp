@@ -54,7 +54,9 @@ void Finalization::add_cleanup(Mutator& m, Ptr<Object> object,
   if (!object) throw std::invalid_argument{"a cleanup action needs an object"};
   const std::size_t handle = enrol<Role::cleanup>(m, object);
   const std::scoped_lock lock{actions_mutex_};
-  if (!has_stopped_.load()) actions_.emplace(handle, std::move(action));
+  if (has_stopped_.load()) return;
+  actions_.emplace(handle, std::move(action));
+  world_.regions().native_tables().add(kActionBytes);
 }
 
 // If the system refuses a thread, or its roots, the next registration tries again.
@@ -176,33 +178,53 @@ bool Finalization::wait_until_empty(Mutator& m, Duration timeout) {
 }
 
 FinalizerCounts Finalization::counts() const {
-  const std::uint64_t run = queue_.finished();
+  const std::uint64_t run = run_.load();
   return {.queued = queue_.queued(),
           .run = run,
           .threw = threw_.load(),
           .skipped = has_stopped_.load() ? registered_.load() - run : 0};
 }
 
+// The finalizer thread skips the rest by itself, also when a finalizer has asked for that. It stays
+// attached until it is joined, so that the heap can tell its Mutator from the program's.
 void Finalization::stop() {
   is_stopping_.store(true);
   queue_.arrivals().raise();
   if (on_finalizer_thread == this) return;
   const std::scoped_lock stop_lock{stop_mutex_};
-  if (has_stopped_.load()) return;
+  if (is_closing_.exchange(true)) return;
+  queue_.arrivals().raise();
   std::unique_lock{start_mutex_}.unlock();  // a start that is under way ends first
   if (thread_.joinable()) thread_.join();
   deputy_.reset();
+  if (!has_stopped_.load()) skip_the_rest();
+}
+
+void Finalization::stop_without_joining() {
+  is_stopping_.store(true);
+  queue_.arrivals().raise();
+  if (on_finalizer_thread == this || !has_started_.load()) return;
+  has_skipped_.wait_until(0, deadline_after(world_.options().finalizer_timeout));
+}
+
+std::size_t Finalization::mutator_count() const {
+  return has_started_.load() && !is_closing_.load() && on_finalizer_thread != this ? 1 : 0;
+}
+
+void Finalization::skip_the_rest() {
   {
     const std::scoped_lock lock{due_mutex_};
     has_stopped_.store(true);
   }
-  while (const auto handle = queue_.pop()) handles_.remove_later(*handle);
+  for (; const auto handle = queue_.pop(); queue_.finish_one()) handles_.abandon(*handle);
   std::unique_lock lock{actions_mutex_};
   const auto skipped_actions = std::exchange(actions_, {});  // they may hold roots
   lock.unlock();
+  world_.regions().native_tables().remove(skipped_actions.size() * kActionBytes);
   if (const std::uint64_t skipped = counts().skipped; skipped != 0) {
     world_.events().report(FinalizerRecord{.event = FinalizerEvent::skipped, .waiting = skipped});
   }
+  has_skipped_.raise();
 }
 
 void register_cleanup(Mutator& m, Ptr<Object> object, std::function<void(Mutator&)> action) {

@@ -36,16 +36,27 @@ class Finalization final : public FinalizationHooks, public ReferenceOwner {
   /// Waits for the finalizer that is running, if any, and skips all the others.
   void stop();
 
+  /// The same, for a heap that is left standing. It gives up on a finalizer that is stuck.
+  void stop_without_joining();
+
+  /// How many of the heap's Mutators `stop` would end.
+  std::size_t mutator_count() const;
+
  private:
+  /// About what the entry of a cleanup action takes, without its captures.
+  static constexpr std::size_t kActionBytes = 80;
+
   struct Running {
     const std::string* name = nullptr;
-    Clock::time_point since;
+    const Participant* thread = nullptr;
+    Duration since{};  // by that thread's own clock
     bool was_reported = false;
   };
 
   template <Role Kind>
   std::size_t enrol(Mutator& m, Ptr<Object> object);
   void start_threads();
+  void skip_the_rest();
   void make_due(std::size_t handle);
   void throttle(Mutator& m);
   bool await(Mutator& m, const std::function<bool()>& is_done, Clock::time_point deadline);
@@ -54,7 +65,7 @@ class Finalization final : public FinalizationHooks, public ReferenceOwner {
   void run_thread(Mutator& m);
   void run_finalizer(Mutator& m, Ptr<Object> object);
   void run_cleanup(Mutator& m, std::size_t handle);
-  bool run_user_code(const std::string& name, const std::function<void()>& code);
+  bool run_user_code(Mutator& m, const std::string& name, const std::function<void()>& code);
   std::optional<FinalizerRecord> stuck();
   void report_if_stuck();
 
@@ -62,11 +73,14 @@ class Finalization final : public FinalizationHooks, public ReferenceOwner {
   HandleTable& handles_;
   FQueue queue_;
   std::atomic<std::uint64_t> registered_ = 0;
+  std::atomic<std::uint64_t> run_ = 0;
   std::atomic<std::uint64_t> threw_ = 0;
   std::atomic<bool> is_stopping_ = false;
   std::atomic<bool> has_stopped_ = false;
+  std::atomic<bool> is_closing_ = false;
+  Signal has_skipped_;
   std::mutex stop_mutex_;
-  std::mutex due_mutex_;  // so that nothing joins the queue after `stop` has emptied it
+  std::mutex due_mutex_;  // so that nothing joins the queue after it has been emptied for good
   bool marking_began_with_backlog_ = false;
 
   std::mutex actions_mutex_;

@@ -23,10 +23,11 @@ void lower_own_priority(const HeapOptions& options) {
 }  // namespace
 
 void Finalization::run_thread(Mutator& m) {
-  m.state().deputy = [this](const std::function<void()>& pause) {
+  m.state().deputy = [this, self = &m.state()](const std::function<void()>& work) {
     deputy_->run([&] {
       world_.pinning().confine_this_thread();
-      pause();
+      set_running_mutator(self);
+      work();
     });
   };
   m.state().may_volunteer = false;
@@ -35,7 +36,7 @@ void Finalization::run_thread(Mutator& m) {
   lower_own_priority(world_.options());
   for (;;) {
     const std::uint64_t seen = queue_.arrivals().count();
-    if (is_stopping_.load()) return;
+    if (is_stopping_.load()) break;
     const std::optional<std::size_t> handle = queue_.pop();
     if (!handle) {
       m.blocking([&] { queue_.arrivals().wait_until(seen); });
@@ -49,15 +50,22 @@ void Finalization::run_thread(Mutator& m) {
     } else {
       run_cleanup(m, *handle);
     }
+    run_.fetch_add(1);
     queue_.finish_one();
     m.poll();
   }
+  m.blocking([&] {
+    skip_the_rest();
+    for (std::uint64_t seen = queue_.arrivals().count(); !is_closing_.load();
+         seen = queue_.arrivals().count())
+      queue_.arrivals().wait_until(seen);
+  });
 }
 
 void Finalization::run_finalizer(Mutator& m, Ptr<Object> object) {
   const Local rooted{m, object};
   const TypeDescription& type = *describe(load_header(target_of(rooted.ref())).type());
-  const bool returned = run_user_code(type.name, [&] { type.finalizer(m, rooted.ref()); });
+  const bool returned = run_user_code(m, type.name, [&] { type.finalizer(m, rooted.ref()); });
   if (!world_.options().trace_finalization) return;
 
   const std::uint64_t identity = identity_hash(rooted);
@@ -80,13 +88,15 @@ void Finalization::run_cleanup(Mutator& m, std::size_t handle) {
   const auto action = actions_.extract(handle);
   lock.unlock();
   handles_.remove(handle);
-  run_user_code(name, [&] { action.mapped()(m); });
+  world_.regions().native_tables().remove(kActionBytes);
+  run_user_code(m, name, [&] { action.mapped()(m); });
 }
 
-bool Finalization::run_user_code(const std::string& name, const std::function<void()>& code) {
+bool Finalization::run_user_code(Mutator& m, const std::string& name,
+                                 const std::function<void()>& code) {
   const auto set_running = [&](const std::string* running) {
     const std::scoped_lock lock{running_mutex_};
-    running_ = {running, Clock::now()};
+    running_ = {running, &m.state(), m.state().own_time()};
   };
   set_running(&name);
   bool returned = true;
@@ -97,13 +107,15 @@ bool Finalization::run_user_code(const std::string& name, const std::function<vo
     returned = false;
   }
   set_running(nullptr);
+  m.state().release_monitors();
   return returned;
 }
 
 std::optional<FinalizerRecord> Finalization::stuck() {
   const std::scoped_lock lock{running_mutex_};
-  const Duration elapsed = Clock::now() - running_.since;
-  if (running_.name == nullptr || elapsed < world_.options().finalizer_timeout) return std::nullopt;
+  if (running_.name == nullptr) return std::nullopt;
+  const Duration elapsed = running_.thread->own_time() - running_.since;
+  if (elapsed < world_.options().finalizer_timeout) return std::nullopt;
   return FinalizerRecord{FinalizerEvent::stuck, *running_.name, 0, elapsed, queue_.backlog() - 1};
 }
 

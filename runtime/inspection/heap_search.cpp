@@ -23,10 +23,7 @@ std::string label(Address object) {
 }  // namespace
 
 HeapSearch::HeapSearch(World& world, Pause& pause, const Ref* ignored)
-    : world_{world},
-      classes_{world.part<MethodArea>()},
-      heap_{world.regions().geometry().range()},
-      seen_(heap_.size() / kAlignment) {
+    : world_{world}, classes_{world.part<MethodArea>()}, geometry_{world.regions().geometry()} {
   for (const MutatorState* mutator : pause.mutators()) {
     for (const Ref& slot : mutator->locals.slots()) {
       if (&slot != ignored)
@@ -35,7 +32,9 @@ HeapSearch::HeapSearch(World& world, Pause& pause, const Ref* ignored)
   }
   world.host_roots().for_each(
       [&](const std::string& name, Ref ref) { add_root(ref, RootKind::host, name); });
-  for (const GlobalTable::Cell& cell : world.globals().all()) add_root(cell.ref, cell.kind);
+  for (const auto& block : world.globals().blocks()) {
+    for (const GlobalTable::Cell& cell : block->cells) add_root(cell.ref, cell.kind);
+  }
   add_class_roots();
 
   std::size_t next = 0;
@@ -44,6 +43,12 @@ HeapSearch::HeapSearch(World& world, Pause& pause, const Ref* ignored)
     for (const Visit& visit : weaker_.at(static_cast<std::size_t>(strength))) add(visit);
     for (; next < visits_.size(); ++next) expand(next);
   }
+}
+
+std::vector<bool>::reference HeapSearch::is_seen(Address object) {
+  std::vector<bool>& in_region = seen_.of(object);
+  if (in_region.empty()) in_region.resize(geometry_.region_size() / kAlignment);
+  return in_region[(object & (geometry_.region_size() - 1)) / kAlignment];
 }
 
 void HeapSearch::add_root(Ref ref, RootKind kind, std::string name) {
@@ -72,7 +77,7 @@ void HeapSearch::add(const Visit& visit) {
   // While references are being cleared, some still point to what marking has found dead.
   const Liveness* const trace = world_.part<References>().clearing();
   if (is_seen(object) || (trace != nullptr && trace->reach(object) == Reach::none)) return;
-  seen_[(object - heap_.begin) / kAlignment] = true;
+  is_seen(object) = true;
   visits_.push_back(visit);
   visits_.back().strength = strength_;
 }

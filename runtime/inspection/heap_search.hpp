@@ -37,14 +37,14 @@ class HeapSearch {
   void add_class_roots();
   void add(const Visit& visit);
   void expand(std::size_t index);
-  bool is_seen(Address object) const { return seen_[(object - heap_.begin) / kAlignment]; }
+  std::vector<bool>::reference is_seen(Address object);
   std::string field_name(const Visit& visit) const;
   static std::string member_name(Ptr<Class> owner, Address array, Address slot);
 
   World& world_;
   MethodArea& classes_;
-  Range heap_;
-  std::vector<bool> seen_;
+  RegionGeometry geometry_;
+  PerRegion<std::vector<bool>> seen_{geometry_};  // empty for a region that it has not come to
   std::vector<Root> roots_;
   std::deque<Visit> visits_;
   Strength strength_ = Strength::strong;

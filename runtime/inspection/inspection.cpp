@@ -8,9 +8,11 @@ namespace {
 void inspect(Mutator& m, const Ref* ignored, const std::function<void(const HeapSearch&)>& use) {
   MutatorState& self = m.state();
   checks::may_collect(self);
-  Coordinator{self.world, self}.pause(Cause::requested, [&](Pause& pause) {
-    pause.record().kind = PauseKind::inspection;
-    pause.phase("search", [&] { use(HeapSearch{self.world, pause, ignored}); });
+  self.at_normal_priority([&] {
+    Coordinator{self.world, self}.pause(Cause::requested, [&](Pause& pause) {
+      pause.record().kind = PauseKind::inspection;
+      pause.phase("search", [&] { use(HeapSearch{self.world, pause, ignored}); });
+    });
   });
 }
 

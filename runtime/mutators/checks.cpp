@@ -39,8 +39,9 @@ thread_local Address under_construction = 0;
 
 // A forked child may still read objects, and is refused any part of its World.
 bool in_own_heap(Address address) {
-  return is_forked_child() ||
-         running_mutator()->world.regions().geometry().range().contains(address);
+  if (is_forked_child()) return true;
+  const HeapMemory& memory = running_mutator()->world.regions().memory();
+  return memory.geometry().range().contains(address) && memory.holds(address);
 }
 
 }  // namespace

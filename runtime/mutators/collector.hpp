@@ -25,6 +25,9 @@ class Collector {
   /// first, but not after it has found the memory. Throws OutOfMemory.
   virtual Range allocate(MutatorState& self, MemoryRequest request) = 0;
 
+  /// The same, but empty if a collection must come first. Any number of threads call it at once.
+  virtual Range try_allocate(MemoryRequest /*request*/) { return {}; }
+
   /// Takes back the unused end of an allocation buffer.
   virtual void give_back(Range unused) = 0;
 

@@ -6,20 +6,36 @@ namespace tessera {
 GlobalTable::Cell& GlobalTable::acquire(RootKind kind) {
   reclaim();
   const std::scoped_lock lock{mutex_};
-  if (free_.empty()) free_.push_back(&cells_.emplace_back());
-  Cell& cell = *free_.back();
-  free_.pop_back();
-  cell.kind = kind;
-  cell.table = this;
+  if (with_room_.empty()) add_block();
+  Block& block = *with_room_.back();
+  Cell& cell = *block.free;
   if (kind == RootKind::pin) pins_.insert(&cell);
+  cell.kind = kind;
+  block.free = cell.next;
+  if (block.free == nullptr) with_room_.pop_back();
+  if (block.in_use++ == 0) --empty_blocks_;
+  ++in_use_;
   return cell;
+}
+
+void GlobalTable::add_block() {
+  account_.require_room();
+  Block& block = *blocks_.emplace_back(std::make_unique<Block>());
+  for (Cell& cell : block.cells) {
+    cell.table = this;
+    cell.block = &block;
+    cell.next = std::exchange(block.free, &cell);
+  }
+  with_room_.push_back(&block);
+  ++empty_blocks_;
+  account_.add(sizeof(Block));
 }
 
 // The release pairs with the acquire in `reclaim`, and publishes the link.
 void GlobalTable::release(Cell& cell) {
   ++thread_sharing.atomics;
-  cell.next_released = released_.load(std::memory_order_relaxed);
-  while (!released_.compare_exchange_weak(cell.next_released, &cell, std::memory_order_release,
+  cell.next = released_.load(std::memory_order_relaxed);
+  while (!released_.compare_exchange_weak(cell.next, &cell, std::memory_order_release,
                                           std::memory_order_relaxed)) {
   }
 }
@@ -27,18 +43,38 @@ void GlobalTable::release(Cell& cell) {
 void GlobalTable::reclaim() {
   if (released_.load(std::memory_order_relaxed) == nullptr) return;
   const std::scoped_lock lock{mutex_};
-  for (Cell* cell = released_.exchange(nullptr, std::memory_order_acquire); cell != nullptr;
-       cell = cell->next_released) {
+  for (Cell* cell = released_.exchange(nullptr, std::memory_order_acquire); cell != nullptr;) {
     cell->ref = Ref::null;
     if (cell->kind == RootKind::pin) pins_.erase(cell);
-    free_.push_back(cell);
+    Block& block = *cell->block;
+    if (block.free == nullptr) with_room_.push_back(&block);
+    if (--block.in_use == 0) ++empty_blocks_;
+    --in_use_;
+    cell = std::exchange(cell->next, std::exchange(block.free, cell));
   }
 }
 
 std::size_t GlobalTable::in_use() {
   reclaim();
   const std::scoped_lock lock{mutex_};
-  return cells_.size() - free_.size();
+  return in_use_;
+}
+
+// It waits for a share of the blocks to be empty, which pays for going through all of them.
+void GlobalTable::shrink(std::span<MutatorState* const> mutators) {
+  const std::scoped_lock lock{mutex_};
+  if (empty_blocks_ <= 1 + blocks_.size() / 8) return;
+  const auto drop_from = [](Recent& cells) {
+    std::erase_if(cells, [](const Cell* cell) { return cell->block->in_use == 0; });
+    cells.shrink_to_fit();
+  };
+  drop_from(adopted_);
+  for (MutatorState* mutator : mutators) drop_from(mutator->recent_globals);
+  const auto is_empty = [](const auto& block) { return block->in_use == 0; };
+  std::erase_if(with_room_, is_empty);
+  std::erase_if(blocks_, is_empty);
+  account_.remove(std::exchange(empty_blocks_, 0) * sizeof(Block));
+  pins_.rehash(0);
 }
 
 void GlobalTable::Cell::make_recent() {

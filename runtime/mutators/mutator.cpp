@@ -3,12 +3,21 @@
 
 #include <tessera/regions/race_points.hpp>
 #include <tessera/runtime/mutators/mutator.hpp>
+#include <tessera/runtime/mutators/process_exit.hpp>
 #include <tessera/runtime/mutators/world.hpp>
 
 namespace tessera {
 namespace {
 
 constexpr std::size_t kLargestSlice = 256_KiB;
+
+Range take_memory(MutatorState& self, MemoryRequest request) {
+  Collector& collector = self.world.collector();
+  Range memory;
+  if (self.deputy) memory = collector.try_allocate(request);  // most need no change of threads
+  if (memory.empty()) self.at_normal_priority([&] { memory = collector.allocate(self, request); });
+  return memory;
+}
 
 }  // namespace
 
@@ -21,6 +30,8 @@ Mutator::Mutator(World& world, std::string name)
   if (const std::size_t size = world.options().pretenure_size; size != 0) {
     large_array_ = std::min(large_array_, size);
   }
+  watch_for_thread_end();
+  watch_for_exit();
   state_.cpu.emplace(world.pinning());
   world.mutator_count().fetch_add(1, std::memory_order_relaxed);
   world.attach(state_);
@@ -32,6 +43,7 @@ Mutator::~Mutator() {
   checks::may_collect(state_);
   set_running_mutator(nullptr);
   if (is_forked_child()) return;
+  state_.release_monitors();
   state_.world.detach(state_);
   state_.world.mutator_count().fetch_sub(1, std::memory_order_relaxed);
 }
@@ -51,12 +63,13 @@ Mutator::BlockingScope::~BlockingScope() {
 
 void Mutator::collect(Collection collection) {
   checks::may_collect(state_);
-  state_.world.collector().collect(state_, collection);
+  state_.at_normal_priority([&] { state_.world.collector().collect(state_, collection); });
 }
 
 void Mutator::answer_requests() {
   World& world = state_.world;
-  if (world.logs().needs_collector()) world.collector().on_long_log(state_);
+  if (world.logs().needs_collector())
+    state_.at_normal_priority([&] { world.collector().on_long_log(state_); });
   world.safepoints().poll(state_);
   restore_limit();
 }
@@ -96,7 +109,7 @@ Address Mutator::new_small_object(TypeId type, std::size_t size, std::span<Ref* 
 Range Mutator::allocate(MemoryRequest request) try {
   World& world = state_.world;
   const Range memory = world.part<FinalizationHooks>().allocate(
-      *this, [this, &request] { return state_.world.collector().allocate(state_, request); });
+      *this, [this, &request] { return take_memory(state_, request); });
   state_.allocated_bytes += memory.size();
   return memory;
 } catch (const OutOfMemory& error) {

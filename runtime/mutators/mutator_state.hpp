@@ -43,8 +43,21 @@ struct alignas(kCacheLine) MutatorState : Participant {
   std::optional<Pinning::Hold> cpu;
   std::shared_ptr<RequestMeter::Lane> requests;  // from its first request on
 
-  /// Set for a thread of low priority: runs a pause on a thread of normal priority instead.
+  /// How many monitors it holds, and what lets go of them all.
+  std::size_t held_monitors = 0;
+  std::function<void()> monitor_releaser;
+  void release_monitors() const {
+    if (held_monitors != 0) monitor_releaser();
+  }
+
+  /// Set for a thread of low priority: runs work in its name on a thread of normal priority.
   std::function<void(const std::function<void()>&)> deputy;
+
+  /// For all work that may take the coordinator's lock, which everybody else would wait for.
+  template <class Work>
+  void at_normal_priority(Work&& work) const {
+    deputy ? deputy(work) : work();
+  }
 };
 
 /// Null if this thread is not attached, or is inside `blocking`.

@@ -16,11 +16,6 @@ Coordinator::~Coordinator() {
 }
 
 void Coordinator::pause(Cause cause, const std::function<void(Pause&)>& work) noexcept {
-  if (self_.deputy) return self_.deputy([&] { run_pause(cause, work); });
-  run_pause(cause, work);
-}
-
-void Coordinator::run_pause(Cause cause, const std::function<void(Pause&)>& work) {
   const Uncounted uncounted;
   MutatorState* const caller = running_mutator();
   set_running_mutator(&self_);
@@ -35,6 +30,7 @@ void Coordinator::run_pause(Cause cause, const std::function<void(Pause&)>& work
 
   stop_world(pause);
   world_.globals_.reclaim();
+  world_.globals_.shrink(world_.mutators_);
   record.regions_before = world_.regions_.counts();
   std::optional<Census> census;
   try {

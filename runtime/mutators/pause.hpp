@@ -18,6 +18,10 @@ class Pause {
     return {mutators_, host_.slots(), globals_, which};
   }
 
+  /// The size of the object whose allocation this pause is to make room for, or zero.
+  std::size_t awaited_bytes() const { return awaited_bytes_; }
+  void await_bytes(std::size_t bytes) { awaited_bytes_ = bytes; }
+
   /// The pause's own thread may use Fields as a mutator does. This hands in what it has logged.
   void flush_log() { running_mutator()->log.flush(); }
 
@@ -40,6 +44,7 @@ class Pause {
   const HostRootTable& host_;
   Volunteers& volunteers_;
   PauseRecord record_;
+  std::size_t awaited_bytes_ = 0;
 };
 
 /// The sole right to stop the world. Its thread is safe while it waits for that right and while it
@@ -59,12 +64,12 @@ class Coordinator {
   void handshake(const std::function<void(MutatorState&)>& action);
 
  private:
-  void run_pause(Cause cause, const std::function<void(Pause&)>& work);
   void stop_world(Pause& pause);
   std::optional<Census> census_if_due();
 
   World& world_;
   MutatorState& self_;
+  Participant::Delay delay_{self_};
 };
 
 }  // namespace tessera

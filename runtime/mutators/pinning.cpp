@@ -27,7 +27,7 @@ Pinning::Hold::Hold(Pinning& pinning) : pinning_{pinning} {
   std::vector<unsigned>& holds = pinning_.holds_;
   index_ = static_cast<std::size_t>(std::ranges::min_element(holds) - holds.begin());
   ++holds[index_];
-  sched_getaffinity(0, sizeof before_, &before_);
+  before_ = own_cpus();
   run_on({&pinning_.cpus_[index_], 1});
 }
 
@@ -35,7 +35,7 @@ Pinning::Hold::~Hold() {
   if (pinning_.cpus_.empty() || is_forked_child()) return;
   const std::scoped_lock lock{pinning_.mutex_};
   --pinning_.holds_[index_];
-  sched_setaffinity(0, sizeof before_, &before_);
+  run_on(before_);
 }
 
 }  // namespace tessera

@@ -4,8 +4,6 @@
 #include <string_view>
 #include <vector>
 
-#include <sched.h>
-
 namespace tessera {
 
 /// Keeps a heap's threads on the CPUs that the option `cpus` lists. With no list it does nothing.
@@ -27,7 +25,7 @@ class Pinning {
    private:
     Pinning& pinning_;
     std::size_t index_ = 0;
-    cpu_set_t before_{};
+    std::vector<unsigned> before_;
   };
 
  private:

@@ -15,7 +15,8 @@ class RootSet {
  public:
   RootSet(std::span<MutatorState* const> mutators, std::span<const std::span<Ref>> host_slots,
           GlobalTable& table, Globals which)
-      : table_{table}, all_globals_{which == Globals::all ? table.all().size() : 0} {
+      : all_globals_{which == Globals::all ? table.size() : 0} {
+    if (which == Globals::all) blocks_ = table.blocks();
     for (const MutatorState* mutator : mutators) {
       cut_up(mutator->locals.slots(), stacks_);
       if (which == Globals::recent) cut_up(Cells{mutator->recent_globals}, recent_);
@@ -30,9 +31,7 @@ class RootSet {
     return count;
   }
 
-  std::size_t pieces() const {
-    return stacks_.size() + recent_.size() + divide_up(all_globals_, kPiece);
-  }
+  std::size_t pieces() const { return stacks_.size() + recent_.size() + blocks_.size(); }
 
   /// Visits the slots of one piece that refer to an object.
   template <class Visit>
@@ -45,8 +44,7 @@ class RootSet {
     } else if (piece -= stacks_.size(); piece < recent_.size()) {
       for (GlobalTable::Cell* cell : recent_[piece]) visit_object(cell->ref);
     } else {
-      for (std::size_t i = piece * kPiece; i < std::min((piece + 1) * kPiece, all_globals_); ++i)
-        visit_object(table_.all()[i].ref);
+      for (GlobalTable::Cell& cell : blocks_[piece]->cells) visit_object(cell.ref);
     }
   }
 
@@ -61,8 +59,8 @@ class RootSet {
       pieces.push_back(all.subspan(at, std::min(kPiece, all.size() - at)));
   }
 
-  GlobalTable& table_;
-  std::size_t all_globals_;             // zero if only the recent ones are wanted
+  std::size_t all_globals_;  // zero if only the recent ones are wanted
+  std::span<const std::unique_ptr<GlobalTable::Block>> blocks_;
   std::vector<std::span<Ref>> stacks_;  // of Locals, and of the host
   std::vector<Cells> recent_;
 };

@@ -72,6 +72,7 @@ void Safepoints::stand_by(Participant& self) {
 }
 
 void Safepoints::await_release(Participant& self) {
+  const Participant::Delay delay{self};
   for (;;) {
     const std::uint32_t releases = releases_.load();
     if ((self.state_.load() & Participant::kSafe) == 0) return;

@@ -33,6 +33,28 @@ class Participant {
   /// False for a thread of low priority, which could lose its core with a pause's work in hand.
   bool may_volunteer = true;
 
+  /// Counts a scope as time that the collector has kept this thread from its own work.
+  class Delay {
+   public:
+    explicit Delay(Participant& thread) : thread_{thread} {
+      if (thread_.delays_++ == 0) thread_.delayed_ -= Clock::now().time_since_epoch().count();
+    }
+    ~Delay() {
+      if (--thread_.delays_ == 0) thread_.delayed_ += Clock::now().time_since_epoch().count();
+    }
+    Delay(const Delay&) = delete;
+    Delay& operator=(const Delay&) = delete;
+
+   private:
+    Participant& thread_;
+  };
+
+  /// A clock that stands still during those delays. Any thread may read it.
+  Duration own_time() const {
+    const Duration delayed{delayed_.load()};
+    return delayed < Duration::zero() ? -delayed : Clock::now().time_since_epoch() - delayed;
+  }
+
  private:
   friend class Safepoints;
   static constexpr std::uint32_t kSafe = 1;
@@ -41,6 +63,8 @@ class Participant {
 
   std::atomic<std::uint32_t> state_ = kSafe;
   Clock::time_point answered_at_;
+  unsigned delays_ = 0;
+  std::atomic<Duration::rep> delayed_ = 0;  // in all, less the start of the one under way
   std::string name_;
 };
 

@@ -99,7 +99,7 @@ class World {
   LogBits log_bits_;
   std::optional<CardTables> cards_;
   StoreLogs logs_;
-  GlobalTable globals_;
+  GlobalTable globals_{regions_.native_tables()};
   HostRootTable host_roots_;
   Events events_;
   Safepoints safepoints_;

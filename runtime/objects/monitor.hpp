@@ -1,8 +1,9 @@
 #pragma once
 
 // Reentrant monitors on objects. A thread that waits for one does so inside `blocking`, so entering
-// and waiting may collect. An object is a root while its monitor is held or waited for. Misuse,
-// such as leaving a monitor that the thread does not hold, throws std::logic_error.
+// and waiting may collect. An object is a root while its monitor is held or waited for. A Mutator
+// that ends lets go of its monitors, and so does a finalizer. Misuse, such as leaving a monitor
+// that the thread does not hold, throws std::logic_error.
 
 #include <tessera/runtime/events/records.hpp>
 #include <tessera/runtime/mutators/roots.hpp>

@@ -19,25 +19,31 @@ MonitorTable& table_of(Mutator& m) { return m.state().world.part<MonitorTable>()
 std::uint64_t MonitorTable::enter(Mutator& m, Ptr<Object> object) {
   if (!object) throw std::invalid_argument{"null has no monitor"};
   const std::uint64_t identity = identity_hash(object);
-  const Ref ref = object.ref();
   Shard& shard = shard_of(identity);
   std::unique_lock lock{shard.mutex};
-  Monitor& monitor = shard.monitors[identity];
-  checks::may_collect(m.state());
+  MutatorState& self = m.state();
+  auto found = shard.monitors.find(identity);
+  if (found == shard.monitors.end()) {
+    Global root{m, object, RootKind::monitor};
+    found = shard.monitors.try_emplace(identity).first;
+    found->second.object = std::move(root);
+  }
+  Monitor& monitor = found->second;
+  checks::may_collect(self);
   if (monitor.owner == own_number()) {
     ++monitor.depth;
     return identity;
   }
-  if (monitor.users++ == 0)
-    monitor.object = Global<Object>{m, Ptr<Object>::from_ref(ref), RootKind::monitor};
+  ++monitor.users;
+  if (!self.monitor_releaser) self.monitor_releaser = [this, &self] { release_all(self); };
   if (monitor.owner == 0) {
-    acquire(lock, monitor, 1);
+    acquire(lock, monitor, self, 1);
     return identity;
   }
   lock.unlock();
   m.blocking([&] {
     std::unique_lock safe_lock{shard.mutex};
-    acquire(safe_lock, monitor, 1);
+    acquire(safe_lock, monitor, self, 1);
   });
   return identity;
 }
@@ -47,9 +53,20 @@ void MonitorTable::exit(std::uint64_t identity) {
   const std::scoped_lock lock{shard.mutex};
   Monitor& monitor = held(shard, identity);
   if (--monitor.depth != 0) return;
-  monitor.owner = 0;
-  monitor.freed.notify_one();
+  release(monitor);
   if (--monitor.users == 0) shard.monitors.erase(identity);
+}
+
+void MonitorTable::release_all(const MutatorState& holder) {
+  for (Shard& shard : shards_) {
+    const std::scoped_lock lock{shard.mutex};
+    for (auto next = shard.monitors.begin(); next != shard.monitors.end();) {
+      const auto entry = next++;
+      if (entry->second.holder != &holder) continue;
+      release(entry->second);
+      if (--entry->second.users == 0) shard.monitors.erase(entry);
+    }
+  }
 }
 
 bool MonitorTable::wait(Mutator& m, std::uint64_t identity, Duration timeout) {
@@ -57,16 +74,15 @@ bool MonitorTable::wait(Mutator& m, std::uint64_t identity, Duration timeout) {
   return m.blocking([&] {
     std::unique_lock lock{shard.mutex};
     Monitor& monitor = held(shard, identity);
+    MutatorState& holder = *monitor.holder;
     const std::size_t depth = monitor.depth;
-    monitor.owner = 0;
-    monitor.freed.notify_one();
-
-    bool was_notified = false;
-    const auto place = monitor.sleepers.insert(monitor.sleepers.end(), &was_notified);
-    monitor.notified.wait_until(lock, deadline_after(timeout), [&] { return was_notified; });
-    if (!was_notified) monitor.sleepers.erase(place);
-    acquire(lock, monitor, depth);
-    return was_notified;
+    Sleeper self;
+    const auto place = monitor.sleepers.insert(monitor.sleepers.end(), &self);
+    release(monitor);
+    self.woken.wait_until(lock, deadline_after(timeout), [&] { return self.was_notified; });
+    if (!self.was_notified) monitor.sleepers.erase(place);
+    acquire(lock, monitor, holder, depth);
+    return self.was_notified;
   });
 }
 
@@ -75,11 +91,11 @@ void MonitorTable::notify(std::uint64_t identity, bool all) {
   const std::scoped_lock lock{shard.mutex};
   Monitor& monitor = held(shard, identity);
   while (!monitor.sleepers.empty()) {
-    *monitor.sleepers.front() = true;
+    monitor.sleepers.front()->was_notified = true;
+    monitor.sleepers.front()->woken.notify_one();
     monitor.sleepers.pop_front();
     if (!all) break;
   }
-  monitor.notified.notify_all();
 }
 
 MonitorTable::Monitor& MonitorTable::held(Shard& shard, std::uint64_t identity) {
@@ -91,10 +107,18 @@ MonitorTable::Monitor& MonitorTable::held(Shard& shard, std::uint64_t identity) 
 }
 
 void MonitorTable::acquire(std::unique_lock<std::mutex>& lock, Monitor& monitor,
-                           std::size_t depth) {
+                           MutatorState& holder, std::size_t depth) {
   monitor.freed.wait(lock, [&] { return monitor.owner == 0; });
   monitor.owner = own_number();
+  monitor.holder = &holder;
   monitor.depth = depth;
+  ++holder.held_monitors;
+}
+
+void MonitorTable::release(Monitor& monitor) {
+  --std::exchange(monitor.holder, nullptr)->held_monitors;
+  monitor.owner = 0;
+  monitor.freed.notify_one();
 }
 
 void enter_monitor(Mutator& m, Ptr<Object> object) { table_of(m).enter(m, object); }

@@ -24,14 +24,20 @@ class MonitorTable {
   void notify(std::uint64_t identity, bool all);
 
  private:
+  /// Each has a condition of its own, so that a notification wakes only the one that it is for.
+  struct Sleeper {
+    std::condition_variable woken;
+    bool was_notified = false;
+  };
+
   struct Monitor {
     Global<Object> object;
     std::uint64_t owner = 0;
+    MutatorState* holder = nullptr;  // the owner's Mutator that entered first
     std::size_t depth = 0;
     std::size_t users = 0;  // the owner, and those that wait to enter or to be notified
-    std::list<bool*> sleepers;
+    std::list<Sleeper*> sleepers;
     std::condition_variable freed;
-    std::condition_variable notified;
   };
 
   struct alignas(kCacheLine) Shard {
@@ -41,7 +47,10 @@ class MonitorTable {
 
   Shard& shard_of(std::uint64_t identity) { return shards_[identity % shards_.size()]; }
   static Monitor& held(Shard& shard, std::uint64_t identity);
-  static void acquire(std::unique_lock<std::mutex>& lock, Monitor& monitor, std::size_t depth);
+  static void acquire(std::unique_lock<std::mutex>& lock, Monitor& monitor, MutatorState& holder,
+                      std::size_t depth);
+  static void release(Monitor& monitor);
+  void release_all(const MutatorState& holder);
 
   std::array<Shard, 64> shards_;
 };

@@ -1,6 +1,6 @@
 #include <algorithm>
+#include <array>
 #include <fstream>
-#include <thread>
 
 #include <fmt/format.h>
 #include <sched.h>
@@ -27,16 +27,17 @@ std::optional<unsigned> quota_in(const std::filesystem::path& group, bool is_ver
   return static_cast<unsigned>((quota + period - 1) / period);
 }
 
+/// A plain cpu_set_t has 1,024 bits, and a kernel that knows of more CPUs refuses to fill it.
+using CpuMask = std::array<cpu_set_t, kMostCpus / CPU_SETSIZE>;
+
 // By trial, since this thread's own mask may be narrower than what the process is allowed.
 void require_usable(std::span<const unsigned> cpus) {
-  cpu_set_t before{};
-  cpu_set_t granted{};
-  sched_getaffinity(0, sizeof before, &before);
+  const std::vector<unsigned> before = own_cpus();
   run_on(cpus);
-  sched_getaffinity(0, sizeof granted, &granted);
-  sched_setaffinity(0, sizeof before, &before);
+  const std::vector<unsigned> granted = own_cpus();
+  run_on(before);
   for (const unsigned cpu : cpus) {
-    if (!CPU_ISSET(cpu, &granted))
+    if (!std::ranges::binary_search(granted, cpu))
       throw ConfigurationError{fmt::format("--cpus: this process cannot run on CPU {}", cpu)};
   }
 }
@@ -52,24 +53,28 @@ std::optional<unsigned> cpu_quota(const std::filesystem::path& root) {
   return tightest;
 }
 
+std::vector<unsigned> own_cpus() {
+  CpuMask mask{};
+  sched_getaffinity(0, sizeof mask, mask.data());
+  std::vector<unsigned> cpus;
+  for (unsigned cpu = 0; cpu < kMostCpus; ++cpu) {
+    if (CPU_ISSET_S(cpu, sizeof mask, mask.data())) cpus.push_back(cpu);
+  }
+  return cpus;
+}
+
 void run_on(std::span<const unsigned> cpus) {
-  cpu_set_t mask{};
-  for (const unsigned cpu : cpus) CPU_SET(cpu, &mask);
-  sched_setaffinity(0, sizeof mask, &mask);
+  CpuMask mask{};
+  for (const unsigned cpu : cpus) CPU_SET_S(cpu, sizeof mask, mask.data());
+  sched_setaffinity(0, sizeof mask, mask.data());
 }
 
 unsigned available_cores(std::string_view cpu_list) {
   static const std::optional<unsigned> quota = cpu_quota("/");
   const std::vector<unsigned> listed = parse_cpu_list(cpu_list);
-  auto cores = static_cast<unsigned>(listed.size());
-  if (cores != 0) {
-    require_usable(listed);
-  } else {
-    cpu_set_t mask;
-    // The call fails only on a machine with more cores than the mask has bits.
-    cores = sched_getaffinity(0, sizeof mask, &mask) == 0 ? static_cast<unsigned>(CPU_COUNT(&mask))
-                                                          : std::thread::hardware_concurrency();
-  }
+  if (!listed.empty()) require_usable(listed);
+  const auto cores = static_cast<unsigned>(
+      std::max<std::size_t>((listed.empty() ? own_cpus() : listed).size(), 1));
   return std::min(cores, quota.value_or(cores));
 }
 

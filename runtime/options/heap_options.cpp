@@ -57,7 +57,7 @@ void check_sizes(const HeapOptions& options) {
 void resolve_sizes(HeapOptions& options) {
   constexpr std::size_t kUsualInitialSize = 32_MiB;
   if (options.size == 0) {
-    options.size = default_heap_limit();
+    options.size = default_heap_limit(options.region_size);
     if (options.initial_size == 0) options.initial_size = std::min(kUsualInitialSize, options.size);
   }
   if (options.region_size == 0) options.region_size = default_region_size(options.size);

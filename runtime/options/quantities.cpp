@@ -5,9 +5,9 @@
 
 #include <boost/algorithm/string.hpp>
 #include <fmt/format.h>
-#include <sched.h>
 
 #include <tessera/regions/errors.hpp>
+#include <tessera/runtime/options/cpu_limits.hpp>
 #include <tessera/runtime/options/quantities.hpp>
 
 namespace tessera {
@@ -70,11 +70,11 @@ std::vector<unsigned> parse_cpu_list(std::string_view text) {
   try {
     for (const std::string& item : items) {
       const std::size_t dash = item.find('-');
-      const auto first = parse_count(boost::trim_copy(item.substr(0, dash)), 0, CPU_SETSIZE - 1);
+      const auto first = parse_count(boost::trim_copy(item.substr(0, dash)), 0, kMostCpus - 1);
       const auto last =
           dash == std::string::npos
               ? first
-              : parse_count(boost::trim_copy(item.substr(dash + 1)), first, CPU_SETSIZE - 1);
+              : parse_count(boost::trim_copy(item.substr(dash + 1)), first, kMostCpus - 1);
       for (auto cpu = first; cpu <= last; ++cpu) cpus.insert(static_cast<unsigned>(cpu));
     }
   } catch (const ConfigurationError& error) {

@@ -4,11 +4,14 @@ namespace tessera {
 
 References::References(World& world)
     : logs_{world.logs()},
+      handles_{world},
       soft_policy_{static_cast<double>(world.options().size), world.options().soft_ms_per_mib} {
   world.add_part(*this);
 }
 
 void References::tick() {
+  handles_.remove_abandoned();
+  running_mutator()->log.flush();
   soft_policy_.tick(
       static_cast<std::uint64_t>((Clock::now() - origin_) / std::chrono::microseconds{1}));
 }

@@ -51,7 +51,7 @@ class References {
   SoftPolicy& soft_policy() { return soft_policy_; }
   Signal& queue_signal() { return queue_signal_; }
 
-  /// Each collection calls this first.
+  /// Each collection calls this first. It may store to the heap, and hands in what that logs.
   void tick();
 
   /// The trace that is running beside the mutators, if any. The write barrier feeds it. It changes

@@ -11,10 +11,17 @@ namespace tessera {
 /// another index, and any attached thread may use them while it grows.
 class SegmentedArray {
  public:
+  static constexpr std::size_t kSegment = 256;
+
+  /// Where the last segment ends. After `reserve` alone, all indices below it can be used.
   std::size_t capacity() const { return capacity_.load(std::memory_order_acquire); }
 
-  /// May collect, so the caller must hold no lock.
+  /// Both may collect, so the caller must hold no lock. The second makes one segment usable.
   void reserve(Mutator& m, std::size_t size);
+  void provide(Mutator& m, std::size_t segment);
+
+  /// Nobody may be using or providing the segment.
+  void drop(std::size_t segment);
 
   Field<Object>& operator[](std::size_t index) const {
     return spine_[index / kSegment][index % kSegment];
@@ -24,8 +31,10 @@ class SegmentedArray {
   Ref load(std::size_t index) const;
 
  private:
-  static constexpr std::size_t kSegment = 256;
   using Segment = ReferenceArray<Object>;
+
+  bool has(std::size_t segment) const { return segment < capacity() / kSegment && spine_[segment]; }
+  void lengthen_spine(Mutator& m, std::size_t segments);
 
   std::mutex mutex_;
   Global<ReferenceArray<Segment>> spine_;

@@ -17,7 +17,7 @@ Ref WeakHandleBase::read() const {
 
 void WeakHandleBase::Release::operator()(HandleTable* table) const {
   if (is_forked_child()) return;
-  table->remove_later(handle);
+  table->abandon(handle);
   table->native_holders().fetch_sub(1, std::memory_order_relaxed);
 }
 

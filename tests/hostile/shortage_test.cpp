@@ -155,6 +155,14 @@ TEST_F(Cgroups, TheTightestMemoryLimitOfEitherVersionCounts) {
   EXPECT_EQ(memory(), 256_MiB);
 }
 
+TEST_F(Cgroups, TheCommitLimitCountsWhereTheKernelNeverOvercommits) {
+  write("proc/meminfo", "MemTotal:  900000 kB\nCommitLimit:  262144 kB\nCommitted_AS:  7 kB\n");
+  write("proc/sys/vm/overcommit_memory", "0\n");
+  EXPECT_GT(available_memory(root.file("")), 256_MiB);
+  write("proc/sys/vm/overcommit_memory", "2\n");
+  EXPECT_EQ(available_memory(root.file("")), 256_MiB);
+}
+
 TEST(Shortage, HeapsWithNoSizeStartSmallAndLeaveRoomForEachOther) {
   std::array<Heap, 4> heaps;
   for (Heap& heap : heaps) {

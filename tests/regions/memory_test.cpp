@@ -35,6 +35,28 @@ TEST(Reservation, SharesDoNotOverlapAndAreReused) {
   EXPECT_THROW(Reservation{Reservation::kLargestHeap}, ConfigurationError);
 }
 
+TEST(FreeRuns, TakesAGivenRunWholeOrNotAtAll) {
+  FreeRuns runs;
+  runs.add(2, 8);
+  EXPECT_FALSE(runs.take_exactly(1, 2));
+  EXPECT_FALSE(runs.take_exactly(9, 2));
+  EXPECT_TRUE(runs.take_exactly(4, 2));
+  EXPECT_FALSE(runs.take_exactly(3, 2));
+  EXPECT_TRUE(runs.take_exactly(6, 4));
+  EXPECT_EQ(runs.longest(), 2U);
+  EXPECT_EQ(runs.take_lowest(2), 2U);
+}
+
+TEST(Reservation, WindowsOverlapOnlyIfTheyMust) {
+  const std::size_t third = align_up(Reservation::total_size() / 3, Reservation::kUnit);
+  const Reservation first{third, Reservation::Kind::window};
+  const Reservation second{third, Reservation::Kind::window};
+  EXPECT_TRUE(overlap(first.range(), second.range()).empty());
+  const Reservation last{third, Reservation::Kind::window};
+  EXPECT_EQ(last.range().begin, Reservation::kUnit);
+  EXPECT_FALSE(overlap(second.range(), last.range()).empty());
+}
+
 TEST(RegionTable, TakesSinglesFromBelowAndHumongousFromAbove) {
   RegionTable table{kSixteenRegions};
   EXPECT_EQ(table.take(RegionKind::eden, 0), 0U);

@@ -3,6 +3,7 @@
 #include <set>
 
 #include <tessera/regions/bump_space.hpp>
+#include <tessera/regions/mark_bitmap.hpp>
 #include <tessera/tests/support/fixtures.hpp>
 #include <tessera/tests/support/mock_topology.hpp>
 
@@ -61,6 +62,44 @@ TEST(Numa, TheOptionChoosesTheRuleForTheHeapAndItsTables) {
   EXPECT_EQ(rules("local", 16_MiB, 1).first, MockTopology::kNoRule);
   EXPECT_THAT(message_of<ConfigurationError>([] { Heap{{.numa = "near"}}; }),
               HasSubstr(R"(--numa is local, interleave or off, not "near")"));
+}
+
+TEST(Numa, ANodeWithNoCpuGetsNoneOfTheHeap) {
+  MockTopology machine{4, 2};
+  RegionTable table{on_machine(machine)};
+  std::set<int> nodes;
+  for (RegionIndex i = 0; i < table.geometry().count(); ++i)
+    nodes.insert(machine.rule_for(pointer_to(table.geometry().start_of(i))));
+  EXPECT_THAT(nodes, testing::ElementsAre(0, 2));
+  const MarkBitmap marks{table.reserved(), table.table_backing()};
+  EXPECT_THAT(machine.interleaved_nodes, testing::ElementsAre(0, 2));
+}
+
+TEST(Numa, AHeapThatGrowsPlacesEachExtentAsItTakesIt) {
+  MockTopology machine{2, 2};
+  HeapMemoryOptions options = on_machine(machine, 64_MiB);
+  options.initial_size = 32_MiB;
+  RegionTable table{options};
+  MockTopology::cpu = 1;
+  for (int i = 0; i < 128; ++i) {
+    const Address start = table.geometry().start_of(*table.take(RegionKind::eden, 0));
+    ASSERT_EQ(machine.rule_for(pointer_to(start)), 2);
+  }
+}
+
+TEST(HugePages, AreUsedOnlyWhereTheySuitTheHeap) {
+  const auto uses = [](std::size_t page, std::size_t size, std::size_t initial_size) {
+    MockTopology machine{1, 1};
+    machine.huge_page = page;
+    return HeapMemory{{size, initial_size, 1_MiB, false, false, Numa::local, &machine}}
+        .uses_huge_pages();
+  };
+  EXPECT_TRUE(uses(2_MiB, 8_MiB, 0));
+  EXPECT_TRUE(uses(2_MiB, 1_GiB, 32_MiB));
+  EXPECT_TRUE(uses(32_MiB, 1_GiB, 0));
+  EXPECT_FALSE(uses(32_MiB, 1_GiB, 32_MiB)) << "it would shrink by less than a page";
+  EXPECT_FALSE(uses(512_MiB, 1_GiB, 0)) << "its first object would cost half of it";
+  EXPECT_FALSE(uses(0, 1_GiB, 0));
 }
 
 TEST(Numa, ObjectsAreMadeAndCopiedOnTheNodeOfTheThreadThatDoesIt) {

@@ -16,14 +16,21 @@ class MockTopology final : public Topology {
   /// Where the calling thread is said to run.
   static inline thread_local unsigned cpu = 0;
 
+  std::size_t huge_page = 2_MiB;
+  std::vector<int> interleaved_nodes;
+
   MockTopology(int nodes, int cpus) : nodes_{nodes}, cpus_{cpus} { cpu = 0; }
 
   std::vector<int> nodes() const override { return numbers(nodes_); }
   std::vector<int> node_of_each_cpu() const override { return numbers(cpus_); }
   unsigned current_cpu() const override { return cpu; }
+  std::size_t huge_page_size() const override { return huge_page; }
 
   void prefer(std::span<std::byte> pages, int node) override { rules_.emplace_back(pages, node); }
-  void interleave(std::span<std::byte> pages) override { prefer(pages, kInterleaved); }
+  void interleave(std::span<std::byte> pages, std::span<const int> nodes) override {
+    interleaved_nodes.assign(nodes.begin(), nodes.end());
+    prefer(pages, kInterleaved);
+  }
   void place_on_first_touch(std::span<std::byte> pages) override { prefer(pages, kOnFirstTouch); }
 
   /// A node's number, or one of the constants above.

@@ -40,7 +40,8 @@ CollectorKind none_kind() {
   return {"none", "never collects: the floor for measuring overhead", create_collector<None>,
           [](HeapOptions& options) {
             options.keep_classes = true;
-            options.initial_size = 0;
+            // It starts at its bound, but still takes addresses only as it fills them.
+            if (options.initial_size != 0) options.initial_size = options.size;
             return Properties{
                 .reclaims = false, .traces = false, .never_moves = true, .compacts = false};
           }};

@@ -1,6 +1,6 @@
 #pragma once
 
-// The two decisions of a heap that grows and shrinks.
+// The decisions of a heap that grows and shrinks.
 
 #include <algorithm>
 
@@ -16,13 +16,26 @@ struct HeapSituation {
 
 /// Room in proportion to the live data keeps the cost of tracing constant for each byte allocated.
 /// A small heap gets up to three times as much, which costs little memory and lets more objects die
-/// young. Waste comes out of the room, but must leave a third of it.
-inline double next_heap_size(const HeapSituation& situation) {
+/// young.
+inline double room_for(double live, double headroom) {
   constexpr double kSmallHeap = 128 << 20;
-  const double room =
-      situation.headroom * std::max(situation.live, std::min(3 * situation.live, kSmallHeap));
+  return headroom * std::max(live, std::min(3 * live, kSmallHeap));
+}
+
+/// Waste comes out of the room, but must leave a third of it.
+inline double next_heap_size(const HeapSituation& situation) {
+  const double room = room_for(situation.live, situation.headroom);
   return std::max(situation.live + room,
                   situation.occupied + std::max(room / 3, situation.least_room));
+}
+
+/// How far a heap may grow while a concurrent trace has yet to say what is garbage. Growing spares
+/// the program a wait if the trace is nearly done. But threads that outrun it take its cores, and
+/// for them growing only puts the wait off. It goes by the live data alone: a limit that went by
+/// the present size would rise with each cycle.
+inline double largest_size_during_trace(double live, double headroom, double initial_size) {
+  constexpr double kOvershoot = 1.25;
+  return kOvershoot * std::max(live + room_for(live, headroom), initial_size);
 }
 
 /// Only a trace can show that the live data has fallen, and a program that has stopped filling its
@@ -33,7 +46,7 @@ class TraceTimer {
 
   double seconds() const { return seconds_; }
 
-  /// `was_in_vain` if only this timer wanted the trace, and the heap did not shrink.
+  /// `was_in_vain` if only this timer wanted the trace, and it freed next to nothing.
   void after_trace(double cost_seconds, bool was_in_vain) {
     constexpr double kMostOverhead = 0.02;
     constexpr double kLongestBackOff = 300;

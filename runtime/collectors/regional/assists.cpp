@@ -29,6 +29,7 @@ void MarkingCycle::await_phase_end(MutatorState& self) {
   const CyclePhase awaited = phase();
   const std::uint64_t cycle = count();
   if (awaited == CyclePhase::idle || awaited == CyclePhase::compacting) return;
+  const Participant::Delay delay{self};
   const auto has_ended = [&] { return phase() != awaited || count() != cycle; };
 
   while (!has_ended() && !toolkit_.controls.has_hold() &&

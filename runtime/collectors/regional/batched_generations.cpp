@@ -1,4 +1,5 @@
 #include <tessera/runtime/collectors/regional/batched_generations.hpp>
+#include <tessera/runtime/collectors/toolkit/pins.hpp>
 
 namespace tessera::regional {
 
@@ -34,15 +35,20 @@ std::vector<RegionIndex> BatchedGenerations::promote_in_place(const Team& team) 
 
 void BatchedGenerations::remember_slots_in(const Team& team,
                                            std::span<const RegionIndex> promoted) {
-  const RegionView<const Rank> view = ranks().view();
   team.for_each("remember_promoted", promoted.size(), [&](unsigned worker, std::size_t i) {
-    for_each_slot_of_each(regions_[promoted[i]].objects, [&](Address slot) {
-      const Ref ref = slot_at(slot);
-      if (!is_object(ref)) return;
-      const Rank rank = view.of(target_of(ref));
-      if (rank != Rank::untracked) remembered().on_edge(worker, slot, target_of(ref), rank);
-    });
+    remember_slots_of(worker, regions_[promoted[i]].objects);
   });
+}
+
+// The regions are no longer room for the program until the cycle ends, so only a few go at a time.
+void BatchedGenerations::expose_unpinned_islands() {
+  std::vector<RegionIndex> vacant = vacant_with_unpinned_islands(toolkit_);
+  vacant.resize(std::min(vacant.size(), divide_up(regions_.count(RegionKind::free), 4)));
+  for (const RegionIndex region : vacant) {
+    toolkit_.regions.enclose_islands(region);
+    promote(region);
+  }
+  absorb_islands();
 }
 
 }  // namespace tessera::regional

@@ -10,6 +10,7 @@ class BatchedGenerations : public Generations {
  public:
   BatchedGenerations(Toolkit& toolkit, std::size_t lanes)
       : Generations{toolkit, lanes},
+        toolkit_{toolkit},
         regions_{toolkit.regions},
         old_leaves_{toolkit.regions, RegionKind::old,
                     [this](RegionIndex i) { make_old(i, Contents::leaves); }} {}
@@ -35,6 +36,9 @@ class BatchedGenerations : public Generations {
   /// Does that, where no evacuation follows.
   void remember_slots_in(const Team& team, std::span<const RegionIndex> promoted);
 
+  /// Before marking: islands whose pins have gone become old objects, which it can find dead.
+  void expose_unpinned_islands();
+
   /// Where objects with no references are promoted to, or null in a heap of few regions. They tend
   /// to die at other ages than the rest, which leaves more regions all dead or all alive, and no
   /// rebuild has to read them.
@@ -47,6 +51,7 @@ class BatchedGenerations : public Generations {
   }
 
  private:
+  Toolkit& toolkit_;
   const RegionTable& regions_;
   BumpSpace old_leaves_;
   std::vector<policy::Batch> batches_;

@@ -248,7 +248,6 @@ bool MarkingCycle::is_current(const Run& cycle) const {
 void MarkingCycle::start(const Team& team) {
   team.pause().record().starts_marking = true;
   pacing_.before_marking();
-  generations_.close_old_regions();
   if (!toolkit_.options.concurrent_marking) return run_in_pause(team);
   marker_.begin(team, team.pause().roots(), toolkit_.references.soft_policy().cutoff());
   toolkit_.references.set_marking(&marker_);

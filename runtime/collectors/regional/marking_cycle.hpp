@@ -33,8 +33,8 @@ class MarkingCycle {
   /// How many cycles have started.
   std::uint64_t count() const { return count_.load(); }
 
-  /// The young generation must be empty, and every old slot armed. Without `concurrent_marking`
-  /// this does all that comes before the mixed pauses.
+  /// The young generation must be empty, the old regions closed, and every old slot armed. Without
+  /// `concurrent_marking` this does all that comes before the mixed pauses.
   void start(const Team& team);
 
   /// The last batch has been compacted.

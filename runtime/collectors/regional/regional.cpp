@@ -40,6 +40,10 @@ class Regional final : public Collector {
     return collect_and_allocate(self, request);
   }
 
+  Range try_allocate(MemoryRequest request) override {
+    return try_allocate(request, pacing_.eden_limits().keep_free);
+  }
+
   void give_back(Range unused) override { generations_.eden().give_back(unused); }
 
   void on_new_slots(Range slots) override { generations_.on_new_slots(slots); }
@@ -130,6 +134,9 @@ class Regional final : public Collector {
                      {.old = generations_.old(), .old_leaves = generations_.old_leaves()});
       free_dead_humongous(toolkit_, generations_, team);
     }
+    generations_.close_old_regions();
+    generations_.expose_unpinned_islands();
+    generations_.remembered().flush_young();
     const LogBuffers logged = toolkit_.world.logs().slots.take_all();  // no target is young now
     team.for_each("rearm", logged.size(), [&](unsigned, std::size_t i) {
       for (const Word slot : logged[i]->entries()) LogBits::rearm(slot_at(unpack(slot)));
@@ -176,9 +183,9 @@ class Regional final : public Collector {
     has_allocated_.store(false, std::memory_order_relaxed);
   }
 
-  Range try_allocate(MemoryRequest request, std::optional<std::size_t> keep_free = {}) {
+  Range try_allocate(MemoryRequest request, std::size_t keep_free) {
     SpaceLimits limits = pacing_.eden_limits();
-    limits.keep_free = std::min(limits.keep_free, keep_free.value_or(limits.keep_free));
+    limits.keep_free = std::min(limits.keep_free, keep_free);
     request = toolkit_.share_of(limits.bytes, request);
     Range memory;
     if (toolkit_.geometry.is_humongous(request.needed)) {
@@ -203,8 +210,9 @@ class Regional final : public Collector {
     return toolkit_.sizing.allocate_or_grow(request.needed, plan, attempt);
   }
 
-  /// Tries ever dearer remedies: a young pause, a larger heap, mixed pauses, a whole cycle, a full
-  /// pause. Each ends with an attempt inside the pause, where no other thread can take the memory.
+  /// Tries ever dearer remedies: a young pause, a somewhat larger heap, mixed pauses, a whole
+  /// cycle, a heap of any size, a full pause. Each ends with an attempt inside the pause, where no
+  /// other thread can take the memory.
   Range collect_and_allocate(MutatorState& self, MemoryRequest request) {
     const Cause cause = toolkit_.cause_of(request);
     const std::uint64_t cycles_before = cycle_.count();
@@ -215,11 +223,20 @@ class Regional final : public Collector {
       memory = try_allocate(request);
       if (!memory.empty()) return memory;
 
+      // Other threads may keep the cycles coming, and none of those makes a long free run.
+      const bool is_overtaken =
+          cause == Cause::humongous_allocation && cycle_.count() > cycles_before + 2;
+      const auto is_waiting_over = [&] {
+        const bool is_held_by_test = cycle_.is_concurrent() && toolkit_.controls.has_hold();
+        return cycle_.phase() == CyclePhase::idle || is_held_by_test || is_overtaken;
+      };
+      const auto may_grow = [&] {
+        return is_waiting_over() || toolkit_.sizing.may_grow_beside_trace(marker_.traced_bytes());
+      };
+
       // Beside a cycle, another pause helps only if Eden has something in it, or the heap can grow.
-      const bool pause_may_help = !cycle_.is_concurrent() ||
-                                  has_allocated_.load(std::memory_order_relaxed) ||
-                                  toolkit_.sizing.bytes_to_limit() != 0;
-      if (pause_may_help) {
+      if (!cycle_.is_concurrent() || has_allocated_.load(std::memory_order_relaxed) ||
+          (may_grow() && toolkit_.sizing.bytes_to_limit() != 0)) {
         const bool cycle_may_help = cycle_.count() == cycles_before &&
                                     exhaustion_.fruitless_collections() < kMostFruitlessCycles;
         coordinator.pause(cause, [&](Pause& pause) {
@@ -227,16 +244,12 @@ class Regional final : public Collector {
           memory = try_allocate(request, pacing_.reserve());
           if (!memory.empty()) return;
           if (cycle_may_help) start_marking(pause, {});
-          memory = allocate_or_grow(request);
+          memory =
+              may_grow() ? allocate_or_grow(request) : try_allocate(request, pacing_.reserve());
         });
         if (!memory.empty()) return memory;
       }
-      const bool is_held_by_test = cycle_.is_concurrent() && toolkit_.controls.has_hold();
-      // Other threads may keep the cycles coming, and none of those makes a long free run.
-      const bool is_overtaken =
-          cause == Cause::humongous_allocation && cycle_.count() > cycles_before + 2;
-      if (cycle_.phase() == CyclePhase::idle || is_held_by_test || is_overtaken)
-        return last_resort(coordinator, cause, request);
+      if (is_waiting_over()) return last_resort(coordinator, cause, request);
     }
   }
 
@@ -244,6 +257,7 @@ class Regional final : public Collector {
     request.is_last_chance = true;
     Range memory;
     coordinator.pause(cause, [&](Pause& pause) {
+      pause.await_bytes(request.needed);
       for (const Softs softs : {Softs::by_policy, Softs::clear_all}) {
         pause_full(pause, softs);
         if (!exhaustion_.is_hopeless()) memory = allocate_or_grow(request);

@@ -16,7 +16,9 @@ void verify_remembered(Toolkit& toolkit, BatchedGenerations& generations, Pause&
   verify_heap(toolkit.regions, pause, [&](Edge edge) -> std::string_view {
     const auto [holder, slot, target] = edge;
     const std::string_view problem = generational_rule(edge);
-    if (!problem.empty() || !batches_are_complete || holder == 0 || target == 0) return problem;
+    if (!problem.empty() || !batches_are_complete || holder == 0 || target == 0 ||
+        toolkit.regions.islands().contains(holder))
+      return problem;
     const Rank rank = ranks.of(target);
     const bool is_missing = is_batch(rank) && rank < ranks.of(slot) &&
                             !batches.at(rank).contains(slot) && !generational_rule.is_logged(slot);

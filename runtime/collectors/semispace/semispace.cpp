@@ -37,7 +37,8 @@ class Semispace final : public StopTheWorld {
     }
     const EvacuationTotals& totals = evacuation.finish();
     team.pause().record().promoted_bytes = 0;
-    return {totals.copied() + totals.kept_bytes, toolkit.pause_discovery.oldest_soft_kept()};
+    return {totals.copied() + totals.kept_bytes + totals.island_bytes,
+            toolkit.pause_discovery.oldest_soft_kept()};
   }
 
   Range try_allocate(MemoryRequest request) override {

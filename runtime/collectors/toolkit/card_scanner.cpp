@@ -148,13 +148,15 @@ CardScanner::Sweep CardScanner::refine(std::size_t lane, const std::function<boo
 }
 
 /// False if it only got nearer to the stripe's starts. A dirty card has come through a handshake,
-/// which also published its region.
+/// which also published its region. But a card of an island lies in a region that may
+/// still be free, and be taken at any time.
 bool CardScanner::refine_some(Range stripe, std::size_t lane, Sweep& sweep) {
   race_point();
   const std::scoped_lock lock{mutex_};
   const RegionIndex index = toolkit_.geometry.index_of(stripe.begin);
   const Region& region = toolkit_.regions[index];
-  bool can_scan = region.kind != RegionKind::old || known_to_[index] >= stripe.end;
+  const RegionKind kind = toolkit_.regions.load_kind(index);
+  bool can_scan = kind != RegionKind::old || known_to_[index] >= stripe.end;
   // A mutator that is making an old array has not written its header yet, so no walk is safe.
   if (!can_scan && toolkit_.options.pretenure_size == 0) {
     find_starts(index, std::max(known_to_[index], region.objects.begin) + kStripe);
@@ -164,7 +166,7 @@ bool CardScanner::refine_some(Range stripe, std::size_t lane, Sweep& sweep) {
 
   swept_.clear();
   take_dirty(stripe, tables_.secondary(stripe), swept_);
-  if (region.is_young()) return true;
+  if (kind != RegionKind::old && kind != RegionKind::humongous) return true;
   for_each_card(swept_, starts_, [&](Address card) {
     ++sweep.dirty;
     if (can_scan && refine_card(card, lane)) return;

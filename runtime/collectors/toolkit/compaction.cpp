@@ -2,9 +2,9 @@
 // updated in any order and headers stay intact:
 //
 //   summarize  extend each mark over its object, and note the live bytes before each block
-//   plan       give each region its destination; this alone is serial, and touches no object
+//   plan       give each region its destination; this alone is serial (compaction_plan.hpp)
 //   squeeze    update each live object's references and close the gaps within its own region
-//   slide      move each region's one solid run to its destination
+//   slide      move each region's solid runs to their destinations
 //
 // Moving straight to the destination would save the last step, but a region has to wait for its
 // destination to empty, and with little garbage that makes the whole heap one chain. This way only
@@ -13,38 +13,29 @@
 #include <tessera/regions/object.hpp>
 #include <tessera/regions/race_points.hpp>
 #include <tessera/runtime/collectors/toolkit/compaction.hpp>
+#include <tessera/runtime/collectors/toolkit/compaction_plan.hpp>
+#include <tessera/runtime/collectors/toolkit/pins.hpp>
 
 namespace tessera {
 namespace {
 
 constexpr std::size_t kBlockSize = MarkBitmap::kBlockSize;
 
-/// The first `split` live bytes of a region go to `low`, and the rest to `high`. The objects that
-/// start in one block stay together.
-struct Move {
-  std::size_t live = 0;
-  std::size_t split = 0;
-  Address low = 0;
-  Address high = 0;
-  bool is_humongous = false;
-  bool is_pinned = false;
-
-  Address destination(std::size_t live_before) const {
-    return live_before < split ? low + live_before : high + (live_before - split);
-  }
-};
-
 class Compaction {
  public:
+  // A pinned object loses its mark, so that it is no part of its region's runs.
   Compaction(Toolkit& toolkit, const Marker& marker, const HumongousEdge& on_humongous_edge)
-      : regions_{toolkit.regions},
+      : toolkit_{toolkit},
+        regions_{toolkit.regions},
         geometry_{toolkit.geometry},
         marks_{toolkit.marks},
         marker_{marker},
         on_humongous_edge_{on_humongous_edge},
-        block_offsets_{toolkit.block_offsets} {
-    for (const GlobalTable::Cell* pin : toolkit.world.globals().pins()) {
-      if (is_object(pin->ref)) moves_.of(target_of(pin->ref)).is_pinned = true;
+        pinned_{pinned_objects(toolkit, [](RegionIndex) { return true; })} {
+    for (const auto& [region, objects] : pinned_) {
+      if (regions_[region].kind == RegionKind::humongous) continue;
+      moves_[region].has_pins = true;
+      for (const Range object : objects) marks_.unmark(object.begin);
     }
   }
 
@@ -54,7 +45,7 @@ class Compaction {
     };
     const RootSet roots = team.pause().roots();
     each_region("summarize", &Compaction::summarize);
-    team.pause().phase("plan", [&] { plan(); });
+    team.pause().phase("plan", [&] { plan(team.pause().awaited_bytes()); });
     team.for_each("update_roots", roots.pieces(), [&](unsigned, std::size_t piece) {
       roots.for_each_in(piece, [&](Ref& root) { root = ref_to(new_address(target_of(root))); });
     });
@@ -62,13 +53,13 @@ class Compaction {
       each_region("move_identities", &Compaction::move_identities);
     each_region("squeeze", &Compaction::squeeze);
     each_region("slide", &Compaction::slide);
-    regions_.reset(result_);
-    discard_pages(block_offsets_.bytes());
+    plan_->commit();
+    discard_pages(toolkit_.block_offsets.bytes());
   }
 
  private:
-  std::uint32_t& live_before(Address block) const {
-    return block_offsets_.as<std::uint32_t>()[(block - geometry_.range().begin) / kBlockSize];
+  std::span<const Range> pinned_in(RegionIndex index) const {
+    return moves_[index].has_pins ? pinned_.at(index) : std::span<const Range>{};
   }
 
   /// The marks that an object has within the block where it starts.
@@ -87,7 +78,7 @@ class Compaction {
     const Range bounds = geometry_.bounds(index);
     std::size_t live = 0;
     for (Address block = bounds.begin; block < bounds.end; block += kBlockSize) {
-      live_before(block) = static_cast<std::uint32_t>(live);
+      offsets_.of_block(block) = static_cast<std::uint32_t>(live);
       std::uint64_t extents = 0;
       marks_.for_each_marked({block, block + kBlockSize}, [&](Address object) {
         const std::size_t size = size_of(object);
@@ -99,61 +90,28 @@ class Compaction {
     moves_[index].live = live;
   }
 
-  // A region takes no more fresh regions than it occupies, so nothing ever moves upwards.
-  void plan() {
-    std::optional<RegionIndex> open;
-    for (const RegionIndex index : regions_.in_use()) {
-      if (marker_.live_bytes(index) == 0) continue;
-      Move& move = moves_[index];
-      if (move.is_pinned) result_.resize(index);
-      if (regions_[index].kind == RegionKind::humongous) {
-        plan_humongous(index);
-        continue;
-      }
-      if (move.is_pinned) {
-        result_.push_back({RegionKind::old, regions_[index].objects});
-        continue;
-      }
-      if (open) {
-        Address& top = result_[*open].objects.end;
-        move.low = top;
-        move.split = live_that_fits(index, geometry_.bounds(*open).end - top);
-        top += move.split;
-      }
-      if (move.split == move.live) continue;
-      open = result_.size();
-      move.high = geometry_.first_object(*open);
-      result_.push_back({RegionKind::old, {move.high, move.high + move.live - move.split}});
-    }
+  void plan(std::size_t awaited_bytes) {
+    using enum CompactionPlan::Humongous;
+    plan_.emplace(toolkit_, marker_, pinned_, moves_, move_over_touched_pages);
+    if (plan_->longest_free_run() < geometry_.regions_for(awaited_bytes))
+      plan_.emplace(toolkit_, marker_, pinned_, moves_, move_down);
   }
 
-  void plan_humongous(RegionIndex index) {
-    const std::size_t size = regions_[index].objects.size();
-    const Address destination = geometry_.first_object(result_.size());
-    moves_[index] = {.live = size, .high = destination, .is_humongous = true};
-    result_.insert(result_.end(), geometry_.regions_for(size),
-                   {RegionKind::humongous, {destination, destination + size}});
-  }
-
-  std::size_t live_that_fits(RegionIndex index, std::size_t room) const {
-    if (moves_[index].live <= room) return moves_[index].live;
-    const std::span offsets{&live_before(geometry_.start_of(index)),
-                            geometry_.region_size() / kBlockSize};
-    return *(std::ranges::upper_bound(offsets, room) - 1);
-  }
-
-  void move_identities(RegionIndex index) const {
-    if (!identities_[index]) return;
-    regions_.identities().restore(*identities_[index], [&](Address object) {
-      return marks_.is_marked(object) ? new_address(object) : 0;
+  void move_identities(RegionIndex index) {
+    const auto entries = std::move(identities_[index]);
+    if (!entries) return;
+    regions_.identities().restore(*entries, [&](Address object) {
+      const bool is_alive = marks_.is_marked(object) ||
+                            std::ranges::binary_search(pinned_in(index), object, {}, &Range::begin);
+      return is_alive ? new_address(object) : 0;
     });
   }
 
   Address new_address(Address object) const {
-    if (moves_.of(object).is_pinned) return object;
-    const std::uint64_t marks_below = marks_.word(object) & (MarkBitmap::bit(object) - 1);
-    const auto granules = static_cast<std::size_t>(std::popcount(marks_below));
-    return moves_.of(object).destination(live_before(object) + granules * kAlignment);
+    const Move& move = moves_.of(object);
+    if (move.has_pins && !marks_.is_marked(object)) [[unlikely]]
+      return object;
+    return move.destination(offsets_.of_object(object));
   }
 
   /// The slot will itself move down by `distance`.
@@ -173,23 +131,28 @@ class Compaction {
     if (!has_small_objects(index)) return;
     const Move& move = moves_[index];
     const Range objects = regions_[index].objects;
+    std::span<const Range> pinned = pinned_in(index);
+    for (const Range object : pinned)
+      for_each_slot(object.begin, header_at(object.begin), [&](Address slot) { update(slot, 0); });
+
     Address end = objects.begin;  // of the objects that are done
+    std::size_t offset = 0;
     for (Address block = geometry_.start_of(index); block < objects.end; block += kBlockSize) {
       for (std::uint64_t marks = marks_.word(block); marks != 0;) {
         const Address object =
             block + static_cast<std::size_t>(std::countr_zero(marks)) * kAlignment;
+        for (; !pinned.empty() && pinned.front().begin < object; pinned = pinned.subspan(1))
+          end = pinned.front().end;
         const Header header = header_at(object);
         const std::size_t size = size_of(object, header.layout());
-        if (move.is_pinned) fill_gap({std::exchange(end, object), object});
-        const std::size_t distance =
-            move.is_pinned ? 0 : object - move.destination(end - objects.begin);
+        const std::size_t distance = object - move.destination(offset);
         for_each_slot(object, header, [&](Address slot) { update(slot, distance); });
         move_objects({object, object + size}, end);
         end += size;
+        offset += size;
         marks &= ~extent(object, size);
       }
     }
-    if (move.is_pinned) fill_gap({end, objects.end});
   }
 
   void update_humongous_part(RegionIndex index) const {
@@ -216,19 +179,13 @@ class Compaction {
         std::memcpy(pointer_to(bounds.begin - distance), pointer_to(bounds.begin),
                     std::min(bounds.end, region.objects.end) - bounds.begin);
       }
-    } else if (const Move& move = moves_[index]; !move.is_pinned) {
-      const Address first = geometry_.first_object(index);
-      slide_run({first, first + move.split}, move.low, index);
-      slide_run({first + move.split, first + move.live}, move.high, index);
+    }
+    for (const Move::Run& run : moves_[index].runs) {
+      await_empty(run.destination, index);
+      move_objects(run.squeezed, run.destination);
     }
     if (marker_.live_bytes(index) != 0) marks_.clear(bounds);
     is_emptied_[index].store(true, std::memory_order_release);
-  }
-
-  void slide_run(Range run, Address destination, RegionIndex source) const {
-    if (run.empty()) return;
-    await_empty(destination, source);
-    move_objects(run, destination);
   }
 
   // Regions are dealt out in order, so the one awaited is in the hands of a worker that came. The
@@ -245,23 +202,26 @@ class Compaction {
                  objects.size());
   }
 
+  Toolkit& toolkit_;
   RegionTable& regions_;
   const RegionGeometry geometry_;
   const MarkBitmap& marks_;
   const Marker& marker_;
   const HumongousEdge& on_humongous_edge_;
 
-  const Mapping& block_offsets_;
+  const ObjectsByRegion pinned_;
+  const BlockOffsets offsets_{toolkit_};
   PerRegion<Move> moves_{geometry_};
   PerRegion<std::atomic<bool>> is_emptied_{geometry_};
   PerRegion<std::unique_ptr<IdentityTable::Entries>> identities_{geometry_};
-  std::vector<Region> result_;
+  std::optional<CompactionPlan> plan_;
 };
 
 }  // namespace
 
 Survivors mark_and_compact(Toolkit& toolkit, const Team& team, Marker& marker,
                            std::uint64_t soft_cutoff, const HumongousEdge& on_humongous_edge) {
+  toolkit.regions.dissolve_islands();
   marker.mark_whole_heap(team, soft_cutoff);
   Compaction{toolkit, marker, on_humongous_edge}.run(team);
   return marker.survivors();

@@ -8,9 +8,10 @@ namespace tessera {
 using HumongousEdge = std::function<void(Address slot, Address target)>;
 
 /// Marks the whole heap, and slides what is alive to its low end, in address order. It needs no
-/// free region. A region with a pinned object stays as it is, and nothing slides past it.
-/// Afterwards every region in use is old or humongous, and all marks are clear. No space may hold a
-/// region when it starts.
+/// free region. Pinned objects stay, and the others slide round them. A humongous object moves
+/// only over pages that are touched already, unless the allocation that the pause awaits needs its
+/// place. Afterwards every region in use is old or humongous, and all marks are clear. No space may
+/// hold a region when it starts.
 Survivors mark_and_compact(Toolkit& toolkit, const Team& team, Marker& marker,
                            std::uint64_t soft_cutoff, const HumongousEdge& on_humongous_edge = {});
 

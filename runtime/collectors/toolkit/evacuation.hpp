@@ -2,6 +2,7 @@
 
 #include <tessera/runtime/collectors/toolkit/evacuator.hpp>
 #include <tessera/runtime/collectors/toolkit/kept_regions.hpp>
+#include <tessera/runtime/collectors/toolkit/pins.hpp>
 #include <tessera/runtime/collectors/toolkit/settlement.hpp>
 
 namespace tessera {
@@ -24,7 +25,10 @@ class Evacuation {
   template <class Seed>
   void run(const RootSet& roots, std::size_t seeds, Seed&& seed) {
     const RegionTable::Overdraft overdraft{toolkit_.regions};
-    keep_pinned();
+    const Unmovable unmovable{toolkit_, collected_,
+                              [&](RegionIndex i) { return is_collected(scene_.ranks[i]); },
+                              scene_.destinations.old.goes_round_islands()};
+    keep(unmovable);
     Dealer dealer{roots.pieces() + seeds};
     trace("evacuate", EvacuationStage::strong, [&](Worker& worker) {
       const std::optional<std::size_t> piece = dealer.take();
@@ -38,6 +42,7 @@ class Evacuation {
     });
     process_references();
     move_identities();
+    unmovable.finish([&](RegionIndex region) { return was_kept(region); });
     kept_.repair(team_, toolkit_);
     totals_.report(team_.pause().record());
     team_.pause().record().global_roots += roots.globals();
@@ -47,7 +52,8 @@ class Evacuation {
     run(roots, 0, [](Worker&, std::size_t) {});
   }
 
-  /// After `run`, every other collected region holds nothing that is alive.
+  /// After `run`, every other collected region holds nothing alive but islands, and is to be
+  /// released.
   bool was_kept(RegionIndex region) const { return kept_.contains(region); }
 
   /// Once the collected regions have been freed or made old: queues what was cleared.
@@ -80,14 +86,19 @@ class Evacuation {
     revived_.insert(revived_.end(), worker.revived_.begin(), worker.revived_.end());
   }
 
-  // Before anything is copied, so that no other path gets to a pinned object first.
-  void keep_pinned() {
-    const auto& pins = toolkit_.world.globals().pins();
-    if (pins.empty()) return;
+  // On one thread, and first, so that no other path gets to a pinned object or an island's slot.
+  void keep(const Unmovable& unmovable) {
+    const Islands& islands = toolkit_.regions.islands();
+    if (unmovable.others().empty() && islands.all().empty()) return;
+    totals_.island_bytes = unmovable.island_bytes();
+    kept_.add(unmovable.crowded_regions());
     Worker worker{scene_, EvacuationStage::strong, 0, true};
-    for (const GlobalTable::Cell* pin : pins) {
-      if (is_object(pin->ref)) worker.pin(target_of(pin->ref));
-    }
+    for (const Address object : unmovable.others()) worker.pin(object);
+    islands.for_each([&](Address island) {
+      for_each_slot(island, header_at(island), [&](Address slot) {
+        if (is_object(slot_at(slot))) worker.visit_root(slot_at(slot));
+      });
+    });
     worker.lane_.shelve_all();
     gather(worker);
   }

@@ -22,6 +22,7 @@ struct EvacuationTotals {
   ByCohort aged{};      // those of them that stayed young
   std::size_t kept_bytes = 0;
   std::size_t failed_bytes = 0;  // kept, and not humongous
+  std::size_t island_bytes = 0;  // in the collected regions, and not counted as kept
   Duration seeding{};            // the workers' time on roots and remembered slots
   Duration walking{};            // on regions that were promoted in place
   Duration working{};            // and on everything

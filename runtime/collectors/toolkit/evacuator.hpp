@@ -143,7 +143,7 @@ class Evacuator {
 
   void pin(Address object) {
     const Header header = load_header(object);
-    if (is_collected(ranks_.of(object)) && !header.is_settled()) keep(object, header);
+    if (!header.is_settled()) keep(object, header);
     totals_.failed_bytes = 0;
   }
 

@@ -53,7 +53,37 @@ void Generations::release(RegionIndex region) {
     const std::size_t count = geometry.regions_for(toolkit_.regions[region].objects.size());
     cards_->reset({geometry.start_of(region), geometry.start_of(region + count)});
   }
+  if (!toolkit_.regions.islands().in(region).empty()) disarm(region);
   toolkit_.regions.release(region);
+}
+
+void Generations::rank_vacant_regions(Rank rank) {
+  for (const auto& [region, islands] : toolkit_.regions.islands().all()) {
+    if (toolkit_.regions[region].kind == RegionKind::free) ranks()[region] = rank;
+  }
+}
+
+// Those that lie beyond the top of an open region must still keep allocation off their bytes.
+void Generations::absorb_islands() {
+  Islands& islands = toolkit_.regions.islands();
+  for (auto next = islands.all().begin(); next != islands.all().end();) {
+    const auto& [region, objects] = *next++;
+    if (toolkit_.regions[region].kind != RegionKind::old) continue;
+    const auto beyond =
+        std::ranges::lower_bound(objects, toolkit_.regions[region].objects.end, {}, &Range::begin);
+    for (const Range island : std::span{objects.begin(), beyond}) remember_slots_of(0, island);
+    islands.set(RegionIndex{region}, {beyond, objects.end()});
+  }
+}
+
+void Generations::remember_slots_of(std::size_t lane, Range objects) {
+  const RegionView<const Rank> view = ranks().view();
+  for_each_slot_of_each(objects, [&](Address slot) {
+    const Ref ref = slot_at(slot);
+    if (!is_object(ref)) return;
+    const Rank rank = view.of(target_of(ref));
+    if (rank != Rank::untracked) remembered_.on_edge(lane, slot, target_of(ref), rank);
+  });
 }
 
 // In two phases, since the test may read slots of the objects that are dead.
@@ -103,6 +133,7 @@ Survivors Generations::compact(const Team& team, Marker& marker, std::uint64_t s
   team.for_each("arm", toolkit_.geometry.count(), [&](unsigned, RegionIndex region) {
     if (cards_ && regions.is_touched(region)) cards_->reset(toolkit_.geometry.bounds(region));
     if (regions[region].kind != RegionKind::free) make_old(region);
+    if (!regions.islands().in(region).empty()) make_young(region);
   });
   for (const RegionIndex region : regions.in_use()) {
     if (regions[region].kind != RegionKind::humongous) continue;
@@ -134,16 +165,21 @@ bool Generations::is_in_marked_object(Address slot) const {
   return object != 0 && slot < object + size_of(object);
 }
 
+// A vacant region has the rank already. Here and below, other threads may be reading it.
 void Generations::make_young(RegionIndex region) {
-  ranks()[region] = Rank::young;
+  if (ranks()[region] != Rank::young) ranks()[region] = Rank::young;
+  disarm(region);
+}
+
+void Generations::disarm(RegionIndex region) {
   if (std::exchange(may_be_armed_[region], 0) != 0)
     LogBits::disarm(toolkit_.geometry.bounds(region));
 }
 
 // Arming the whole region at once means that promoting an object costs no bit of its own.
 void Generations::make_old(RegionIndex region, Contents contents) {
-  contents_[region] = contents;
-  ranks()[region] = Rank::untracked;
+  contents_[region] = toolkit_.regions.islands().in(region).empty() ? contents : Contents::any;
+  if (ranks()[region] != Rank::untracked) ranks()[region] = Rank::untracked;
   births_[region] = old_regions_made_.fetch_add(1, std::memory_order_relaxed);
   may_be_armed_[region] = 1;
   LogBits::arm(toolkit_.geometry.bounds(region));

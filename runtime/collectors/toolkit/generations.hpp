@@ -9,7 +9,7 @@ namespace tessera {
 
 /// The memory of a generational collector. It keeps three things in step for each region: its kind,
 /// its rank, and its log bits, which are clear in young regions and armed in old ones. Under
-/// the card barrier, a free region's cards are clean.
+/// the card barrier, a free region's cards are clean, but for those of islands.
 class Generations {
  public:
   /// Freeing or promoting fewer takes less time than a worker does to come.
@@ -45,6 +45,16 @@ class Generations {
   void promote(RegionIndex region);
   void release(RegionIndex region);
 
+  /// A vacant region is young between pauses, ready to be Eden. During an evacuation it is
+  /// untracked, ready to be old. So taking it never changes a rank that others are reading.
+  void rank_vacant_regions(Rank rank);
+
+  /// Makes ordinary objects of the islands in old regions.
+  void absorb_islands();
+
+  /// Adds the slots of these old objects to the remembered sets, as scanning them would.
+  void remember_slots_of(std::size_t lane, Range objects);
+
   /// Frees each humongous object for which `is_dead(region)` holds, which workers call at once.
   void free_humongous_if(const Team& team, const std::function<bool(RegionIndex)>& is_dead);
 
@@ -60,6 +70,7 @@ class Generations {
 
  private:
   void make_young(RegionIndex region);
+  void disarm(RegionIndex region);
   bool is_in_marked_object(Address slot) const;
 
   Toolkit& toolkit_;

@@ -1,21 +1,29 @@
 #pragma once
 
 #include <tessera/runtime/collectors/policy/heap_growth.hpp>
+#include <tessera/runtime/finalizers/external_memory.hpp>
 #include <tessera/runtime/mutators/world.hpp>
 #include <tessera/runtime/references/signal.hpp>
 
 namespace tessera {
 
-/// Moves a heap's capacity between its initial size and its limit. In a heap of fixed size it does
-/// nothing. The changes are for pauses.
+/// Moves a heap's capacity between its initial size and its limit. The changes are for pauses.
 class HeapSizing {
  public:
-  explicit HeapSizing(World& world) : options_{world.options()}, regions_{world.regions()} {}
+  explicit HeapSizing(World& world)
+      : options_{world.options()},
+        regions_{world.regions()},
+        external_{world.part<ExternalMemory>()} {}
 
   /// The present size, and what the limit would add to it.
   std::size_t bytes() const { return regions_.capacity() * options_.region_size; }
-  std::size_t bytes_to_limit() const { return options_.size - bytes(); }
-  bool has_grown() const { return options_.initial_size != 0 && bytes() > options_.initial_size; }
+  std::size_t bytes_to_limit() const {
+    return less_by(regions_.limit(), regions_.capacity()) * options_.region_size;
+  }
+
+  /// Whether the heap may grow before a concurrent trace has ended, which has found this much so
+  /// far.
+  bool may_grow_beside_trace(std::size_t traced_bytes) const;
 
   /// Follows the live data. `room` is what the program could allocate at the present size.
   void after_trace(std::size_t live, std::size_t room, Duration cost);
@@ -24,15 +32,22 @@ class HeapSizing {
   Range allocate_or_grow(std::size_t object_size, const std::function<void()>& after_resize,
                          const std::function<Range()>& try_allocate);
 
-  /// Whether it is time to find out if the heap could shrink.
-  bool is_trace_due() const { return has_grown() && Clock::now() >= next_trace_.load(); }
+  /// Whether garbage may be holding memory that could go back to the system, and whether it is time
+  /// to find out.
+  bool may_hold_too_much() const { return has_grown() || external_.is_considerable(); }
+  bool is_trace_due() const { return may_hold_too_much() && Clock::now() >= next_trace_.load(); }
   Signal& resized() { return resized_; }
 
  private:
+  bool has_grown() const { return options_.initial_size != 0 && bytes() > options_.initial_size; }
+  void follow(std::size_t live, std::size_t occupied);
   void resize(std::size_t wanted_bytes);
 
   const HeapOptions& options_;
   RegionTable& regions_;
+  const ExternalMemory& external_;
+  std::size_t last_live_ = 0;
+  std::size_t last_external_ = 0;
   policy::TraceTimer timer_{in_seconds(options_.shrink_interval)};
   std::atomic<Clock::time_point> next_trace_ = deadline_after(options_.shrink_interval);
   Signal resized_;

@@ -33,6 +33,7 @@ void Marker::begin(const Team& team, const RootSet& roots, std::uint64_t soft_cu
     Worker worker{*this, lane};
     dealer.take_each(
         [&](std::size_t piece) { roots.for_each_in(piece, [&](Ref root) { worker.mark(root); }); });
+    if (lane == 0) toolkit_.regions.islands().for_each([&](Address i) { worker.scan_island(i); });
     work_.lane(lane).shelve_all();
   });
 }

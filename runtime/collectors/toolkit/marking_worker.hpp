@@ -44,6 +44,13 @@ class Marker::Worker {
     }
   }
 
+  /// No barrier watches an island, so what it refers to must be marked in the first pause.
+  void scan_island(Address island) {
+    const Header header = header_at(island);
+    if (header.layout().role == Role::instance) mark(unseen_class_of(header.type(), Reach::strong));
+    for_each_slot(island, header, [&](Address slot) { mark(slot_at(slot)); });
+  }
+
   static bool prefetch(Task task) {
     __builtin_prefetch(pointer_to(unpack(task.subject) - kHeaderSize));
     return true;
@@ -91,6 +98,7 @@ class Marker::Worker {
   std::size_t traced_bytes() const { return traced_bytes_; }
 
  private:
+  static constexpr std::size_t kTallies = 1024;
   static constexpr std::size_t kLongBacklog = 16 * LogBuffer::kCapacity;
 
   /// Follows slots with one strength.
@@ -182,7 +190,7 @@ class Marker::Worker {
 
   Tally& tally_for(Address object) {
     const RegionIndex region = geometry_.index_of(object);
-    Tally& tally = tallies_[region % tallies_.size()];
+    Tally& tally = tallies_[region % kTallies];
     if (tally.region != region) [[unlikely]] {
       flush(tally);
       tally.region = region;
@@ -214,7 +222,7 @@ class Marker::Worker {
   std::array<TypeId, 64> recent_types_{};
   std::size_t traced_bytes_ = 0;
   std::size_t reported_bytes_ = 0;
-  std::array<Tally, 1024> tallies_{};
+  std::vector<Tally> tallies_{kTallies};  // too large for the stack, which may be a small thread's
 };
 
 }  // namespace tessera

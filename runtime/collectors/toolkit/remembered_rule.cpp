@@ -4,10 +4,11 @@ namespace tessera {
 
 std::string_view RememberedRule::operator()(Edge edge) const {
   const auto [holder, slot, target] = edge;
+  if (target != 0 && regions_.islands().contains(target)) return "";
   const bool has_young_target = target != 0 && regions_.of(target).is_young();
   if (target != 0 && has_young_target != (generations_.ranks().of(target) == Rank::young))
     return "the rank of its target's region is wrong";
-  if (holder == 0) return "";
+  if (holder == 0 || regions_.islands().contains(holder)) return "";
   const bool is_armed = LogBits::is_armed(slot_at(slot));
   if (regions_.of(slot).is_young()) return is_armed ? "it is young, and armed" : "";
   if (regions_.of(slot).kind == RegionKind::old &&

@@ -35,7 +35,7 @@ void Shrinker::run() {
 
 Duration Shrinker::time_to_sleep() const {
   using namespace std::chrono_literals;
-  if (!sizing_.has_grown()) return Duration::max();
+  if (!sizing_.may_hold_too_much()) return Duration::max();
   return std::clamp<Duration>(world_.options().shrink_interval, 1ms,
                               sizing_.is_trace_due() ? 100ms : 1000ms);
 }
@@ -44,11 +44,15 @@ Duration Shrinker::time_to_sleep() const {
 // size wavers would drop and touch the same pages over and over.
 void Shrinker::give_back_pages() {
   RegionTable& regions = world_.regions();
-  if (regions.touched_bytes() <= sizing_.bytes() + sizing_.bytes() / 8) return;
-  for (std::size_t chunk = regions.chunks(); chunk-- > 0 && !is_closing_.load();) {
-    if (regions.touched_bytes() <= sizing_.bytes()) return;
+  const HeapMemory& memory = regions.memory();
+  if (memory.touched_bytes() <= sizing_.bytes() + sizing_.bytes() / 8) return;
+  const Range heap = regions.geometry().range();
+  for (Address end = heap.end; end > heap.begin && !is_closing_.load();) {
+    if (memory.touched_bytes() <= sizing_.bytes()) return;
+    const Range chunk = memory.chunk_at(end - 1);
     regions.discard_if_free(chunk);
     world_.safepoints().poll(self_);
+    end = chunk.begin;
   }
 }
 

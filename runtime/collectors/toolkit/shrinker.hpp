@@ -6,8 +6,9 @@
 
 namespace tessera {
 
-/// The thread of a heap that can shrink. It gives spare pages back to the system, which takes too
-/// long for a pause. When a trace is due and the program is too idle to cause it, it asks for one.
+/// The thread of a heap that can shrink, or that holds external memory. It gives spare pages back
+/// to the system, which takes too long for a pause. When a trace is due and the program is too idle
+/// to cause it, it asks for one.
 class Shrinker {
  public:
   /// Throws ConfigurationError.

@@ -17,6 +17,7 @@ Range StopTheWorld::allocate(MutatorState& self, MemoryRequest request) {
   if (!memory.empty()) return memory;
 
   run_pause(coordinator, toolkit.cause_of(request), [&](Pause& pause) {
+    pause.await_bytes(request.needed);
     on_failure(request);
     if (run_part(pause, request)) memory = try_allocate(request);
     for (const bool is_last_chance : {false, true}) {
@@ -79,6 +80,7 @@ void StopTheWorld::run_full(Pause& pause, MemoryRequest waiting, bool is_last_ch
   References& references = toolkit.references;
   const std::uint64_t cutoff =
       is_last_chance ? SoftPolicy::kKeepNone : references.soft_policy().cutoff();
+  regions.dissolve_islands();
   const Survivors survivors = collect_all(toolkit.team(pause), {cutoff, waiting, is_last_chance});
   pause.phase("unload", [&] { references.tidy(); });
 

@@ -25,8 +25,7 @@ class StopTheWorld : public Collector {
  protected:
   explicit StopTheWorld(Toolkit& tools);
 
-  /// Empty if a collection must come first. Any number of threads call it at once.
-  virtual Range try_allocate(MemoryRequest request) = 0;
+  Range try_allocate(MemoryRequest request) override = 0;
 
   /// Hears of the allocation that a pause is for, before anything is collected.
   virtual void on_failure(MemoryRequest /*request*/) {}

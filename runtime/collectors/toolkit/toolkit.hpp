@@ -18,7 +18,7 @@ struct Toolkit {
         options{world.options()},
         references{world.part<References>()},
         marks{regions.reserved(), regions.table_backing()},
-        revived{regions.reserved(), {.prepare = regions.table_backing().prepare}},
+        revived{regions.reserved(), regions.rare_table_backing()},
         workers{options.gc_workers, [this] { world.pinning().confine_this_thread(); }},
         pause_work{options.gc_workers} {}
 
@@ -58,9 +58,10 @@ struct Toolkit {
   MarkBitmap marks;
   MarkBitmap revived;  // likewise: what the trace reached through a finalizer
 
-  /// Compaction's table. It is mapped now, because a pause has no way to fail.
-  Mapping block_offsets{geometry.range().size() / MarkBitmap::kBlockSize * sizeof(std::uint32_t),
-                        Mapping::Access::read_write};
+  /// Compaction's table. It is committed with the heap, because a pause has no way to fail.
+  Mapping block_offsets{regions.reserved().size() / MarkBitmap::kBlockSize * sizeof(std::uint32_t),
+                        Mapping::Access::none};
+  Commitment block_offsets_memory{block_offsets.bytes(), regions.rare_table_backing()};
 
   Discovery pause_discovery;
   WorkerPool workers;

@@ -44,8 +44,10 @@ class Verifier {
   std::string_view discover(Address object) {
     if (!heap_.contains(object)) return "it points outside the heap";
     const Region& region = regions_.of(object);
-    if (region.kind == RegionKind::free) return "it points into a free region";
-    if (!region.objects.contains(object)) return "it points past its region's objects";
+    const bool is_island = regions_.islands().contains(object);
+    if (!is_island && region.kind == RegionKind::free) return "it points into a free region";
+    if (!is_island && !region.objects.contains(object))
+      return "it points past its region's objects";
     Granule* const first = granules_.as<Granule>() + (object - heap_.begin) / kAlignment;
     if (*first == Granule::start) return "";
 
@@ -53,7 +55,8 @@ class Verifier {
     if (header.is_settled()) return "its target is still forwarded or kept";
     if (describe(header.type()) == nullptr) return "its target has no valid type";
     const std::size_t size = size_of(object);
-    if (size > region.objects.end - object) return "its target runs past its region's objects";
+    if (!is_island && size > region.objects.end - object)
+      return "its target runs past its region's objects";
     const bool is_humongous = region.kind == RegionKind::humongous;
     if (is_humongous != regions_.geometry().is_humongous(size) ||
         (is_humongous && size != region.objects.size())) {
@@ -97,6 +100,7 @@ void verify_heap(const RegionTable& regions, Pause& pause, const EdgeRule& rule)
   for (std::size_t piece = 0; piece < roots.pieces(); ++piece) {
     roots.for_each_in(piece, [&](Ref root) { verifier.check_from(root); });
   }
+  regions.islands().for_each([&](Address island) { verifier.check_from(ref_to(island)); });
 }
 
 }  // namespace tessera

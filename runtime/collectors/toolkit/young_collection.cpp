@@ -76,6 +76,7 @@ EvacuationTotals evacuate_young(Toolkit& toolkit, Generations& generations, cons
     ranks[region] = Rank::collected_old;
     collected.push_back(region);
   }
+  generations.rank_vacant_regions(Rank::untracked);
   std::atomic<std::size_t> young_slots = 0;
   std::atomic<std::size_t> old_slots = 0;
 
@@ -106,7 +107,6 @@ EvacuationTotals evacuate_young(Toolkit& toolkit, Generations& generations, cons
   pause.record().remembered_slots += young_slots + old_slots;
   record_survival(pause.record(), young_bytes);
 
-  generations.remembered().flush_young();
   team.for_each(
       "release", collected.size(),
       [&](unsigned, std::size_t i) {
@@ -114,6 +114,9 @@ EvacuationTotals evacuate_young(Toolkit& toolkit, Generations& generations, cons
                                           : generations.release(collected[i]);
       },
       Generations::kRegionsPerWorker);
+  generations.absorb_islands();
+  generations.rank_vacant_regions(Rank::young);
+  generations.remembered().flush_young();
   for (const RegionIndex region : old.regions)
     pause.record().old_regions_freed += evacuation.was_kept(region) ? 0 : 1;
   review_recent_globals(toolkit, team);
@@ -128,9 +131,11 @@ EvacuationTotals evacuate_young(Toolkit& toolkit, Generations& generations, cons
 void free_dead_humongous(Toolkit& toolkit, Generations& generations, const Team& team,
                          const std::function<bool(RegionIndex, bool)>& give_up) {
   RememberedSets& remembered = generations.remembered();
+  const HeapMemory& memory = toolkit.regions.memory();
   std::atomic<bool> freed_slots = false;
   generations.free_humongous_if(team, [&](RegionIndex region) {
     const Address object = toolkit.geometry.first_object(region);
+    remembered.referrers(object).forget_if([&](Address slot) { return !memory.holds(slot); });
     if (remembered.referrers(object).review(object)) return false;
     const bool has_slots = header_at(object).layout().shape == Shape::reference_array;
     if (give_up && !give_up(region, has_slots)) return false;

@@ -1,0 +1,122 @@
+// A process that ends while its heap is in use.
+
+#include <tessera/tests/experiments/command.hpp>
+#include <tessera/tests/support/life_cycle.hpp>
+
+namespace tessera::test {
+namespace {
+
+using testing::ExitedWithCode;
+
+constexpr int kCleanEnd = 42;
+
+// This runs after the static objects that are made later have been destroyed. It spares a leak
+// check, which cannot follow a live heap's lock-free queues.
+void end_cleanly_at_exit() {
+  std::atexit([] { std::_Exit(kCleanEnd); });
+}
+
+[[noreturn]] void call_exit() { std::exit(0); }  // NOLINT(concurrency-mt-unsafe)
+
+/// Leaves a thread attached for good, which waits or allocates.
+void start_daemon(Heap& heap, bool is_busy) {
+  static std::atomic<bool> is_attached = false;
+  std::thread{[&world = static_cast<World&>(heap), is_busy] {
+    Mutator m{world};
+    const Global root{m, new_node(m, 0)};
+    is_attached = true;
+    for (;;) is_busy ? make_garbage(m, 1_MiB) : m.blocking(nap);
+  }}.detach();
+  wait_until("the daemon to attach", [] { return is_attached.load(); });
+}
+
+TEST(ExitDeathTest, AStaticHeapEndsItsLogThoughItsThreadAndRootsAreStillThere) {
+  const std::string log = testing::TempDir() + "tessera-exit.jsonl";
+  const auto program = [&] {
+    end_cleanly_at_exit();
+    static Heap heap{{.events = log}};
+    Mutator m{heap};
+    const Global root{m, new_node(m, 0)};
+    const WeakHandle watched{m, root};
+    m.collect();
+    call_exit();
+  };
+  EXPECT_EXIT(program(), ExitedWithCode(kCleanEnd), "^$");
+  EXPECT_EQ(read_events(log).back()["event"], "end");
+  std::filesystem::remove(log);
+}
+
+TEST(ExitDeathTest, RootsMayBeLeftWithNoThreadAttached) {
+  const auto program = [](bool is_weak) {
+    end_cleanly_at_exit();
+    static Heap heap;
+    Global<Node> root;
+    WeakHandle<Node> watched;
+    {
+      Mutator m{heap};
+      root = Global{m, new_node(m, 0)};
+      if (is_weak) watched = {m, root};
+    }
+    call_exit();
+  };
+  EXPECT_EXIT(program(false), ExitedWithCode(kCleanEnd), "^$");
+  EXPECT_EXIT(program(true), ExitedWithCode(kCleanEnd), "^$");
+}
+
+TEST(ExitDeathTest, AFinalizerThatNeedsAPauseMeanwhileGetsIt) {
+  const auto program = [] {
+    end_cleanly_at_exit();
+    static Heap heap{{.finalizer_timeout = kPatience}};
+    static std::atomic<bool> has_begun = false;
+    Mutator m{heap};
+    register_cleanup(m, new_node(m, 0), [](Mutator& own) {
+      has_begun = true;
+      own.collect();
+      std::fputs("finalized", stderr);
+    });
+    m.collect();
+    wait_until("the finalizer", [] { return has_begun.load(); });
+    wait_until_asked();
+    call_exit();
+  };
+  EXPECT_EXIT(program(), ExitedWithCode(kCleanEnd), "^finalized$");
+}
+
+TEST(ExitDeathTest, AnyThreadMayCallItEvenAFinalizer) {
+  const auto program = [](bool is_finalizer) {
+    end_cleanly_at_exit();
+    static Heap heap;
+    Mutator m{heap};
+    if (is_finalizer) register_cleanup(m, new_node(m, 0), [](Mutator&) { call_exit(); });
+    m.collect();
+    if (!is_finalizer) std::thread{call_exit}.detach();
+    sleep_until(m, "the process to end", [] { return false; });
+  };
+  EXPECT_EXIT(program(false), ExitedWithCode(kCleanEnd), "^$");
+  EXPECT_EXIT(program(true), ExitedWithCode(kCleanEnd), "^$");
+}
+
+TEST(ExitDeathTest, AHeapOnTheStackOfMainMayEndBeforeADetachedThread) {
+  const auto program = [](bool is_busy) {
+    end_cleanly_at_exit();
+    {
+      Heap heap;
+      start_daemon(heap, is_busy);
+    }
+    call_exit();
+  };
+  EXPECT_EXIT(program(false), ExitedWithCode(kCleanEnd), "^$");
+  EXPECT_EXIT(program(true), ExitedWithCode(kCleanEnd), "^$");
+}
+
+TEST(ExitDeathTest, OutsideExitAThreadMustStillDetachBeforeItDestroysItsHeap) {
+  const auto program = [] {
+    auto heap = std::make_unique<Heap>();
+    const Mutator m{*heap};
+    heap.reset();
+  };
+  EXPECT_DEATH(program(), "destroyed before 1 of its Mutators");
+}
+
+}  // namespace
+}  // namespace tessera::test
