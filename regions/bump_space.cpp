@@ -94,8 +94,9 @@ Range BumpSpace::cut_from(const Lane& lane, MemoryRequest request, SpaceLimits l
 }
 
 // Most objects are pinned while they are new, so Eden takes vacant regions first, and the pins
-// gather there. Other threads may be reading a vacant region's rank and its islands' log bits, so
-// it can become old only in a pause, and never holds survivors.
+// gather there. Making one old changes its rank and its islands' log bits, which other threads may
+// be reading. So an array that starts old gets one only at its last chance, which comes in a pause.
+// For the same reason survivors never get one: see Generations::rank_vacant_regions.
 std::optional<RegionIndex> BumpSpace::take_region(MemoryRequest request, SpaceLimits limits) {
   const auto take_vacant = [&] {
     return table_.take_vacant(kind_, limits.keep_free, request.needed);
@@ -106,7 +107,8 @@ std::optional<RegionIndex> BumpSpace::take_region(MemoryRequest request, SpaceLi
     using enum RegionTable::Where;
     region = table_.take(kind_, limits.keep_free, order_ == Order::rising ? lowest : near);
   }
-  if (!region && kind_ == RegionKind::old && !request.starts_old) region = take_vacant();
+  const bool may_race = request.starts_old && !request.is_last_chance;
+  if (!region && kind_ == RegionKind::old && !may_race) region = take_vacant();
   return region;
 }
 

@@ -13,7 +13,7 @@ class BumpSpace final : public Space {
  public:
   enum class Order : std::uint8_t {
     any,     // a small slice may fill the end of a region that a large one did not fit in
-    rising,  // each slice lies after the one before, as long as the free regions do
+    rising,  // each slice lies after the one before, if the free regions do and none is vacant
   };
 
   BumpSpace(RegionTable& table, RegionKind kind, Prepare prepare = {}, Order order = Order::any);

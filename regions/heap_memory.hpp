@@ -26,7 +26,7 @@ struct HeapMemoryOptions {
 /// A heap of fixed size holds all of its addresses from the start. One that grows has a window,
 /// which other heaps may share, and holds only the *extents* of it that it uses. An extent is
 /// 4 MiB, or one region if that is larger. Pages are counted and given back by the *chunk*, which
-/// is one huge page, or again one region.
+/// is one huge page, or 2 MiB where there are none, and again at least one region.
 class HeapMemory {
  public:
   /// Throws ConfigurationError.
@@ -43,7 +43,8 @@ class HeapMemory {
   bool uses_huge_pages() const { return huge_page_ != 0; }
 
   /// For a table with a fixed share of itself for each byte of `reserved`, in which zero is right
-  /// for free memory. It can be used wherever the heap holds, or has held, the addresses.
+  /// for free memory. A table of the heap's own can be used wherever the heap has ever held the
+  /// addresses. One that heaps share, as that of log bits is, only where it holds them now.
   Backing table_backing(bool pretouch);
 
   bool holds(Address address) const { return is_held_[extent_of(address)].load(); }

@@ -7,7 +7,7 @@
 // An island has no generation, since its region may go from old to young under it. So nobody
 // remembers the references to it or from it. In return every collection leaves it where it is and
 // takes its slots for roots, even after its pin has gone. It becomes an ordinary object again when
-// its region becomes old, or when the whole heap is collected.
+// an old region has been filled past it, or when the whole heap is collected.
 
 #include <map>
 #include <mutex>

@@ -1,3 +1,5 @@
+#include <utility>
+
 #include <fmt/format.h>
 
 #include <tessera/regions/errors.hpp>
@@ -6,15 +8,6 @@
 #include <tessera/regions/sharing.hpp>
 
 namespace tessera {
-namespace {
-
-/// The ranges are in order, and do not overlap.
-bool is_in_any(std::span<const Range> ranges, Address address) {
-  const auto found = std::ranges::upper_bound(ranges, address, {}, &Range::end);
-  return found != ranges.end() && found->contains(address);
-}
-
-}  // namespace
 
 RegionTable::RegionTable(const HeapMemoryOptions& options)
     : memory_{options}, is_pretouched_{options.pretouch}, scribble_{options.scribble} {
@@ -41,23 +34,31 @@ void RegionTable::set_capacity(std::size_t regions) {
 void RegionTable::survey() {
   memory_.ask_again();
   const std::vector<Range> obtainable = memory_.obtainable();
-  auto part = obtainable.begin();
-  for (RegionIndex i = 0; i < geometry_.count(); ++i) {
-    if (part != obtainable.end() && part->end <= geometry_.start_of(i)) ++part;
-    const bool is_out = part == obtainable.end() || !part->contains(geometry_.start_of(i));
-    if (is_out == is_out_of_reach(i)) continue;
-    set_out_of_reach(i, is_out);
-    if (is_out) {
-      free_.take_exactly(i, 1);
-    } else {
+  set_aside_all_but(obtainable);
+  for (const Range part : obtainable) {
+    for (RegionIndex i = geometry_.index_of(part.begin); i < geometry_.index_of(part.end); ++i) {
+      if (std::exchange(is_out_of_reach_[i], 0) == 0) continue;
+      --out_of_reach_;
       free_.add(i, 1);
     }
   }
 }
 
-void RegionTable::set_out_of_reach(RegionIndex index, bool is_out) {
-  is_out_of_reach_[index] = is_out ? 1 : 0;
-  is_out ? ++out_of_reach_ : --out_of_reach_;
+// Taking a region from `free_` gives this thread the sole right to its flag.
+void RegionTable::set_aside_all_but(std::span<const Range> obtainable) {
+  RegionIndex next = 0;
+  const auto set_aside_up_to = [&](Address end) {
+    for (; next < geometry_.index_of(end); ++next) {
+      if (!free_.take_exactly(next, 1)) continue;
+      is_out_of_reach_[next] = 1;
+      ++out_of_reach_;
+    }
+  };
+  for (const Range part : obtainable) {
+    set_aside_up_to(part.begin);
+    next = geometry_.index_of(part.end);
+  }
+  set_aside_up_to(geometry_.range().end);
 }
 
 bool RegionTable::try_to_hold(RegionIndex first, std::size_t count) {
@@ -70,9 +71,8 @@ bool RegionTable::try_to_hold(RegionIndex first, std::size_t count) {
 /// For regions just taken from `free_`. If it fails, those that are within reach go back there.
 bool RegionTable::hold_taken(RegionIndex first, std::size_t count) {
   if (try_to_hold(first, count)) return true;
-  const std::vector<Range> obtainable = memory_.obtainable();
-  for (RegionIndex i = first; i < first + count; ++i)
-    is_in_any(obtainable, geometry_.start_of(i)) ? free_.add(i, 1) : set_out_of_reach(i, true);
+  free_.add(first, count);
+  set_aside_all_but(memory_.obtainable());
   return false;
 }
 
@@ -169,6 +169,16 @@ void RegionTable::reset(std::span<const Region> used) {
   }
 }
 
+void RegionTable::discard_free_memory(const std::function<bool()>& goes_on) {
+  for (Address end = geometry_.range().end; end > geometry_.range().begin && goes_on();) {
+    const Range chunk = memory_.chunk_at(end - 1);
+    discard_if_free(chunk);
+    if (memory_.grows() && memory_.holds(chunk.begin) && !memory_.is_touched(chunk.begin))
+      give_back_if_untouched(memory_.extent_at(chunk.begin));
+    end = chunk.begin;
+  }
+}
+
 void RegionTable::discard_if_free(Range chunk) {
   if (!memory_.is_touched(chunk.begin)) return;
   const RegionIndex first = geometry_.index_of(chunk.begin);
@@ -186,7 +196,6 @@ void RegionTable::discard_if_free(Range chunk) {
     memory_.discard(chunk, unused);
   }
   for (RegionIndex i = first; i < taken; ++i) add_free(i, 1);
-  if (taken == end && memory_.grows()) give_back_if_untouched(memory_.extent_at(chunk.begin));
 }
 
 void RegionTable::give_back_if_untouched(Range extent) {

@@ -115,24 +115,27 @@ class RegionTable {
     RegionTable& table_;
   };
 
-  /// If not, its part of each side table is zero, and is best left untouched too.
+  /// If not, it holds nothing but perhaps islands, and its part of each side table is best left
+  /// untouched too.
   bool is_touched(RegionIndex region) const {
     return memory_.is_touched(geometry_.start_of(region));
   }
 
-  /// Gives back the pages of a chunk whose regions are all free, and then the addresses of an
-  /// extent that has no pages left. No pause may begin meanwhile.
-  void discard_if_free(Range chunk);
+  /// Gives back the pages of free regions, and the addresses of each extent that then has none. It
+  /// goes from the top, since new regions come from the bottom, and asks `goes_on` before each
+  /// chunk. A pause may begin only inside that call.
+  void discard_free_memory(const std::function<bool()>& goes_on);
 
  private:
   std::size_t reachable() const { return geometry_.count() - out_of_reach(); }
   std::size_t withheld() const { return less_by(reachable(), capacity()); }
   std::size_t whole_regions_to_keep(std::size_t keep_free) const;
   bool hold_taken(RegionIndex first, std::size_t count);
-  void set_out_of_reach(RegionIndex index, bool is_out);
+  void set_aside_all_but(std::span<const Range> obtainable);
   void survey();
   void open(RegionIndex index, RegionKind kind);
   void add_free(RegionIndex first, std::size_t count);
+  void discard_if_free(Range chunk);
   void give_back_if_untouched(Range extent);
   /// The regions must all be of one kind.
   void assign(RegionIndex first, std::size_t count, const Region& region);

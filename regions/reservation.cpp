@@ -37,26 +37,28 @@ struct AddressSpace {
     return parts;
   }
 
-  /// The bytes of a range that other heaps have taken, plus those that they may yet want.
-  std::size_t rivalry_in(Range range) const {
-    std::size_t bytes = range.size();
-    for (const Range part : free_parts_of(range)) bytes -= part.size();
-    for (const Range other : windows) bytes += overlap(range, other).size();
-    return bytes;
+  /// The free bytes of a range, shared out between a new window and those that overlap it.
+  double prospect_of(Range range) const {
+    double free = 0;
+    double contested = 0;
+    for (const Range part : free_parts_of(range)) {
+      free += static_cast<double>(part.size());
+      for (const Range other : windows)
+        contested += static_cast<double>(overlap(part, other).size());
+    }
+    return free * free / (free + contested + 1);
   }
 
   // Windows go down from the top and whole shares up from the bottom, so that they meet last.
   Range choose_window(std::size_t bytes) const {
-    Range best{size - bytes, size};
-    std::size_t least = rivalry_in(best);
-    for (const Range other : windows) {
-      const Address end = std::max(other.begin, kUnit + bytes);
-      if (const std::size_t rivalry = rivalry_in({end - bytes, end}); rivalry < least) {
-        least = rivalry;
-        best = {end - bytes, end};
-      }
-    }
-    return best;
+    const auto ending_at = [&](Address end) {
+      const Address begin = std::max(less_by(end, bytes), kUnit);
+      return Range{begin, begin + bytes};
+    };
+    std::vector candidates{ending_at(size)};
+    for (const Range other : windows) candidates.push_back(ending_at(other.begin));
+    for (const Range part : free_parts_of({0, size})) candidates.push_back(ending_at(part.end));
+    return std::ranges::max(candidates, {}, [&](Range range) { return prospect_of(range); });
   }
 
   std::size_t size = permitted_size();

@@ -42,7 +42,7 @@ struct Heap::Parts {
     toolkit.sizing.resized().raise();
   }
 
-  bool has_program_threads();
+  bool is_in_use();
   bool take_down();
   void leave_standing();
 
@@ -56,12 +56,12 @@ struct Heap::Parts {
   std::optional<Shrinker> shrinker;
 };
 
-bool Heap::Parts::has_program_threads() {
-  const std::size_t count = less_by(world.mutator_count(), life->finalization.mutator_count());
+bool Heap::Parts::is_in_use() {
+  const std::size_t count = world.mutator_count().load(std::memory_order_acquire);
   const MutatorState* const self = running_mutator();
   if (self != nullptr && &self->world == &world && !is_thread_ending())
     fail(fmt::format("a Heap was destroyed before {} of its Mutators", count));
-  return count != 0;
+  return count != 0 || life->finalization.is_own_thread();
 }
 
 /// False if it had to stop at something that `exit` has left on a stack.
@@ -89,7 +89,7 @@ void Heap::Parts::leave_standing() {
     world.safepoints().enter_safe(*self);
   }
   if (life) life->finalization.stop_without_joining();
-  world.requests().stop();
+  world.requests().try_to_flush();
   if (!log) return;
   world.events().remove(*log);
   log->end();
@@ -102,16 +102,19 @@ Heap::Heap(const HeapOptions& options) {
   parts_->world.add_part(*this);
 }
 
+Heap::~Heap() { close(); }
+
 // A thread that is still attached may go on using the heap until the process ends, as a daemon
 // thread does in Java. So then nothing is freed, and `parts_` stays as it is.
-Heap::~Heap() {
-  if (is_forked_child()) return;
+bool Heap::close() {
+  if (parts_ == nullptr || is_forked_child()) return true;
   controls().release();
-  if (parts_->has_program_threads() || !parts_->take_down()) {
+  if (parts_->is_in_use() || !parts_->take_down()) {
     parts_->leave_standing();
-    return;
+    return false;
   }
-  delete parts_;
+  delete std::exchange(parts_, nullptr);
+  return true;
 }
 
 const HeapOptions& Heap::options() const { return parts_->world.options(); }

@@ -70,6 +70,9 @@ class Heap {
   /// Lets a Mutator be made from a Heap.
   operator World&();
 
+  /// For the C API: does the destructor's work. False if threads may still be using this object.
+  bool close();
+
  private:
   struct Parts;
   Parts* parts_;  // the destructor does not always free them

@@ -30,7 +30,9 @@ tessera_status tessera_heap_create(const char* flags, tessera_heap** heap) {
   });
 }
 
-void tessera_heap_destroy(tessera_heap* heap) { delete reinterpret_cast<Heap*>(heap); }
+void tessera_heap_destroy(tessera_heap* heap) {
+  if (heap != nullptr && heap_of(heap).close()) delete &heap_of(heap);
+}
 
 tessera_status tessera_attach(tessera_heap* heap, const char* name, tessera_thread** thread) {
   *thread = nullptr;

@@ -9,7 +9,8 @@
 /// `flags` are those of docs/options.md, such as "--heap 1G --pause-goal 5ms", or null for none.
 /// TESSERA_OPTIONS overrides them.
 TESSERA_API tessera_status tessera_heap_create(const char* flags, tessera_heap** heap);
-/// Its threads, scanners, globals, pins, weak handles and listeners must have gone first.
+/// Its threads, scanners, globals, pins, weak handles and listeners must have gone first, except
+/// when the process is about to end: see "The end of a heap" in docs/api.md.
 TESSERA_API void tessera_heap_destroy(tessera_heap* heap);
 
 /// Attaches the calling thread. The name appears in events, and may be null.

@@ -23,7 +23,14 @@ std::size_t ExternalMemory::excess() const {
 
 void ExternalMemory::add(Mutator& m, std::size_t bytes) {
   const std::size_t before = bytes_.fetch_add(bytes, std::memory_order_relaxed);
-  if (before < kConsiderable && before + bytes >= kConsiderable) notify_();
+  if (before < kConsiderable && before + bytes >= kConsiderable) {
+    try {
+      m.state().at_normal_priority(notify_);  // it may start a thread, which inherits the priority
+    } catch (...) {
+      bytes_.fetch_sub(bytes, std::memory_order_relaxed);
+      throw;
+    }
+  }
   m.poll();
   const std::size_t times_over = excess();
   if (times_over >= 2) return catch_up(m);

@@ -65,7 +65,10 @@ void Finalization::start_threads() {
   const std::scoped_lock lock{start_mutex_};
   if (has_started_.load() || is_stopping_.load()) return;
   const Duration interval = std::clamp<Duration>(world_.options().finalizer_timeout / 4, 1ms, 1s);
-  deputy_.emplace(interval, [this] { report_if_stuck(); });
+  deputy_.emplace(interval, [this] {
+    set_running_mutator(nullptr);  // which the last job may have left as the finalizer's
+    report_if_stuck();
+  });
   std::promise<void> promise;
   std::future<void> is_attached = promise.get_future();
   thread_ = start_thread("the finalizer thread", [this, attached = std::move(promise)]() mutable {
@@ -76,11 +79,20 @@ void Finalization::start_threads() {
     } catch (...) {
       return attached.set_exception(std::current_exception());
     }
+    // The thread that is waiting for this one is counted meanwhile, so the count errs only upwards.
+    world_.mutator_count().fetch_sub(1);
     attached.set_value();
     run_thread(*m);
+    world_.mutator_count().fetch_add(1);
   });
   is_attached.get();
   has_started_.store(true);
+}
+
+std::uint64_t Finalization::identity_for_trace(Ptr<Object> object) try {
+  return identity_hash(object);
+} catch (const OutOfMemory&) {
+  return 0;
 }
 
 void Finalization::deliver(Address reference, Reach target) {
@@ -95,7 +107,7 @@ void Finalization::deliver(Address reference, Reach target) {
       const Address object = target_of(due.object.ref());
       world_.events().report(FinalizerRecord{FinalizerEvent::recoverable,
                                              describe(load_header(object).type())->name,
-                                             identity_hash(due.object)});
+                                             identity_for_trace(due.object)});
     }
     return make_due(due.handle);
   }
@@ -125,7 +137,7 @@ void Finalization::make_due(std::size_t handle) {
 // Waiting for a stuck finalizer would only delay the error that names it.
 void Finalization::throttle(Mutator& m) {
   const auto is_short = [&] { return queue_.backlog() <= kLongestBacklog; };
-  if (is_short() || on_finalizer_thread == this || stuck()) return;
+  if (is_short() || is_own_thread() || stuck()) return;
   const auto start = Clock::now();
   await(m, is_short, start + kLongestDelay);
   world_.events().report(
@@ -141,12 +153,10 @@ Range Finalization::allocate(Mutator& m, const std::function<Range()>& allocate)
       const std::uint64_t queued = queue_.queued();
       // Once finalization has stopped, the next collection frees what this one would have queued.
       if (has_stopped_.load() && retries == 0) continue;
-      if (queued == finished_before || retries == kMostRetries || on_finalizer_thread == this)
-        throw;
+      if (queued == finished_before || retries == kMostRetries || is_own_thread()) throw;
       const auto start = Clock::now();
       const auto has_drained = [&] { return queue_.finished() >= queued; };
       while (!await(m, has_drained, Clock::now() + 10ms)) {
-        if (is_stopping_.load()) throw;
         const auto report = stuck();
         if (!report) continue;
         throw error.with(
@@ -166,14 +176,14 @@ bool Finalization::await(Mutator& m, const std::function<bool()>& is_done,
     for (;;) {
       const std::uint64_t seen = queue_.finished();
       if (is_done()) return true;
-      if (is_stopping_.load() || Clock::now() >= deadline) return false;
-      queue_.departures().wait_until(seen, std::min(deadline, Clock::now() + 100ms));
+      if (Clock::now() >= deadline) return false;
+      queue_.departures().wait_until(seen, deadline);
     }
   });
 }
 
 bool Finalization::wait_until_empty(Mutator& m, Duration timeout) {
-  return on_finalizer_thread != this &&
+  return !is_own_thread() &&
          await(m, [&] { return queue_.backlog() == 0; }, deadline_after(timeout));
 }
 
@@ -186,11 +196,11 @@ FinalizerCounts Finalization::counts() const {
 }
 
 // The finalizer thread skips the rest by itself, also when a finalizer has asked for that. It stays
-// attached until it is joined, so that the heap can tell its Mutator from the program's.
+// until it is joined, so that its leaving is never taken for a thread of the program's.
 void Finalization::stop() {
   is_stopping_.store(true);
   queue_.arrivals().raise();
-  if (on_finalizer_thread == this) return;
+  if (is_own_thread()) return;
   const std::scoped_lock stop_lock{stop_mutex_};
   if (is_closing_.exchange(true)) return;
   queue_.arrivals().raise();
@@ -203,13 +213,13 @@ void Finalization::stop() {
 void Finalization::stop_without_joining() {
   is_stopping_.store(true);
   queue_.arrivals().raise();
-  if (on_finalizer_thread == this || !has_started_.load()) return;
+  if (is_own_thread()) return;
+  std::unique_lock{start_mutex_}.unlock();  // no start can follow the one that may be under way
+  if (!has_started_.load()) return stop();
   has_skipped_.wait_until(0, deadline_after(world_.options().finalizer_timeout));
 }
 
-std::size_t Finalization::mutator_count() const {
-  return has_started_.load() && !is_closing_.load() && on_finalizer_thread != this ? 1 : 0;
-}
+bool Finalization::is_own_thread() const { return on_finalizer_thread == this; }
 
 void Finalization::skip_the_rest() {
   {
@@ -218,9 +228,10 @@ void Finalization::skip_the_rest() {
   }
   for (; const auto handle = queue_.pop(); queue_.finish_one()) handles_.abandon(*handle);
   std::unique_lock lock{actions_mutex_};
-  const auto skipped_actions = std::exchange(actions_, {});  // they may hold roots
+  auto skipped_actions = std::exchange(actions_, {});
   lock.unlock();
   world_.regions().native_tables().remove(skipped_actions.size() * kActionBytes);
+  skipped_actions.clear();  // they may hold roots
   if (const std::uint64_t skipped = counts().skipped; skipped != 0) {
     world_.events().report(FinalizerRecord{.event = FinalizerEvent::skipped, .waiting = skipped});
   }

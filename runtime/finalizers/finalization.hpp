@@ -39,8 +39,7 @@ class Finalization final : public FinalizationHooks, public ReferenceOwner {
   /// The same, for a heap that is left standing. It gives up on a finalizer that is stuck.
   void stop_without_joining();
 
-  /// How many of the heap's Mutators `stop` would end.
-  std::size_t mutator_count() const;
+  bool is_own_thread() const;
 
  private:
   /// About what the entry of a cleanup action takes, without its captures.
@@ -57,6 +56,8 @@ class Finalization final : public FinalizationHooks, public ReferenceOwner {
   std::size_t enrol(Mutator& m, Ptr<Object> object);
   void start_threads();
   void skip_the_rest();
+  /// Zero if there is no room for a hash, since a report is not worth an error.
+  static std::uint64_t identity_for_trace(Ptr<Object> object);
   void make_due(std::size_t handle);
   void throttle(Mutator& m);
   bool await(Mutator& m, const std::function<bool()>& is_done, Clock::time_point deadline);

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <tessera/runtime/finalizers/finalization.hpp>
-#include <tessera/runtime/objects/identity.hpp>
 
 namespace tessera {
 namespace {
@@ -68,7 +67,7 @@ void Finalization::run_finalizer(Mutator& m, Ptr<Object> object) {
   const bool returned = run_user_code(m, type.name, [&] { type.finalizer(m, rooted.ref()); });
   if (!world_.options().trace_finalization) return;
 
-  const std::uint64_t identity = identity_hash(rooted);
+  const std::uint64_t identity = identity_for_trace(rooted);
   world_.events().report(FinalizerRecord{
       returned ? FinalizerEvent::finalized : FinalizerEvent::threw, type.name, identity});
   try {
@@ -83,7 +82,7 @@ void Finalization::run_finalizer(Mutator& m, Ptr<Object> object) {
 }
 
 void Finalization::run_cleanup(Mutator& m, std::size_t handle) {
-  static const std::string name = "(a cleanup action)";
+  static const auto& name = *new std::string{"(a cleanup action)"};  // it must outlast `exit`
   std::unique_lock lock{actions_mutex_};
   const auto action = actions_.extract(handle);
   lock.unlock();

@@ -45,7 +45,9 @@ Mutator::~Mutator() {
   if (is_forked_child()) return;
   state_.release_monitors();
   state_.world.detach(state_);
-  state_.world.mutator_count().fetch_sub(1, std::memory_order_relaxed);
+  state_.cpu.reset();
+  // This pairs with the load in the heap's destructor, which may free the World at once.
+  state_.world.mutator_count().fetch_sub(1, std::memory_order_release);
 }
 
 Mutator::BlockingScope::BlockingScope(MutatorState& state) : state_{state} {

@@ -62,6 +62,12 @@ void RequestMeter::mark(Mark which) {
   events_.report(MarkRecord{which, now});
 }
 
+// If the lock is taken, a batch is being reported already, perhaps by the caller's own thread.
+void RequestMeter::try_to_flush() {
+  const std::unique_lock lock{mutex_, std::try_to_lock};
+  if (lock && thread_.joinable()) report_batch(Clock::now(), process_cpu_time());
+}
+
 void RequestMeter::stop() {
   if (!thread_.joinable()) return;
   thread_ = {};

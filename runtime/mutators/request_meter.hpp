@@ -49,6 +49,9 @@ class RequestMeter {
   /// Reports what is left. No lane may be in use.
   void stop();
 
+  /// Reports the requests so far, for a heap whose threads may go on. It never waits for them.
+  void try_to_flush();
+
  private:
   void report_batch(Clock::time_point now, Duration cpu);
 

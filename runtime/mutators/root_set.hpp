@@ -44,7 +44,7 @@ class RootSet {
     } else if (piece -= stacks_.size(); piece < recent_.size()) {
       for (GlobalTable::Cell* cell : recent_[piece]) visit_object(cell->ref);
     } else {
-      for (GlobalTable::Cell& cell : blocks_[piece]->cells) visit_object(cell.ref);
+      for (GlobalTable::Cell& cell : blocks_[piece - recent_.size()]->cells) visit_object(cell.ref);
     }
   }
 

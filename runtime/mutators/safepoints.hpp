@@ -64,7 +64,9 @@ class Participant {
   std::atomic<std::uint32_t> state_ = kSafe;
   Clock::time_point answered_at_;
   unsigned delays_ = 0;
-  std::atomic<Duration::rep> delayed_ = 0;  // in all, less the start of the one under way
+  // The sum of the delays. One word serves the readers because a delay first subtracts its start
+  // and then adds its end: meanwhile the word is negative, and is minus the thread's own time.
+  std::atomic<Duration::rep> delayed_ = 0;
   std::string name_;
 };
 

@@ -60,7 +60,7 @@ class World {
   void attach(MutatorState& self);
   void detach(MutatorState& self);
 
-  /// The program's own threads, which Mutator counts.
+  /// The program's own threads, which Mutator counts. The finalizer thread takes itself off.
   std::atomic<std::size_t>& mutator_count() { return mutator_count_; }
 
   /// How many of them held a buffer at recent pauses. With more threads than cores, most do not.

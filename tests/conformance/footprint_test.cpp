@@ -82,7 +82,7 @@ TEST_P(Compacting, ALargeArrayDoesMoveOntoNewPagesToMakeRoomForAnother) {
 TEST_P(Concurrent, ThreadsThatOutrunMarkingWaitForItAndDoNotGrowTheHeap) {
   constexpr unsigned kThreads = 32;
   constexpr std::size_t kLive = 2_MiB;
-  constexpr std::size_t kQueued = kLive / kThreads / record_size(sizeof(Node));
+  static constexpr std::size_t kQueued = kLive / kThreads / record_size(sizeof(Node));
   Setting setting = GetParam();
   setting.flags += " --no-verify --pause-goal 10ms";
   TestHeap t{setting, 1_GiB, {.initial_size = kLive}};

@@ -93,6 +93,19 @@ TEST_P(Compacting, OldObjectsThatArePinnedInEveryRegionLeaveTheRestToLiveData) {
   connections.expect_whole();
 }
 
+TEST_P(Compacting, AnArrayThatStartsOldFindsRoomThoughEveryRegionHasAPin) {
+  TestHeap t{GetParam(), 16 * region_size(), {.pretenure_size = 4_KiB}};
+  Connections connections;
+  for (std::size_t i = 0; i < 64; ++i) {
+    connections.add(t.m, t.m.make<Connection>());
+    make_garbage(t.m, region_size() / 2);
+  }
+  const Local arrays{t.m, t.m.make_array<Field<Bytes>>(24)};
+  for (std::size_t i = 0; i < arrays->size(); ++i)
+    arrays[i] = t.m.make_array<std::uint8_t>(region_size() / 8);
+  connections.expect_whole();
+}
+
 TEST_P(Compacting, AHeapGivesBackThePagesRoundItsPins) {
   TestHeap t{GetParam(), 256_MiB, {.initial_size = 2_MiB}};
   Connections connections;

@@ -126,6 +126,27 @@ TEST(AddressesDeathTest, AKernelThatWillCommitNoMoreBringsOutOfMemoryAndTheHeapS
   EXPECT_EXIT(program(), testing::ExitedWithCode(0), "refused by the system");
 }
 
+TEST(AddressesDeathTest, AHeapThatIsRefusedFarBelowItsBoundUsesAllThatItHas) {
+  const auto program = [] {
+    Heap heap{{.size = 8_GiB, .initial_size = 32_MiB}};
+    Mutator m{heap};
+    const rlimit limit{committed_bytes() + 160_MiB, RLIM_INFINITY};
+    setrlimit(RLIMIT_DATA, &limit);
+    Local<Link> list{m};
+    EXPECT_THROW(for (;;) list = m.make<Link>(list, m.make_array<std::uint8_t>(4_KiB)),
+                 OutOfMemory);
+    Ptr last = list.get();
+    for (int kept = 0; kept < 14'000; ++kept) last = last->next;
+    last->next = nullptr;
+    for (int i = 0; i < 10; ++i) m.collect();
+    EXPECT_NO_THROW(m.make_array<std::uint8_t>(16_MiB)) << "those collections were not fruitless";
+    list = nullptr;
+    EXPECT_NO_THROW(m.make_array<std::uint8_t>(80_MiB));
+    std::_Exit(testing::Test::HasFailure() ? 1 : 0);
+  };
+  EXPECT_EXIT(program(), testing::ExitedWithCode(0), "");
+}
+
 #endif
 
 /// From now on this process's `call` fails with `error`, unless its second argument is over `most`.

@@ -8,12 +8,10 @@ namespace {
 
 using testing::ExitedWithCode;
 
-constexpr int kCleanEnd = 42;
-
-// This runs after the static objects that are made later have been destroyed. It spares a leak
-// check, which cannot follow a live heap's lock-free queues.
-void end_cleanly_at_exit() {
-  std::atexit([] { std::_Exit(kCleanEnd); });
+// The handler runs after the static objects that are made later have been destroyed. It spares a
+// sanitizer's leak check, which cannot follow a live heap's lock-free queues.
+void spare_leak_check() {
+  if (TESSERA_SANITIZED) std::atexit([] { std::_Exit(0); });
 }
 
 [[noreturn]] void call_exit() { std::exit(0); }  // NOLINT(concurrency-mt-unsafe)
@@ -31,9 +29,9 @@ void start_daemon(Heap& heap, bool is_busy) {
 }
 
 TEST(ExitDeathTest, AStaticHeapEndsItsLogThoughItsThreadAndRootsAreStillThere) {
-  const std::string log = testing::TempDir() + "tessera-exit.jsonl";
+  const std::string log = build_folder() + "/exit_test.jsonl";
   const auto program = [&] {
-    end_cleanly_at_exit();
+    spare_leak_check();
     static Heap heap{{.events = log}};
     Mutator m{heap};
     const Global root{m, new_node(m, 0)};
@@ -41,14 +39,14 @@ TEST(ExitDeathTest, AStaticHeapEndsItsLogThoughItsThreadAndRootsAreStillThere) {
     m.collect();
     call_exit();
   };
-  EXPECT_EXIT(program(), ExitedWithCode(kCleanEnd), "^$");
+  EXPECT_EXIT(program(), ExitedWithCode(0), "^$");
   EXPECT_EQ(read_events(log).back()["event"], "end");
   std::filesystem::remove(log);
 }
 
 TEST(ExitDeathTest, RootsMayBeLeftWithNoThreadAttached) {
   const auto program = [](bool is_weak) {
-    end_cleanly_at_exit();
+    spare_leak_check();
     static Heap heap;
     Global<Node> root;
     WeakHandle<Node> watched;
@@ -59,13 +57,13 @@ TEST(ExitDeathTest, RootsMayBeLeftWithNoThreadAttached) {
     }
     call_exit();
   };
-  EXPECT_EXIT(program(false), ExitedWithCode(kCleanEnd), "^$");
-  EXPECT_EXIT(program(true), ExitedWithCode(kCleanEnd), "^$");
+  EXPECT_EXIT(program(false), ExitedWithCode(0), "^$");
+  EXPECT_EXIT(program(true), ExitedWithCode(0), "^$");
 }
 
 TEST(ExitDeathTest, AFinalizerThatNeedsAPauseMeanwhileGetsIt) {
   const auto program = [] {
-    end_cleanly_at_exit();
+    spare_leak_check();
     static Heap heap{{.finalizer_timeout = kPatience}};
     static std::atomic<bool> has_begun = false;
     Mutator m{heap};
@@ -79,12 +77,12 @@ TEST(ExitDeathTest, AFinalizerThatNeedsAPauseMeanwhileGetsIt) {
     wait_until_asked();
     call_exit();
   };
-  EXPECT_EXIT(program(), ExitedWithCode(kCleanEnd), "^finalized$");
+  EXPECT_EXIT(program(), ExitedWithCode(0), "^finalized$");
 }
 
 TEST(ExitDeathTest, AnyThreadMayCallItEvenAFinalizer) {
   const auto program = [](bool is_finalizer) {
-    end_cleanly_at_exit();
+    spare_leak_check();
     static Heap heap;
     Mutator m{heap};
     if (is_finalizer) register_cleanup(m, new_node(m, 0), [](Mutator&) { call_exit(); });
@@ -92,21 +90,21 @@ TEST(ExitDeathTest, AnyThreadMayCallItEvenAFinalizer) {
     if (!is_finalizer) std::thread{call_exit}.detach();
     sleep_until(m, "the process to end", [] { return false; });
   };
-  EXPECT_EXIT(program(false), ExitedWithCode(kCleanEnd), "^$");
-  EXPECT_EXIT(program(true), ExitedWithCode(kCleanEnd), "^$");
+  EXPECT_EXIT(program(false), ExitedWithCode(0), "^$");
+  EXPECT_EXIT(program(true), ExitedWithCode(0), "^$");
 }
 
 TEST(ExitDeathTest, AHeapOnTheStackOfMainMayEndBeforeADetachedThread) {
   const auto program = [](bool is_busy) {
-    end_cleanly_at_exit();
+    spare_leak_check();
     {
       Heap heap;
       start_daemon(heap, is_busy);
     }
     call_exit();
   };
-  EXPECT_EXIT(program(false), ExitedWithCode(kCleanEnd), "^$");
-  EXPECT_EXIT(program(true), ExitedWithCode(kCleanEnd), "^$");
+  EXPECT_EXIT(program(false), ExitedWithCode(0), "^$");
+  EXPECT_EXIT(program(true), ExitedWithCode(0), "^$");
 }
 
 TEST(ExitDeathTest, OutsideExitAThreadMustStillDetachBeforeItDestroysItsHeap) {

@@ -176,9 +176,10 @@ void Pacing::after_marking(std::size_t traced_bytes, Duration unaided) {
   marking_.after_marking(real(traced_bytes), in_seconds(unaided));
 }
 
-void Pacing::after_reclaiming(std::size_t live_bytes) {
+void Pacing::after_reclaiming(std::size_t live_bytes, HeapSizing::Trace trace) {
   const std::chrono::duration<double> cost{marking_.cycle_seconds(real(live_bytes))};
-  toolkit_.sizing.after_trace(live_bytes, room(), std::chrono::duration_cast<Duration>(cost));
+  toolkit_.sizing.after_trace(live_bytes, room(), std::chrono::duration_cast<Duration>(cost),
+                              trace);
   room_after_cycle_ = room();
 }
 

@@ -32,6 +32,7 @@ class Pacing {
   /// Free bytes that the program may use, and those that it will have after the next pause.
   std::size_t room() const;
   double expected_room() const;
+  std::size_t room_after_cycle() const { return room_after_cycle_; }
 
   Measurement measure_young() const;
   NextPause size_pause(bool compacting, bool must_trace);
@@ -45,7 +46,7 @@ class Pacing {
   std::vector<policy::Batch> choose_batches(std::vector<policy::OldRegion> regions,
                                             std::size_t traced_bytes, std::size_t freed_regions);
   void after_marking(std::size_t traced_bytes, Duration unaided);
-  void after_reclaiming(std::size_t live_bytes);
+  void after_reclaiming(std::size_t live_bytes, HeapSizing::Trace trace);
   void report(Figures& figures) const { policies_.report(figures); }
 
   /// Ends every pause that changes the heap: sets the limits that will bring the next one.

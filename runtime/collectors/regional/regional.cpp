@@ -19,6 +19,9 @@ namespace {
 // After this many cycles in a row that free almost nothing, only a full collection can tell more.
 constexpr unsigned kMostFruitlessCycles = 3;
 
+// A request that has been passed over for this many may need more than a cycle can give.
+constexpr unsigned kMostAwaitedCycles = 8;
+
 class Regional final : public Collector {
  public:
   explicit Regional(Toolkit& toolkit) : toolkit_{toolkit} {
@@ -101,7 +104,7 @@ class Regional final : public Collector {
 
     if (compacting && generations_.waiting_batches().empty()) {
       cycle_.finish();
-      after_reclaiming();
+      after_reclaiming(HeapSizing::Trace::concurrent);
     }
     if (marking == Marking::soon) is_marking_wanted_ = true;
     if (marking != Marking::not_now && cycle_.phase() == CyclePhase::idle &&
@@ -136,8 +139,9 @@ class Regional final : public Collector {
     }
     generations_.close_old_regions();
     generations_.expose_unpinned_islands();
+    // Every slot in the young set can go: the only young targets left are islands, which need none.
     generations_.remembered().flush_young();
-    const LogBuffers logged = toolkit_.world.logs().slots.take_all();  // no target is young now
+    const LogBuffers logged = toolkit_.world.logs().slots.take_all();
     team.for_each("rearm", logged.size(), [&](unsigned, std::size_t i) {
       for (const Word slot : logged[i]->entries()) LogBits::rearm(slot_at(unpack(slot)));
     });
@@ -161,19 +165,19 @@ class Regional final : public Collector {
     pause.phase("unload", [&] { toolkit_.references.tidy(); });
     pause.record().live_bytes = live_bytes_;
     pacing_.forget_survivors();
-    after_reclaiming();
+    after_reclaiming(HeapSizing::Trace::in_pause);
     if (pacing_.room() == 0) pacing_.give_up_reserve();
     end_pause(pause);
   }
 
-  void after_reclaiming() {
-    pacing_.after_reclaiming(marker_.survivors().live_bytes);
+  void after_reclaiming(HeapSizing::Trace trace) {
+    pacing_.after_reclaiming(marker_.survivors().live_bytes, trace);
     const std::size_t to_limit = toolkit_.sizing.bytes_to_limit();
     toolkit_.references.soft_policy().after_trace(static_cast<double>(pacing_.room() + to_limit),
                                                   marker_.discovery().oldest_soft_kept());
     exhaustion_.after_collection(
         toolkit_.regions.count(RegionKind::free) * toolkit_.geometry.region_size() + to_limit,
-        toolkit_.options.size);
+        toolkit_.sizing.limit());
   }
 
   void end_pause(Pause& pause) {
@@ -202,12 +206,13 @@ class Regional final : public Collector {
   }
 
   /// In a pause. It uses the regions that are kept for copying only if it is the last chance.
-  Range allocate_or_grow(MemoryRequest request) {
+  Range allocate_or_grow(MemoryRequest request, std::size_t growth) {
     const auto attempt = [&] {
       return try_allocate(request, request.is_last_chance ? 0 : pacing_.reserve());
     };
+    if (growth == 0) return attempt();
     const auto plan = [&] { pacing_.plan_eden(cycle_.phase() == CyclePhase::compacting); };
-    return toolkit_.sizing.allocate_or_grow(request.needed, plan, attempt);
+    return toolkit_.sizing.allocate_or_grow(request.needed, plan, attempt, growth);
   }
 
   /// Tries ever dearer remedies: a young pause, a somewhat larger heap, mixed pauses, a whole
@@ -230,27 +235,35 @@ class Regional final : public Collector {
         const bool is_held_by_test = cycle_.is_concurrent() && toolkit_.controls.has_hold();
         return cycle_.phase() == CyclePhase::idle || is_held_by_test || is_overtaken;
       };
-      const auto may_grow = [&] {
-        return is_waiting_over() || toolkit_.sizing.may_grow_beside_trace(marker_.traced_bytes());
+      const auto growth = [&] {
+        return is_waiting_over() ? toolkit_.options.size
+                                 : toolkit_.sizing.growth_beside_trace(marker_.traced_bytes());
       };
 
       // Beside a cycle, another pause helps only if Eden has something in it, or the heap can grow.
       if (!cycle_.is_concurrent() || has_allocated_.load(std::memory_order_relaxed) ||
-          (may_grow() && toolkit_.sizing.bytes_to_limit() != 0)) {
-        const bool cycle_may_help = cycle_.count() == cycles_before &&
-                                    exhaustion_.fruitless_collections() < kMostFruitlessCycles;
+          std::min(growth(), toolkit_.sizing.bytes_to_limit()) != 0) {
         coordinator.pause(cause, [&](Pause& pause) {
-          pause_young(pause, cycle_may_help ? Marking::if_due : Marking::not_now);
+          pause_young(pause,
+                      may_cycle_help(cause, cycles_before) ? Marking::if_due : Marking::not_now);
           memory = try_allocate(request, pacing_.reserve());
           if (!memory.empty()) return;
-          if (cycle_may_help) start_marking(pause, {});
-          memory =
-              may_grow() ? allocate_or_grow(request) : try_allocate(request, pacing_.reserve());
+          if (may_cycle_help(cause, cycles_before)) start_marking(pause, {});
+          memory = allocate_or_grow(request, growth());
         });
         if (!memory.empty()) return memory;
       }
       if (is_waiting_over()) return last_resort(coordinator, cause, request);
     }
+  }
+
+  /// A request is owed one whole cycle. Where threads outnumber cores, the others may use up what
+  /// that freed before its own thread runs again, which says nothing against another.
+  bool may_cycle_help(Cause cause, std::uint64_t cycles_before) const {
+    if (exhaustion_.fruitless_collections() >= kMostFruitlessCycles) return false;
+    const std::uint64_t awaited = cycle_.count() - cycles_before;
+    return awaited == 0 || (cause != Cause::humongous_allocation && awaited < kMostAwaitedCycles &&
+                            pacing_.room() < pacing_.room_after_cycle());
   }
 
   Range last_resort(Coordinator& coordinator, Cause cause, MemoryRequest request) {
@@ -260,7 +273,7 @@ class Regional final : public Collector {
       pause.await_bytes(request.needed);
       for (const Softs softs : {Softs::by_policy, Softs::clear_all}) {
         pause_full(pause, softs);
-        if (!exhaustion_.is_hopeless()) memory = allocate_or_grow(request);
+        if (!exhaustion_.is_hopeless()) memory = allocate_or_grow(request, toolkit_.options.size);
         // A second pass also frees the pool entries that the first has unlinked.
         const bool may_free_more =
             toolkit_.references.soft_policy().kept_any() || pause.record().references_cleared != 0;

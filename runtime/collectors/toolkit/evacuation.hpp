@@ -91,7 +91,7 @@ class Evacuation {
     const Islands& islands = toolkit_.regions.islands();
     if (unmovable.others().empty() && islands.all().empty()) return;
     totals_.island_bytes = unmovable.island_bytes();
-    kept_.add(unmovable.crowded_regions());
+    kept_.add(unmovable.blocked_regions());
     Worker worker{scene_, EvacuationStage::strong, 0, true};
     for (const Address object : unmovable.others()) worker.pin(object);
     islands.for_each([&](Address island) {

@@ -63,7 +63,7 @@ void Generations::rank_vacant_regions(Rank rank) {
   }
 }
 
-// Those that lie beyond the top of an open region must still keep allocation off their bytes.
+// The islands beyond the top of an open region must still keep allocation off their bytes.
 void Generations::absorb_islands() {
   Islands& islands = toolkit_.regions.islands();
   for (auto next = islands.all().begin(); next != islands.all().end();) {
@@ -165,7 +165,8 @@ bool Generations::is_in_marked_object(Address slot) const {
   return object != 0 && slot < object + size_of(object);
 }
 
-// A vacant region has the rank already. Here and below, other threads may be reading it.
+// Other threads may be reading a vacant region's rank, which is right already. So this function and
+// `make_old` store one only if it differs.
 void Generations::make_young(RegionIndex region) {
   if (ranks()[region] != Rank::young) ranks()[region] = Rank::young;
   disarm(region);

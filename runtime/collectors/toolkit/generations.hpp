@@ -49,7 +49,7 @@ class Generations {
   /// untracked, ready to be old. So taking it never changes a rank that others are reading.
   void rank_vacant_regions(Rank rank);
 
-  /// Makes ordinary objects of the islands in old regions.
+  /// Makes ordinary objects of the islands that old regions have been filled past.
   void absorb_islands();
 
   /// Adds the slots of these old objects to the remembered sets, as scanning them would.
@@ -61,7 +61,7 @@ class Generations {
   /// No young pause will free the humongous objects that there are now.
   void leave_humongous_to_marking();
 
-  /// Marks and compacts the whole heap, which leaves only old and humongous regions.
+  /// Marks and compacts the whole heap, which leaves only old, humongous and vacant regions.
   Survivors compact(const Team& team, Marker& marker, std::uint64_t soft_cutoff);
 
   /// Between marking the whole heap and sweeping it: drops the logged slots of dead objects, and

@@ -2,19 +2,27 @@
 
 namespace tessera {
 
-bool HeapSizing::may_grow_beside_trace(std::size_t traced_bytes) const {
-  return static_cast<double>(bytes()) <
-         policy::largest_size_during_trace(static_cast<double>(std::max(last_live_, traced_bytes)),
-                                           options_.headroom / 100.0,
-                                           static_cast<double>(options_.initial_size));
+std::size_t HeapSizing::growth_beside_trace(std::size_t traced_bytes) const {
+  return less_by(largest_beside_trace(std::max(last_live_, traced_bytes)), bytes());
 }
 
+std::size_t HeapSizing::largest_beside_trace(std::size_t live) const {
+  return static_cast<std::size_t>(
+      policy::largest_size_during_trace(static_cast<double>(live), options_.headroom / 100.0,
+                                        static_cast<double>(options_.initial_size)));
+}
+
+// A busy program keeps what it was allowed to grow to during a concurrent trace. It would need
+// that again in the next, which would start too soon and go on in cramped steps.
+//
 // Finalizers free external memory after the trace that found its owners dead, so what one trace
 // achieved there shows at the next.
-void HeapSizing::after_trace(std::size_t live, std::size_t room, Duration cost) {
+void HeapSizing::after_trace(std::size_t live, std::size_t room, Duration cost, Trace trace) {
   const bool was_due = is_trace_due();
   const std::size_t before = std::max(bytes(), regions_.used() * options_.region_size);
-  if (options_.initial_size != 0) follow(live, less_by(before, room));
+  const bool is_busy = trace == Trace::concurrent && !was_due;
+  if (options_.initial_size != 0)
+    follow(live, less_by(before, room), is_busy ? std::min(before, largest_beside_trace(live)) : 0);
   const std::size_t external_before = std::exchange(last_external_, external_.bytes());
   timer_.after_trace(in_seconds(cost), was_due && bytes() > before / 8 * 7 &&
                                            last_external_ >= external_before / 8 * 7);
@@ -22,31 +30,43 @@ void HeapSizing::after_trace(std::size_t live, std::size_t room, Duration cost) 
       std::chrono::duration_cast<Duration>(std::chrono::duration<double>{timer_.seconds()})));
 }
 
-void HeapSizing::follow(std::size_t live, std::size_t occupied) {
+void HeapSizing::follow(std::size_t live, std::size_t occupied, std::size_t least) {
   last_live_ = live;
   const std::size_t least_room =
       options_.young_size + RegionTable::kFewestRegions * options_.region_size;
-  resize(static_cast<std::size_t>(
-      policy::next_heap_size({.live = static_cast<double>(live),
-                              .occupied = static_cast<double>(occupied),
-                              .headroom = options_.headroom / 100.0,
-                              .least_room = static_cast<double>(least_room)})));
+  const double size = policy::next_heap_size({.live = static_cast<double>(live),
+                                              .occupied = static_cast<double>(occupied),
+                                              .headroom = options_.headroom / 100.0,
+                                              .least_room = static_cast<double>(least_room)});
+  resize(std::max(static_cast<std::size_t>(size), least));
 }
 
 // Even a heap at its limit resizes once, since other heaps may have given addresses back.
 Range HeapSizing::allocate_or_grow(std::size_t object_size,
                                    const std::function<void()>& after_resize,
-                                   const std::function<Range()>& try_allocate) {
+                                   const std::function<Range()>& try_allocate,
+                                   std::size_t first_step) {
   if (const Range memory = try_allocate(); !memory.empty() || options_.initial_size == 0)
     return memory;
   const std::size_t before = bytes();
-  std::size_t regions = std::max(regions_.capacity(), regions_.used());
-  do {
-    regions += regions / 8 + regions_.geometry().regions_for(object_size);
+  const auto try_at = [&](std::size_t regions) {
     resize(regions * options_.region_size);
     after_resize();
-    if (const Range memory = try_allocate(); !memory.empty()) return memory;
+    return try_allocate();
+  };
+  std::size_t regions = std::max(regions_.capacity(), regions_.used());
+  do {
+    const std::size_t step = std::min(regions / 8, first_step / options_.region_size);
+    regions += step + regions_.geometry().regions_for(object_size);
+    if (const Range memory = try_at(regions); !memory.empty()) return memory;
+    first_step = options_.size;
   } while (regions < regions_.limit());
+
+  // The commitment that a large object was refused may be tied up in this heap's own free regions.
+  if (regions_.out_of_reach() != 0 && regions_.geometry().is_humongous(object_size)) {
+    regions_.discard_free_memory([] { return true; });
+    if (const Range memory = try_at(regions); !memory.empty()) return memory;
+  }
   resize(before);
   after_resize();
   return {};

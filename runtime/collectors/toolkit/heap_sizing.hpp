@@ -20,17 +20,23 @@ class HeapSizing {
   std::size_t bytes_to_limit() const {
     return less_by(regions_.limit(), regions_.capacity()) * options_.region_size;
   }
+  std::size_t limit() const { return regions_.limit() * options_.region_size; }
 
-  /// Whether the heap may grow before a concurrent trace has ended, which has found this much so
-  /// far.
-  bool may_grow_beside_trace(std::size_t traced_bytes) const;
+  /// How much the heap may still grow before the end of a concurrent trace, which has found this
+  /// much so far.
+  std::size_t growth_beside_trace(std::size_t traced_bytes) const;
+
+  enum class Trace : bool { in_pause, concurrent };
 
   /// Follows the live data. `room` is what the program could allocate at the present size.
-  void after_trace(std::size_t live, std::size_t room, Duration cost);
+  void after_trace(std::size_t live, std::size_t room, Duration cost,
+                   Trace trace = Trace::in_pause);
   /// Calls `try_allocate`, and grows step by step until that finds room for the object. If even the
-  /// limit has none, the size stays as it was. `after_resize` follows each change.
+  /// limit has none, the size stays as it was. `after_resize` follows each change. A step is an
+  /// eighth, plus the object, and the first is `first_step` bytes at most.
   Range allocate_or_grow(std::size_t object_size, const std::function<void()>& after_resize,
-                         const std::function<Range()>& try_allocate);
+                         const std::function<Range()>& try_allocate,
+                         std::size_t first_step = std::numeric_limits<std::size_t>::max());
 
   /// Whether garbage may be holding memory that could go back to the system, and whether it is time
   /// to find out.
@@ -40,7 +46,8 @@ class HeapSizing {
 
  private:
   bool has_grown() const { return options_.initial_size != 0 && bytes() > options_.initial_size; }
-  void follow(std::size_t live, std::size_t occupied);
+  std::size_t largest_beside_trace(std::size_t live) const;
+  void follow(std::size_t live, std::size_t occupied, std::size_t least);
   void resize(std::size_t wanted_bytes);
 
   const HeapOptions& options_;

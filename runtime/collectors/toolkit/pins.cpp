@@ -74,7 +74,7 @@ void Unmovable::add_islands(RegionIndex region, std::span<const Range> pinned, b
   if (may_add && together.size() - pinned.size() <= kMostUnpinnedIslands &&
       suit_as_islands(together, toolkit_.geometry))
     return islands_.set(region, std::move(together));
-  crowded_.push_back(region);
+  blocked_.push_back(region);
   for (const Range object : pinned) others_.push_back(object.begin);
 }
 

@@ -26,8 +26,8 @@ class Unmovable {
   /// The other pinned objects, which the evacuation must treat as it does a failed copy.
   const std::vector<Address>& others() const { return others_; }
 
-  /// The regions that are too crowded to become vacant.
-  const std::vector<RegionIndex>& crowded_regions() const { return crowded_; }
+  /// The regions that have those, or islands that no longer suit. They cannot become vacant.
+  const std::vector<RegionIndex>& blocked_regions() const { return blocked_; }
   std::size_t island_bytes() const { return island_bytes_; }
 
   /// Clears the flags again, or in a region that `is_kept`, marks the islands for its repair.
@@ -39,7 +39,7 @@ class Unmovable {
   Toolkit& toolkit_;
   Islands& islands_;
   std::vector<RegionIndex> with_islands_;
-  std::vector<RegionIndex> crowded_;
+  std::vector<RegionIndex> blocked_;
   std::vector<Address> others_;
   std::size_t island_bytes_ = 0;
 };

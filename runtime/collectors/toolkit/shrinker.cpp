@@ -40,20 +40,16 @@ Duration Shrinker::time_to_sleep() const {
                               sizing_.is_trace_due() ? 100ms : 1000ms);
 }
 
-// From the top, since new regions come from the bottom. A little excess is let be, or a heap whose
+// A little excess is let be, or a heap whose
 // size wavers would drop and touch the same pages over and over.
 void Shrinker::give_back_pages() {
   RegionTable& regions = world_.regions();
   const HeapMemory& memory = regions.memory();
   if (memory.touched_bytes() <= sizing_.bytes() + sizing_.bytes() / 8) return;
-  const Range heap = regions.geometry().range();
-  for (Address end = heap.end; end > heap.begin && !is_closing_.load();) {
-    if (memory.touched_bytes() <= sizing_.bytes()) return;
-    const Range chunk = memory.chunk_at(end - 1);
-    regions.discard_if_free(chunk);
+  regions.discard_free_memory([&] {
     world_.safepoints().poll(self_);
-    end = chunk.begin;
-  }
+    return memory.touched_bytes() > sizing_.bytes() && !is_closing_.load();
+  });
 }
 
 }  // namespace tessera

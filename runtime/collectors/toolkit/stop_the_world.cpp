@@ -92,7 +92,7 @@ void StopTheWorld::run_full(Pause& pause, MemoryRequest waiting, bool is_last_ch
   const std::size_t room_to_limit = room(waiting) + toolkit.sizing.bytes_to_limit();
   references.soft_policy().after_trace(static_cast<double>(room_to_limit),
                                        survivors.oldest_soft_kept);
-  exhaustion_.after_collection(room_to_limit, toolkit.options.size);
+  exhaustion_.after_collection(room_to_limit, toolkit.sizing.limit());
 }
 
 }  // namespace tessera

@@ -135,6 +135,7 @@ void free_dead_humongous(Toolkit& toolkit, Generations& generations, const Team&
   std::atomic<bool> freed_slots = false;
   generations.free_humongous_if(team, [&](RegionIndex region) {
     const Address object = toolkit.geometry.first_object(region);
+    // A stale referrer may lie in an extent that the heap has given back.
     remembered.referrers(object).forget_if([&](Address slot) { return !memory.holds(slot); });
     if (remembered.referrers(object).review(object)) return false;
     const bool has_slots = header_at(object).layout().shape == Shape::reference_array;

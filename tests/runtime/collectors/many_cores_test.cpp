@@ -25,13 +25,13 @@ std::vector<unsigned> own_cpus() {
 
 TEST(Cpus, AListIsReadAsPeopleTypeIt) {
   EXPECT_THAT(parse_cpu_list("8,0-2, 1 - 3"), ElementsAre(0, 1, 2, 3, 8));
-  for (const char* text : {"3-1", "0,", "-1", "a", "0-", "1024", "0-99999999999"}) {
+  for (const char* text : {"3-1", "0,", "-1", "a", "0-", "8192", "0-99999999999"}) {
     EXPECT_THAT(message_of<ConfigurationError>([&] { parse_cpu_list(text); }),
                 HasSubstr("is not a list such as 0-3,8"))
         << text;
   }
-  EXPECT_THAT(message_of<ConfigurationError>([] { Heap{{.cpus = "1023"}}; }),
-              HasSubstr("cannot run on CPU 1023"));
+  EXPECT_THAT(message_of<ConfigurationError>([] { Heap{{.cpus = "8191"}}; }),
+              HasSubstr("cannot run on CPU 8191"));
 }
 
 TEST(Cpus, EachMutatorIsPinnedToTheLeastUsedAndLetGoAfterwards) {
