@@ -70,10 +70,6 @@ void sleep_until(Mutator& m, std::string_view awaited, const std::function<bool(
   m.blocking([&] { wait_until(awaited, condition); });
 }
 
-void sleep_until(Mutator& m, const std::function<bool()>& condition, std::source_location place) {
-  sleep_until(m, fmt::format("the condition at {}:{}", place.file_name(), place.line()), condition);
-}
-
 void join(Mutator& m, std::string awaited, std::jthread& thread) {
   const Deadline deadline{std::move(awaited)};
   m.blocking([&] { thread.join(); });

@@ -5,7 +5,6 @@
 
 #include <chrono>
 #include <functional>
-#include <source_location>
 #include <string>
 #include <thread>
 
@@ -36,10 +35,6 @@ void wait_until(std::string_view awaited, const std::function<bool()>& condition
 void sleep_until(Mutator& m, std::string_view awaited, const std::function<bool()>& condition);
 void join(Mutator& m, std::string awaited, std::jthread& thread);
 void await_finalizers(Mutator& m);
-
-/// The message gives the place of the call.
-void sleep_until(Mutator& m, const std::function<bool()>& condition,
-                 std::source_location place = std::source_location::current());
 
 /// Keeps the calling mutator from polling until a stop or a handshake needs its answer.
 void wait_until_asked();

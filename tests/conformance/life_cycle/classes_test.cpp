@@ -1,4 +1,6 @@
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <tessera/experiments/native_memory.hpp>
 #include <tessera/tests/support/life_cycle.hpp>
@@ -115,15 +117,27 @@ TEST_P(Tracing, Rule27GrowthOfMetadataAloneStartsACollection) {
       testing::Not(testing::Contains(testing::Field(&PauseRecord::cause, Cause::allocation))));
 }
 
+std::string standard_error_of(const std::function<void()>& work) {
+  const ScratchFolder folder;
+  const int original = dup(STDERR_FILENO);
+  const int file = creat(folder.file("stderr").c_str(), S_IRUSR | S_IWUSR);
+  dup2(file, STDERR_FILENO);
+  work();
+  dup2(original, STDERR_FILENO);
+  close(file);
+  close(original);
+  return read_file(folder.file("stderr"));
+}
+
 TEST_P(Rule, Rule28UnloadingCanBeTurnedOffAndTraced) {
   m.blocking([] {
     for (const bool keeps : {false, true}) {
-      testing::internal::CaptureStderr();
       TestHeap own{GetParam().setting, 8_MiB, {.keep_classes = keeps, .verbose_class = true}};
-      define_plugin(own.m, "a\nloader");
-      own.m.collect(GetParam().collection);
-      own.m.collect(Collection::concurrent);
-      const std::string printed = testing::internal::GetCapturedStderr();
+      const std::string printed = standard_error_of([&] {
+        define_plugin(own.m, "a\nloader");
+        own.m.collect(GetParam().collection);
+        own.m.collect(Collection::concurrent);
+      });
       EXPECT_THAT(printed, HasSubstr(R"([class] loaded "Plugin" of loader "a\nloader")"));
       EXPECT_EQ(printed.find("unloaded") == std::string::npos, keeps);
       EXPECT_EQ(own.heap.classes().unloaded, keeps ? 0U : 1U);

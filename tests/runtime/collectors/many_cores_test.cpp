@@ -1,7 +1,5 @@
 // What the design for many cores promises that two can check.
 
-#include <sched.h>
-
 #include <tessera/runtime/events/parallelism.hpp>
 #include <tessera/runtime/options/cpu_limits.hpp>
 #include <tessera/runtime/options/quantities.hpp>
@@ -12,16 +10,6 @@ namespace tessera::test {
 namespace {
 
 using testing::ElementsAre;
-
-std::vector<unsigned> own_cpus() {
-  cpu_set_t mask;
-  sched_getaffinity(0, sizeof mask, &mask);
-  std::vector<unsigned> cpus;
-  for (unsigned cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
-    if (CPU_ISSET(cpu, &mask)) cpus.push_back(cpu);
-  }
-  return cpus;
-}
 
 TEST(Cpus, AListIsReadAsPeopleTypeIt) {
   EXPECT_THAT(parse_cpu_list("8,0-2, 1 - 3"), ElementsAre(0, 1, 2, 3, 8));
