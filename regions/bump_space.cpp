@@ -93,16 +93,17 @@ Range BumpSpace::cut_from(const Lane& lane, MemoryRequest request, SpaceLimits l
   return slice.empty() ? cut(roomier, request, limits) : slice;
 }
 
-// Most objects are pinned while they are new, so Eden takes vacant regions first, and the pins
-// gather there. Making one old changes its rank and its islands' log bits, which other threads may
-// be reading. So an array that starts old gets one only at its last chance, which comes in a pause.
-// For the same reason survivors never get one: see Generations::rank_vacant_regions.
+// Most objects are pinned while they are new, so a space for new objects takes vacant regions
+// first, and the pins gather there. That is Eden, or any space of a collector with no generations,
+// which has nothing to prepare. Otherwise, making a region old changes its rank and its islands'
+// log bits, which other threads may be reading. So an array that starts old gets a vacant region
+// only at its last chance, which comes in a pause, and survivors never get one.
 std::optional<RegionIndex> BumpSpace::take_region(MemoryRequest request, SpaceLimits limits) {
   const auto take_vacant = [&] {
     return table_.take_vacant(kind_, limits.keep_free, request.needed);
   };
   std::optional<RegionIndex> region;
-  if (kind_ == RegionKind::eden) region = take_vacant();
+  if (kind_ == RegionKind::eden || !prepare_) region = take_vacant();
   if (!region) {
     using enum RegionTable::Where;
     region = table_.take(kind_, limits.keep_free, order_ == Order::rising ? lowest : near);
