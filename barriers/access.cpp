@@ -1,34 +1,51 @@
 #include <tessera/barriers/access.hpp>
+#include <tessera/regions/object/object.hpp>
 
 namespace tessera::access {
 namespace {
 
-void before_stores(std::span<Ref> slots) {
-  if (const CardBarrier* cards = CardBarrier::current()) return cards->before_stores(slots);
-  for (std::size_t i = 0; kHasFieldBarrier && i < slots.size();) {
-    if (LogBits::entry(slots[i]).load(std::memory_order_acquire) == 0) {
-      i += 8 - LogBits::position(slots[i]);
-    } else {
-      if (LogBits::is_armed(slots[i])) StoreLog::log(slots[i]);
-      ++i;
-    }
+/// True if the barrier has nothing more to do in this range, so that plain stores may follow.
+bool cover_whole_range(std::span<Ref> slots) {
+  if (const CardMarker* cards = CardMarker::current()) {
+    cards->before_stores(slots);
+    return true;
+  }
+  for (std::size_t i = 0; kHasFieldBarrier && i < slots.size();
+       i += 8 - LogBits::position(slots[i])) {
+    if (LogBits::entry(slots[i]).load(std::memory_order_acquire) != 0) return false;
+  }
+  return true;
+}
+
+template <auto Store>
+void copy_with(std::span<Ref> to, const Ref* from) {
+  if (to.data() < from) {
+    for (std::size_t i = 0; i < to.size(); ++i) Store(to[i], load(from[i]));
+  } else {
+    for (std::size_t i = to.size(); i-- > 0;) Store(to[i], load(from[i]));
   }
 }
+
+void store_with_barrier(Ref& slot, Ref value) { store(slot, value); }
 
 }  // namespace
 
+// The words are read atomically, since another thread may be writing those that are slots.
+void copy_to_new_record(Address to, Address from) {
+  const Header header = load_header(from);
+  for (std::size_t at = 0; at < header.layout().fixed_size - kHeaderSize; at += sizeof(Word))
+    slot_at(to + at) = load_ref(slot_at(from + at));
+  for_each_slot(from, header,
+                [&](Address slot) { slot_at(slot - from + to) = load(slot_at(slot)); });
+}
+
 void copy(std::span<Ref> to, const Ref* from) {
-  before_stores(to);
-  if (to.data() < from) {
-    for (std::size_t i = 0; i < to.size(); ++i) store_ref(to[i], load(from[i]));
-  } else {
-    for (std::size_t i = to.size(); i-- > 0;) store_ref(to[i], load(from[i]));
-  }
+  cover_whole_range(to) ? copy_with<store_ref>(to, from) : copy_with<store_with_barrier>(to, from);
 }
 
 void fill(std::span<Ref> to, Ref value) {
-  before_stores(to);
-  for (Ref& slot : to) store_ref(slot, value);
+  const bool is_covered = cover_whole_range(to);
+  for (Ref& slot : to) is_covered ? store_ref(slot, value) : store(slot, value);
 }
 
 }  // namespace tessera::access

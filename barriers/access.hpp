@@ -1,27 +1,31 @@
 #pragma once
 
-// The seam that every mutator access to a reference in the heap goes through.
+// The seam that every mutator access to a reference in the heap or in a Global goes through. A test
+// holds the runtime to that, so that a load barrier would have only these functions to change.
 
 #include <span>
 
-#include <tessera/barriers/card_barrier.hpp>
+#include <tessera/barriers/cards/card_marker.hpp>
 #include <tessera/barriers/choice.hpp>
 #include <tessera/barriers/log_bits.hpp>
-#include <tessera/barriers/store_log.hpp>
+#include <tessera/barriers/thread_log.hpp>
 
 namespace tessera::access {
 
 [[gnu::always_inline]] inline void before_store(Ref& slot, Ref value) {
   if constexpr (kHasCardBarrier) {
-    if (const CardBarrier* cards = CardBarrier::current();
+    if (const CardMarker* cards = CardMarker::current();
         __builtin_expect(cards != nullptr, !kHasFieldBarrier))
       return cards->before_store(slot, value);
   }
-  if (kHasFieldBarrier && LogBits::is_armed(slot)) [[unlikely]]
-    StoreLog::log(slot);
+  if (kHasFieldBarrier && LogBits::is_unlogged(slot)) [[unlikely]]
+    ThreadLog::slow_path(slot, value);
 }
 
+/// From a strong slot, from the slot of a Reference's target, and from a Global.
 inline Ref load(const Ref& slot) { return load_ref(slot); }
+inline Ref load_weak(const Ref& slot) { return load_ref(slot); }
+inline Ref load_root(const Ref& slot) { return load_ref(slot); }
 
 [[gnu::always_inline]] inline void store(Ref& slot, Ref value) {
   before_store(slot, value);
@@ -43,6 +47,9 @@ inline void copy_to_new(std::span<Ref> to, const Ref* from) {
 #pragma GCC unroll 4
   for (std::size_t i = 0; i < to.size(); ++i) to[i] = load(from[i]);
 }
+
+/// The same for a record, of which only some words are slots.
+void copy_to_new_record(Address to, Address from);
 
 /// Moves whole slots, and the ranges may overlap.
 void copy(std::span<Ref> to, const Ref* from);

@@ -1,7 +1,7 @@
 #include <cstring>
 
 #include <tessera/barriers/log_bits.hpp>
-#include <tessera/regions/reservation.hpp>
+#include <tessera/regions/memory/reservation.hpp>
 
 namespace tessera {
 
@@ -18,12 +18,12 @@ std::span<std::byte> LogBits::entries_for(Range heap) {
   return table->bytes().subspan(heap.begin / kBytesPerEntry, heap.size() / kBytesPerEntry);
 }
 
-void LogBits::disarm_exactly(Range range) {
+void LogBits::clear_exactly(Range range) {
   const auto bits_below = [](Address slot) { return (1U << position(slot_at(slot))) - 1; };
   const Address last = range.end - sizeof(Ref);
   const unsigned before = entry(slot_at(range.begin)).load() & bits_below(range.begin);
   const unsigned after = entry(slot_at(last)).load() & ~(2 * bits_below(last) + 1);
-  disarm(range);
+  clear(range);
   *entry_pointer(pointer_to(range.begin)) |= static_cast<std::uint8_t>(before);
   *entry_pointer(pointer_to(last)) |= static_cast<std::uint8_t>(after);
 }

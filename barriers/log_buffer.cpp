@@ -21,7 +21,7 @@ BufferQueue::~BufferQueue() {
 void BufferQueue::push(std::unique_ptr<LogBuffer> buffer) {
   thread_sharing.atomics += 3;  // the count, the stack and its spare nodes
   buffers_.fetch_add(1, std::memory_order_relaxed);
-  if (!stack_->buffers.push(buffer.release())) fail("no native memory for the store log");
+  if (!stack_->buffers.push(buffer.release())) fail("no native memory for a log buffer");
 }
 
 std::unique_ptr<LogBuffer> BufferQueue::pop() {

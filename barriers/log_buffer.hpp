@@ -5,11 +5,11 @@
 #include <span>
 #include <vector>
 
-#include <tessera/regions/address.hpp>
+#include <tessera/regions/object/address.hpp>
 
 namespace tessera {
 
-/// A batch of packed addresses.
+/// An array of packed addresses.
 struct LogBuffer {
   static constexpr std::size_t kCapacity = 511;
 
@@ -22,12 +22,10 @@ struct LogBuffer {
 using LogBuffers = std::vector<std::unique_ptr<LogBuffer>>;
 
 /// Hands whole buffers from the threads that fill them to the threads that read them, lock-free.
-class BufferQueue {
+class BufferQueue : detail::NonCopyable {
  public:
   BufferQueue();
   ~BufferQueue();
-  BufferQueue(const BufferQueue&) = delete;
-  BufferQueue& operator=(const BufferQueue&) = delete;
 
   void push(std::unique_ptr<LogBuffer> buffer);
 
@@ -54,7 +52,10 @@ class BufferQueue {
 /// One thread's way into a BufferQueue.
 class BufferWriter {
  public:
+  BufferWriter() = default;
   explicit BufferWriter(BufferQueue& queue) : queue_{&queue} {}
+
+  void point_to(BufferQueue& queue) { queue_ = &queue; }
 
   /// True if that filled a buffer and handed it over.
   bool add(Word entry) {
@@ -72,7 +73,7 @@ class BufferWriter {
   }
 
  private:
-  BufferQueue* queue_;
+  BufferQueue* queue_ = nullptr;
   std::unique_ptr<LogBuffer> buffer_;
 };
 

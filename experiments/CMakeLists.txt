@@ -11,14 +11,13 @@ foreach(resource IN LISTS resources)
 endforeach()
 file(CONFIGURE OUTPUT ${TESSERA_INCLUDE_DIR}/generated/resources.inc CONTENT "@entries@" @ONLY)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp analysis/*.cpp io/*.cpp stress/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/main[a-z_]*.cpp$")
+file(GLOB sources CONFIGURE_DEPENDS analysis/*.cpp io/*.cpp run/*.cpp stress/*.cpp)
 add_library(tessera_experiments STATIC ${sources})
 target_link_libraries(tessera_experiments PUBLIC tessera_workloads fmt::fmt nlohmann_json::nlohmann_json
                       PRIVATE simdjson::simdjson tomlplusplus::tomlplusplus)
 target_compile_definitions(tessera_experiments PRIVATE TESSERA_JEMALLOC=$<NOT:${TESSERA_SANITIZED}>)
 
-file(GLOB sources CONFIGURE_DEPENDS lab/*.cpp report/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS lab/*.cpp report/*.cpp)
 add_library(tessera_laboratory STATIC ${sources})
 target_link_libraries(tessera_laboratory PUBLIC tessera_experiments)
 
@@ -41,10 +40,10 @@ if(TESSERA_TESTS AND NOT TESSERA_SANITIZE)
   target_link_libraries(microbenchmarks PRIVATE tessera_experiments benchmark::benchmark_main)
 endif()
 
-add_subdirectory(boehm)
+add_subdirectory(peers/boehm)
 
 # With `main` in a library, a collector from outside the tree links into a complete command.
-add_library(tessera_main OBJECT main.cpp main_laboratory.cpp)
+add_library(tessera_main OBJECT command/main.cpp command/main_laboratory.cpp)
 add_library(Tessera::command ALIAS tessera_main)
 set_target_properties(tessera_main PROPERTIES EXPORT_NAME command)
 target_link_libraries(tessera_main PUBLIC tessera_laboratory PRIVATE CLI11::CLI11)

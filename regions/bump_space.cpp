@@ -1,41 +1,41 @@
 #include <algorithm>
 
 #include <tessera/regions/bump_space.hpp>
-#include <tessera/regions/object.hpp>
+#include <tessera/regions/object/object.hpp>
 #include <tessera/regions/race_points.hpp>
 
 namespace tessera {
 
-// Storing a region in a lane publishes its preparation, and an exchange on a region's top passes a
-// slice that was given back to its next owner. Neither is frequent enough to weaken.
+// Storing a region in an arena publishes its preparation, and an exchange on a region's top passes
+// a buffer that was given back to its next owner. Neither is frequent enough to weaken.
 
 BumpSpace::BumpSpace(RegionTable& table, RegionKind kind, Prepare prepare, Order order)
     : table_{table},
       kind_{kind},
       prepare_{std::move(prepare)},
       order_{order},
-      lanes_(order == Order::rising ? 1 : table.placement().lanes()),
+      arenas_(order == Order::rising ? 1 : table.placement().arenas()),
       regions_(table.geometry().count()) {}
 
 Range BumpSpace::take(MemoryRequest request, SpaceLimits limits) {
-  const std::size_t own = table_.placement().current_lane() % lanes_.size();
-  Range slice = cut_from(lanes_[own], request, limits);
-  if (slice.empty() && region_bytes() < limits.bytes) {
-    Lane& lane = lanes_[own];
-    const std::scoped_lock lock{lane.opening};
-    lane.is_opening.store(true);
-    slice = open_region(lane, request, limits);
-    lane.is_opening.store(false);
+  const std::size_t own = table_.placement().current_arena() % arenas_.size();
+  Range buffer = cut_from(arenas_[own], request, limits);
+  if (buffer.empty() && region_bytes() < limits.bytes) {
+    Arena& arena = arenas_[own];
+    const std::scoped_lock lock{arena.opening};
+    arena.is_opening.store(true);
+    buffer = open_region(arena, request, limits);
+    arena.is_opening.store(false);
   }
-  for (std::size_t i = 0; slice.empty() && i < lanes_.size(); ++i) {
-    Lane& lane = lanes_[(own + i) % lanes_.size()];
-    if (lane.is_opening.load()) {
-      const std::scoped_lock wait{lane.opening};  // it may have got the last region
+  for (std::size_t i = 0; buffer.empty() && i < arenas_.size(); ++i) {
+    Arena& arena = arenas_[(own + i) % arenas_.size()];
+    if (arena.is_opening.load()) {
+      const std::scoped_lock wait{arena.opening};  // it may have got the last region
     }
-    slice = cut_from(lane, request, limits);
-    if (!slice.empty()) ++thread_sharing.atomics;
+    buffer = cut_from(arena, request, limits);
+    if (!buffer.empty()) ++thread_sharing.atomics;
   }
-  return slice;
+  return buffer;
 }
 
 void BumpSpace::give_back(Range unused) {
@@ -52,8 +52,8 @@ std::size_t BumpSpace::used_bytes() const {
 }
 
 std::vector<RegionIndex> BumpSpace::take_regions() {
-  for (Lane& lane : lanes_) {
-    for (std::atomic<Open>& open : lane.open) open.store({}, std::memory_order_relaxed);
+  for (Arena& arena : arenas_) {
+    for (std::atomic<Open>& open : arena.open) open.store({}, std::memory_order_relaxed);
   }
   const std::span taken{regions_.data(), taken_.exchange(0, std::memory_order_relaxed)};
   for (const RegionIndex region : taken) table_.enclose_islands(region);
@@ -72,7 +72,7 @@ std::size_t BumpSpace::room_in(Open open) const {
 Range BumpSpace::cut(Open open, MemoryRequest request, SpaceLimits limits) const {
   if (open.region == Open::kNone) return {};
   const RegionGeometry& geometry = table_.geometry();
-  const std::size_t wanted = std::min(request.wanted, largest_slice(geometry));
+  const std::size_t wanted = std::min(request.wanted, largest_buffer(geometry));
   for (Address top = top_of(open).load();;) {
     const Range gap = table_.islands().next_gap(open.region, top, request.needed);
     const std::size_t below = top - geometry.first_object(open.region);
@@ -85,12 +85,12 @@ Range BumpSpace::cut(Open open, MemoryRequest request, SpaceLimits limits) const
   }
 }
 
-Range BumpSpace::cut_from(const Lane& lane, MemoryRequest request, SpaceLimits limits) const {
-  Open tighter = lane.open[0].load();
-  Open roomier = lane.open[1].load();
+Range BumpSpace::cut_from(const Arena& arena, MemoryRequest request, SpaceLimits limits) const {
+  Open tighter = arena.open[0].load();
+  Open roomier = arena.open[1].load();
   if (room_in(tighter) > room_in(roomier)) std::swap(tighter, roomier);
-  const Range slice = cut(tighter, request, limits);
-  return slice.empty() ? cut(roomier, request, limits) : slice;
+  const Range buffer = cut(tighter, request, limits);
+  return buffer.empty() ? cut(roomier, request, limits) : buffer;
 }
 
 // Most objects are pinned while they are new, so a space for new objects takes vacant regions
@@ -113,14 +113,14 @@ std::optional<RegionIndex> BumpSpace::take_region(MemoryRequest request, SpaceLi
   return region;
 }
 
-Range BumpSpace::open_region(Lane& lane, MemoryRequest request, SpaceLimits limits) {
-  Range slice = cut_from(lane, request, limits);
-  if (!slice.empty() || region_bytes() >= limits.bytes) return slice;
+Range BumpSpace::open_region(Arena& arena, MemoryRequest request, SpaceLimits limits) {
+  Range buffer = cut_from(arena, request, limits);
+  if (!buffer.empty() || region_bytes() >= limits.bytes) return buffer;
   const auto region = take_region(request, limits);
   if (!region) return {};
   std::size_t place = regions_taken();
   do {
-    if (place * table_.geometry().region_size() >= limits.bytes) {  // another lane was quicker
+    if (place * table_.geometry().region_size() >= limits.bytes) {  // another arena was quicker
       table_.release(*region);
       return {};
     }
@@ -130,11 +130,11 @@ Range BumpSpace::open_region(Lane& lane, MemoryRequest request, SpaceLimits limi
   if (prepare_) prepare_(*region);
 
   const Open open{static_cast<std::uint32_t>(place), static_cast<std::uint32_t>(*region)};
-  slice = cut(open, request, limits);
+  buffer = cut(open, request, limits);
   const bool keeps_first =
-      order_ == Order::any && room_in(lane.open[0].load()) > room_in(lane.open[1].load());
-  lane.open[keeps_first ? 1 : 0].store(open);
-  return slice;
+      order_ == Order::any && room_in(arena.open[0].load()) > room_in(arena.open[1].load());
+  arena.open[keeps_first ? 1 : 0].store(open);
+  return buffer;
 }
 
 }  // namespace tessera

@@ -7,13 +7,13 @@ namespace tessera {
 
 /// A space that fills free regions from their start, and keeps them walkable.
 ///
-/// Each core has a lane with regions of its own, and cuts a slice with one compare-and-swap on a
+/// Each core has an arena with regions of its own, and cuts a buffer with one compare-and-swap on a
 /// line that stays in its cache. Only when the space may grow no more does it use another's region.
 class BumpSpace final : public Space {
  public:
   enum class Order : std::uint8_t {
-    any,     // a small slice may fill the end of a region that a large one did not fit in
-    rising,  // each slice lies after the one before, if the free regions do and none is vacant
+    any,     // a small buffer may fill the end of a region that a large one did not fit in
+    rising,  // each buffer lies after the one before, if the free regions do and none is vacant
   };
 
   BumpSpace(RegionTable& table, RegionKind kind, Prepare prepare = {}, Order order = Order::any);
@@ -37,9 +37,9 @@ class BumpSpace final : public Space {
     std::uint32_t region = kNone;
   };
 
-  struct alignas(kCacheLine) Lane {
+  struct alignas(kCacheLine) Arena {
     std::array<std::atomic<Open>, 2> open;
-    CountedMutex opening;  // or threads that share a lane would each open a region
+    CountedMutex opening;  // or threads that share an arena would each open a region
     std::atomic<bool> is_opening = false;
   };
 
@@ -47,15 +47,15 @@ class BumpSpace final : public Space {
   std::atomic_ref<Address> top_of(Open open) const;
   std::size_t room_in(Open open) const;
   Range cut(Open open, MemoryRequest request, SpaceLimits limits) const;
-  Range cut_from(const Lane& lane, MemoryRequest request, SpaceLimits limits) const;
+  Range cut_from(const Arena& arena, MemoryRequest request, SpaceLimits limits) const;
   std::optional<RegionIndex> take_region(MemoryRequest request, SpaceLimits limits);
-  Range open_region(Lane& lane, MemoryRequest request, SpaceLimits limits);
+  Range open_region(Arena& arena, MemoryRequest request, SpaceLimits limits);
 
   RegionTable& table_;
   RegionKind kind_;
   Prepare prepare_;
   Order order_;
-  std::vector<Lane> lanes_;
+  std::vector<Arena> arenas_;
   std::vector<RegionIndex> regions_;
   alignas(kCacheLine) std::atomic<std::size_t> taken_ = 0;
 };

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <optional>
 
-#include <tessera/regions/placement.hpp>
+#include <tessera/regions/memory/placement.hpp>
 
 namespace tessera {
 

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include <tessera/regions/object.hpp>
+#include <tessera/regions/object/object.hpp>
 
 namespace tessera {
 

@@ -7,8 +7,8 @@
 namespace tessera {
 
 /// A space for objects that stay where they are. It hands out the holes between them, the tightest
-/// fit first, and takes a free region only when no hole will do. Each core has a lane of holes, and
-/// turns to the others' when its own has none. Its regions cannot be walked without marks.
+/// fit first, and takes a free region only when no hole will do. Each core has an arena of holes,
+/// and turns to the others' when its own has none. Its regions cannot be walked without marks.
 class HoleSpace final : public Space {
  public:
   explicit HoleSpace(RegionTable& table, Prepare prepare = {});
@@ -25,9 +25,9 @@ class HoleSpace final : public Space {
   std::size_t hole_bytes(std::size_t needed = 0);
 
  private:
-  struct alignas(kCacheLine) Lane {
+  struct alignas(kCacheLine) Arena {
     CountedMutex mutex;
-    std::atomic<int> top_class = -1;  // a hint, which spares an empty lane's lock
+    std::atomic<int> top_class = -1;  // a hint, which spares an empty arena's lock
     HoleLists holes;
 
     template <class Change>
@@ -40,13 +40,13 @@ class HoleSpace final : public Space {
 
   using Find = Range (HoleLists::*)(std::size_t);
 
-  std::size_t own_lane() const;
-  Range take_from_lanes(MemoryRequest request, Find find);
+  std::size_t own_arena() const;
+  Range take_from_arenas(MemoryRequest request, Find find);
   Range cut(Range hole, MemoryRequest request, HoleLists& rest) const;
 
   RegionTable& table_;
   Prepare prepare_;
-  std::vector<Lane> lanes_;
+  std::vector<Arena> arenas_;
 };
 
 }  // namespace tessera

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include <tessera/regions/islands.hpp>
-#include <tessera/regions/object.hpp>
+#include <tessera/regions/object/object.hpp>
 
 namespace tessera {
 namespace {

@@ -3,8 +3,8 @@
 #include <bit>
 #include <cstring>
 
-#include <tessera/regions/address.hpp>
-#include <tessera/regions/mapping.hpp>
+#include <tessera/regions/object/address.hpp>
+#include <tessera/regions/os/mapping.hpp>
 
 namespace tessera {
 

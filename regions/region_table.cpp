@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <tessera/regions/errors.hpp>
-#include <tessera/regions/object.hpp>
+#include <tessera/regions/object/object.hpp>
 #include <tessera/regions/region_table.hpp>
 #include <tessera/regions/sharing.hpp>
 
@@ -26,7 +26,7 @@ std::size_t RegionTable::limit() const {
 void RegionTable::set_capacity(std::size_t regions) {
   if (memory_.grows()) survey();
   capacity_.store(regions, std::memory_order_relaxed);
-  memory_.placement().use_lanes_for(regions);
+  memory_.placement().use_arenas_for(regions);
 }
 
 // Other heaps take and give back addresses at any time. Between surveys, this one learns only of

@@ -4,9 +4,9 @@
 #include <span>
 
 #include <tessera/regions/free_regions.hpp>
-#include <tessera/regions/heap_memory.hpp>
-#include <tessera/regions/identity_table.hpp>
 #include <tessera/regions/islands.hpp>
+#include <tessera/regions/memory/heap_memory.hpp>
+#include <tessera/regions/object/identity_table.hpp>
 
 namespace tessera {
 
@@ -104,12 +104,10 @@ class RegionTable {
   void set_capacity(std::size_t regions);
 
   /// For a scope in a pause, regions may be taken beyond the capacity: growing beats a failed copy.
-  class Overdraft {
+  class Overdraft : detail::NonCopyable {
    public:
     explicit Overdraft(RegionTable& table) : table_{table} { table_.is_overdrawn_ = true; }
     ~Overdraft() { table_.is_overdrawn_ = false; }
-    Overdraft(const Overdraft&) = delete;
-    Overdraft& operator=(const Overdraft&) = delete;
 
    private:
     RegionTable& table_;

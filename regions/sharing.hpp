@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <mutex>
 
+#include <tessera/regions/non_copyable.hpp>
+
 namespace tessera {
 
 /// What one thread has done, to allocate and to store, that threads on other cores can feel. Per
@@ -21,12 +23,10 @@ struct Sharing {
 inline constinit thread_local Sharing thread_sharing;
 
 /// Leaves what a scope does out of the counts: it is the collector's work, and not the program's.
-class Uncounted {
+class Uncounted : detail::NonCopyable {
  public:
   Uncounted() = default;
   ~Uncounted() { thread_sharing = before_; }
-  Uncounted(const Uncounted&) = delete;
-  Uncounted& operator=(const Uncounted&) = delete;
 
  private:
   Sharing before_ = thread_sharing;

@@ -7,6 +7,10 @@
 
 namespace tessera {
 
+/// An object above this size asks for memory of its own, rather than replace a TLAB that it does
+/// not fit in.
+inline constexpr std::size_t kLargeObject = 4_KiB;
+
 struct MemoryRequest {
   std::size_t needed = 0;  // the size of the object that is waiting
   std::size_t wanted = 0;  // the size of the buffer that its thread would like
@@ -19,7 +23,7 @@ struct SpaceLimits {
   std::size_t keep_free = 0;  // regions that must stay free in the heap
 };
 
-/// Regions of one kind, handed out in slices to any number of threads. A space reports that it is
+/// Regions of one kind, handed out in buffers to any number of threads. A space reports that it is
 /// full, and never starts a collection.
 class Space {
  public:
@@ -31,15 +35,23 @@ class Space {
   /// For an object that is not humongous. Empty if there is no room. The memory is not zeroed.
   virtual Range take(MemoryRequest request, SpaceLimits limits) = 0;
 
-  /// Takes back the unused end of a slice.
+  /// Takes back the unused end of a buffer.
   virtual void give_back(Range unused) = 0;
 
   /// Whether it can use a vacant region, by allocating in the gaps among its islands.
   virtual bool goes_round_islands() const { return false; }
 };
 
+/// From `space`, or regions of its own for a humongous object.
+inline Range take_memory(RegionTable& regions, Space& space, MemoryRequest request,
+                         std::size_t keep_free = 0) {
+  return regions.geometry().is_humongous(request.needed)
+             ? regions.take_humongous(request.needed, keep_free)
+             : space.take(request, {.keep_free = keep_free});
+}
+
 /// Small enough that no humongous object fits in a buffer.
-inline std::size_t largest_slice(const RegionGeometry& geometry) {
+inline std::size_t largest_buffer(const RegionGeometry& geometry) {
   return geometry.region_size() / 4;
 }
 

@@ -3,43 +3,51 @@
 #include <tessera/runtime/classes/intern_pool.hpp>
 #include <tessera/runtime/classes/method_area.hpp>
 #include <tessera/runtime/collectors/registry.hpp>
-#include <tessera/runtime/collectors/toolkit/shrinker.hpp>
+#include <tessera/runtime/collectors/toolkit/sizing/shrinker.hpp>
 #include <tessera/runtime/collectors/toolkit/toolkit.hpp>
 #include <tessera/runtime/events/console.hpp>
-#include <tessera/runtime/events/event_log.hpp>
+#include <tessera/runtime/events/log/event_log.hpp>
 #include <tessera/runtime/finalizers/finalization.hpp>
 #include <tessera/runtime/heap.hpp>
-#include <tessera/runtime/mutators/process_exit.hpp>
 #include <tessera/runtime/objects/monitor_table.hpp>
+#include <tessera/runtime/threads/process_exit.hpp>
 
 namespace tessera {
+namespace {
 
 /// The parts that hold roots of their own.
 struct LifeCycle {
   World& world;
   References references{world};
-  MonitorTable monitors{world};
-  InternPool pool{world, references};
+  MonitorTable monitors;
+  InternPool pool{references};
   MethodArea classes{world, references};
   Finalization finalization{world, references};
   ExternalMemory external{world};
 };
 
+struct StopAndDelete {
+  void operator()(Collector* collector) const {
+    collector->stop_threads();
+    delete collector;
+  }
+};
+
+}  // namespace
+
 struct Heap::Parts {
-  explicit Parts(const Configuration& chosen) : world{chosen.options} {
+  Parts(Heap& heap, const Configuration& chosen) : world{chosen.options} {
+    world.parts() = {&heap,          &life->references,   &life->monitors,     &life->pool,
+                     &life->classes, &life->finalization, &life->finalization, &life->external};
     world.events().add(console);
     // Opened late, so that a heap which cannot be made leaves an earlier log alone.
     if (!chosen.options.events.empty()) world.events().add(log.emplace(chosen.options));
-    collector = chosen.collector->make(toolkit);
+    toolkit.sizing.when_resized([this] { shrinker.wake(); });
+    life->external.when_considerable([this] { shrinker.start_or_wake(); });
+    collector.reset(chosen.collector->make(toolkit).release());
     world.set_collector(*collector);
-    if (chosen.options.initial_size != 0) wake_shrinker();
-    life->external.when_considerable([this] { wake_shrinker(); });
-  }
-
-  void wake_shrinker() {
-    const std::scoped_lock lock{shrinker_mutex};
-    if (!shrinker) shrinker.emplace(world, toolkit.sizing);
-    toolkit.sizing.resized().raise();
+    collector->start_threads();
+    if (chosen.options.initial_size != 0) shrinker.start_or_wake();
   }
 
   bool is_in_use();
@@ -50,10 +58,9 @@ struct Heap::Parts {
   Console console{world.options()};
   std::optional<EventLog> log;
   std::unique_ptr<LifeCycle> life = std::make_unique<LifeCycle>(world);
-  Toolkit toolkit{world};
-  std::unique_ptr<Collector> collector;
-  std::mutex shrinker_mutex;
-  std::optional<Shrinker> shrinker;
+  Toolkit toolkit{world, life->references, life->external};
+  std::unique_ptr<Collector, StopAndDelete> collector;
+  Shrinker shrinker{world, toolkit.sizing};
 };
 
 bool Heap::Parts::is_in_use() {
@@ -73,7 +80,7 @@ bool Heap::Parts::take_down() {
   };
   life->finalization.stop();
   if (!are_gone(world.host_roots().size(), "HostRoots")) return false;
-  shrinker.reset();
+  shrinker.stop();
   world.requests().stop();
   collector.reset();
   life->classes.unload_all();
@@ -98,8 +105,7 @@ void Heap::Parts::leave_standing() {
 Heap::Heap(const HeapOptions& options) {
   refuse_forked_child();
   watch_for_thread_end();
-  parts_ = new Parts{Configuration{options}};
-  parts_->world.add_part(*this);
+  parts_ = new Parts{*this, Configuration{options}};
 }
 
 Heap::~Heap() { close(); }
@@ -127,15 +133,15 @@ MemoryUse Heap::memory() const {
           .external = parts_->life->external.bytes()};
 }
 
-FinalizerCounts Heap::finalizers() const { return parts_->world.part<Finalization>().counts(); }
+FinalizerCounts Heap::finalizers() const { return parts_->life->finalization.counts(); }
 
 ClassCounts Heap::classes() const {
-  ClassCounts counts = parts_->world.part<MethodArea>().counts();
+  ClassCounts counts = parts_->life->classes.counts();
   counts.interned_strings = parts_->life->pool.size();
   return counts;
 }
 
-void Heap::stop_finalizers() { parts_->world.part<Finalization>().stop(); }
+void Heap::stop_finalizers() { parts_->life->finalization.stop(); }
 void Heap::end_warmup() { parts_->world.requests().mark(Mark::warmup_end); }
 void Heap::end_measurement() { parts_->world.requests().mark(Mark::measurement_end); }
 Events& Heap::events() { return parts_->world.events(); }

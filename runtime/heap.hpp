@@ -11,7 +11,7 @@
 #include <tessera/regions/errors.hpp>
 #include <tessera/runtime/classes/classes.hpp>
 #include <tessera/runtime/collectors/toolkit/test_controls.hpp>
-#include <tessera/runtime/collectors/toolkit/worker_pool.hpp>
+#include <tessera/runtime/collectors/toolkit/workers/worker_pool.hpp>
 #include <tessera/runtime/events/recorder.hpp>
 #include <tessera/runtime/finalizers/external_memory.hpp>
 #include <tessera/runtime/finalizers/finalizers.hpp>

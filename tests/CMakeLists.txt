@@ -20,11 +20,11 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM sources ${suite_sources})
 list(FILTER sources EXCLUDE REGEX "/fixtures/")
 if(TESSERA_SANITIZE STREQUAL thread) # the laboratory shares no data between threads
-  list(FILTER sources EXCLUDE REGEX "/tests/laboratory/")
+  list(FILTER sources EXCLUDE REGEX "/tests/experiments/(analysis|command|lab|report)/")
 endif()
-add_executable(awkward_program laboratory/fixtures/awkward_program.cpp)
+add_executable(awkward_program experiments/lab/fixtures/awkward_program.cpp)
 target_link_libraries(awkward_program PRIVATE tessera)
-add_library(stingy_kernel MODULE hostile/fixtures/stingy_kernel.cpp)
+add_library(stingy_kernel MODULE runtime/fixtures/stingy_kernel.cpp)
 add_executable(tessera_tests ${sources})
 target_link_libraries(tessera_tests PRIVATE tessera_conformance tessera_laboratory)
 if(TESSERA_SANITIZE) # optimising these would take far longer than it saves
@@ -94,6 +94,6 @@ endif()
 
 # These are built outside the tree, or by `./dev fuzz`. This target lets clang-tidy and editors
 # read them.
-file(GLOB elsewhere CONFIGURE_DEPENDS ../docs/tutorial/*.cpp ../docs/examples/server/*.cpp scheme/fixtures/*.c)
+file(GLOB elsewhere CONFIGURE_DEPENDS ../docs/tutorial/*.cpp ../docs/examples/server/*.cpp workloads/scheme/fixtures/*.c)
 add_library(built_elsewhere OBJECT EXCLUDE_FROM_ALL ${elsewhere})
 target_link_libraries(built_elsewhere PRIVATE tessera)

@@ -7,7 +7,7 @@ endif()
 find_package(Tessera REQUIRED)
 
 # An object library, so that the linker keeps files which only register something.
-add_library(mine OBJECT budget_selection.cpp mark_evacuate.cpp)
+add_library(mine OBJECT budget_selection.cpp mark_evacuate.cpp object_logging.cpp sticky_marks.cpp)
 target_link_libraries(mine PUBLIC Tessera::tessera)
 
 add_executable(tessera)

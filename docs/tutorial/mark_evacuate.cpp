@@ -33,11 +33,11 @@ class MarkEvacuate final : public StopTheWorld {
     space_.take_regions();
     if (!is_tight_ && !how.is_last_chance) {
       marker_.mark_whole_heap(team, how.soft_cutoff);
-      const Sorted sorted = sort_regions();
-      evacuate(team, sorted);
-      marker_.clear(team);
+      const std::vector<RegionIndex> dense = sort_regions();
       Figures& figures = team.pause().record().figures;
-      figures["evacuated_regions"] = static_cast<double>(sorted.sparse.size());
+      figures["evacuated_regions"] = static_cast<double>(sparse_.regions().size());
+      if (!sparse_.regions().empty()) evacuate(team, dense);
+      marker_.clear(team);
     } else {
       mark_and_compact(toolkit, team, marker_, how.soft_cutoff);
     }
@@ -45,17 +45,13 @@ class MarkEvacuate final : public StopTheWorld {
     return marker_.survivors();
   }
 
-  struct Sorted {
-    std::vector<RegionIndex> sparse;
-    std::vector<RegionIndex> dense;
-  };
-
-  /// Frees the dead regions, and takes as many sparse ones as their copies have room for.
-  Sorted sort_regions() {
+  /// Frees the dead regions, and takes as many sparse ones as their copies have room for. Returns
+  /// the others.
+  std::vector<RegionIndex> sort_regions() {
     std::vector<RegionIndex> used = regions.in_use();
     std::ranges::sort(used, {}, [&](RegionIndex region) { return marker_.live_bytes(region); });
     const std::size_t limit = toolkit.geometry.region_size() * kSparse.in(toolkit.options) / 100;
-    Sorted sorted;
+    std::vector<RegionIndex> dense;
     std::size_t to_copy = 0;
     for (const RegionIndex region : used) {
       const std::size_t live = marker_.live_bytes(region);
@@ -64,39 +60,28 @@ class MarkEvacuate final : public StopTheWorld {
       } else if (live < limit && regions[region].kind != RegionKind::humongous &&
                  to_copy + live < room({}) * 9 / 10) {
         to_copy += live;
-        sorted.sparse.push_back(region);
+        sparse_.add(region);
       } else {
-        sorted.dense.push_back(region);
+        dense.push_back(region);
       }
     }
-    return sorted;
+    return dense;
   }
 
-  void evacuate(const Team& team, const Sorted& sorted) {
-    if (sorted.sparse.empty()) return;
-    PerRegion<Rank> ranks{toolkit.geometry, Rank::untracked};
-    for (const RegionIndex region : sorted.sparse) {
-      ranks[region] = Rank::collected_old;
-      toolkit.marks.clear(toolkit.geometry.bounds(region));  // Evacuation marks what it cannot move
-    }
-
+  void evacuate(const Team& team, const std::vector<RegionIndex>& dense) {
     // Marking has cleared the weak references to the dead, so every slot that is left is followed.
-    const auto visit_dense = [&](Evacuation<NoObserver>::Worker& worker, std::size_t i) {
-      toolkit.marks.for_each_marked(toolkit.geometry.bounds(sorted.dense[i]), [&](Address object) {
+    const auto visit_dense = [&](auto& worker, std::size_t i) {
+      toolkit.marks.for_each_marked(toolkit.geometry.bounds(dense[i]), [&](Address object) {
         for_each_slot(object, header_at(object), [&](Address slot) { worker.visit_slot(slot); });
       });
     };
-    NoObserver observer;
-    Evacuation<NoObserver> evacuation{
-        team, {toolkit, ranks, {space_, space_}, observer}, sorted.sparse};
-    evacuation.run(team.pause().roots(), sorted.dense.size(), visit_dense);
-    for (const RegionIndex region : sorted.sparse) {
-      if (!evacuation.was_kept(region)) regions.release(region);
-    }
+    Evacuation evacuation{toolkit, team, sparse_, {space_, space_}};
+    evacuation.run(team.pause().roots(), dense.size(), visit_dense);
     evacuation.finish();
   }
 
   BumpSpace space_{regions, RegionKind::old};
+  CollectionSet sparse_{toolkit.geometry};
   Marker marker_{toolkit};
   bool is_tight_ = false;  // the program gets every region, and the next collection compacts
 };

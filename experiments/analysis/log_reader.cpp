@@ -7,7 +7,7 @@
 
 #include <tessera/experiments/analysis/log_reader.hpp>
 #include <tessera/regions/errors.hpp>
-#include <tessera/runtime/events/event_log.hpp>
+#include <tessera/runtime/events/log/event_log.hpp>
 
 namespace tessera::experiments {
 namespace {

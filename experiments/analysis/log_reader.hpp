@@ -2,7 +2,7 @@
 
 #include <tessera/experiments/analysis/summary.hpp>
 #include <tessera/experiments/io/files.hpp>
-#include <tessera/runtime/events/json.hpp>
+#include <tessera/runtime/events/log/json.hpp>
 
 namespace tessera::experiments {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <tessera/experiments/analysis/distribution.hpp>
-#include <tessera/runtime/events/history.hpp>
+#include <tessera/runtime/events/records.hpp>
 
 namespace tessera::experiments {
 

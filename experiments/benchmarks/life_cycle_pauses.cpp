@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include <tessera/experiments/run.hpp>
+#include <tessera/experiments/run/run.hpp>
 #include <tessera/workloads/tree.hpp>
 
 namespace tessera::experiments {

@@ -4,7 +4,7 @@
 #include <boost/math/statistics/univariate_statistics.hpp>
 #include <fmt/format.h>
 
-#include <tessera/experiments/crew.hpp>
+#include <tessera/experiments/run/crew.hpp>
 #include <tessera/runtime/events/parallelism.hpp>
 
 namespace tessera::experiments {

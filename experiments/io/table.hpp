@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include <tessera/runtime/events/json.hpp>
+#include <tessera/runtime/events/log/json.hpp>
 
 namespace tessera::experiments {
 

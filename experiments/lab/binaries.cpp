@@ -34,8 +34,7 @@ Binaries binaries_for(const Subject& subject, const Settings& settings) {
   }
   static const std::string own = digest_of_file("/proc/self/exe");
   Binaries binaries{{"tessera", own}};
-  if (settings.contains("collector") && is_hotspot(settings.at("collector")))
-    binaries["java"] = digest_of(java_version());
+  if (runs_twin(settings)) binaries["java"] = digest_of(java_version());
   return binaries;
 }
 

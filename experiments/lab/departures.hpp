@@ -6,7 +6,7 @@
 #include <vector>
 
 #include <tessera/experiments/io/files.hpp>
-#include <tessera/runtime/events/fate.hpp>
+#include <tessera/runtime/events/log/fate.hpp>
 
 namespace tessera::experiments {
 

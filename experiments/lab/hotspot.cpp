@@ -2,8 +2,8 @@
 
 #include <tessera/experiments/analysis/summary_output.hpp>
 #include <tessera/experiments/io/resources.hpp>
-#include <tessera/experiments/known_checksums.hpp>
 #include <tessera/experiments/lab/hotspot.hpp>
+#include <tessera/experiments/run/known_checksums.hpp>
 #include <tessera/runtime/options/catalogue.hpp>
 
 namespace tessera::experiments {
@@ -130,6 +130,10 @@ void complete_result(Json& result, const RunPlan& plan, const Path& folder) {
 }
 
 }  // namespace
+
+bool runs_twin(const Settings& settings) {
+  return settings.contains("collector") && is_hotspot(settings.at("collector"));
+}
 
 bool is_hotspot(std::string_view collector) {
   if (!collector.starts_with("hotspot")) return false;

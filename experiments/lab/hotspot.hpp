@@ -8,6 +8,9 @@ namespace tessera::experiments {
 /// for an unknown name of that form.
 bool is_hotspot(std::string_view collector);
 
+/// Whether the settings choose one of those, so that a run is the Java twin's.
+bool runs_twin(const Settings& settings);
+
 /// Throws a ConfigurationError unless the workload's Java twin could run with these settings.
 void require_twin(const Subject& subject, const Settings& settings);
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <tessera/runtime/events/json.hpp>
+#include <tessera/runtime/events/log/json.hpp>
 
 namespace tessera::experiments {
 

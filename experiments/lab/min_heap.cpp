@@ -5,7 +5,7 @@
 #include <tessera/experiments/io/progress_bar.hpp>
 #include <tessera/experiments/lab/hotspot.hpp>
 #include <tessera/experiments/lab/min_heap.hpp>
-#include <tessera/regions/reservation.hpp>
+#include <tessera/regions/memory/reservation.hpp>
 
 namespace tessera::experiments {
 namespace {
@@ -54,18 +54,16 @@ class Prober {
     settings_["heap"] = size_text(heap);
     const Trial trial = run();
     // A program has no exit status for a heap that is too small, but a workload must never crash.
-    if (trial.status == Status::failed && subject_.program.empty() && !is_twin())
+    if (trial.status == Status::failed && subject_.program.empty() && !runs_twin(settings_))
       throw std::runtime_error{
           fmt::format("in a heap of {}: {}", format_size(heap), trial.problem())};
     return trial.status;
   }
 
  private:
-  bool is_twin() const {
-    return settings_.contains("collector") && is_hotspot(settings_.at("collector"));
+  Settings work_and_regions() const {
+    return runs_twin(settings_) ? work_in(settings_) : settings_;
   }
-
-  Settings work_and_regions() const { return is_twin() ? work_in(settings_) : settings_; }
 
   Trial run() {
     constexpr double kUsualRuns = 12;

@@ -6,7 +6,7 @@
 
 #include <tessera/experiments/lab/hotspot.hpp>
 #include <tessera/experiments/lab/settings.hpp>
-#include <tessera/experiments/run_flags.hpp>
+#include <tessera/experiments/run/run_flags.hpp>
 #include <tessera/runtime/collectors/registry.hpp>
 #include <tessera/runtime/options/option_table.hpp>
 #include <tessera/runtime/options/quantities.hpp>

@@ -2,7 +2,7 @@
 
 // Options as text, by flag: what an axis holds, and what a run is given.
 
-#include <tessera/experiments/run.hpp>
+#include <tessera/experiments/run/run.hpp>
 
 namespace tessera::experiments {
 

@@ -1,9 +1,9 @@
 #include <boost/algorithm/string.hpp>
 #include <fmt/format.h>
 
-#include <tessera/experiments/description_file.hpp>
 #include <tessera/experiments/io/process.hpp>
 #include <tessera/experiments/lab/subject.hpp>
+#include <tessera/experiments/run/description_file.hpp>
 
 namespace tessera::experiments {
 

@@ -2,7 +2,7 @@
 
 #include <tessera/experiments/io/files.hpp>
 #include <tessera/experiments/lab/settings.hpp>
-#include <tessera/runtime/events/json.hpp>
+#include <tessera/runtime/events/log/json.hpp>
 
 namespace tessera::experiments {
 

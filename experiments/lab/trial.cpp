@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include <tessera/experiments/exit_status.hpp>
+#include <tessera/experiments/io/exit_status.hpp>
 #include <tessera/experiments/io/table.hpp>
 #include <tessera/experiments/lab/hotspot.hpp>
 #include <tessera/experiments/lab/program.hpp>
@@ -59,9 +59,7 @@ Trial run_trial(const Subject& subject, const Settings& settings, const Path& fo
     fewer_cores.emplace(std::stoul(cores->second));
   }
   if (!subject.program.empty()) return run_program(subject, settings, absolute(folder));
-  const auto collector = settings.find("collector");
-  const bool is_twin = collector != settings.end() && is_hotspot(collector->second);
-  return (is_twin ? run_twin : run_workload)(subject, settings, absolute(folder));
+  return (runs_twin(settings) ? run_twin : run_workload)(subject, settings, absolute(folder));
 }
 
 Trial trial_from_json_output(const Ending& ending, const Path& folder) {

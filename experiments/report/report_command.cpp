@@ -2,8 +2,8 @@
 #include <fmt/ranges.h>
 
 #include <tessera/experiments/analysis/summary_output.hpp>
-#include <tessera/experiments/lab/result_tables.hpp>
-#include <tessera/experiments/lab/scaling.hpp>
+#include <tessera/experiments/lab/sweep/result_tables.hpp>
+#include <tessera/experiments/lab/sweep/scaling.hpp>
 #include <tessera/experiments/report/exports.hpp>
 #include <tessera/experiments/report/report_command.hpp>
 #include <tessera/experiments/report/run_figures.hpp>

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include <tessera/experiments/lab/scaling.hpp>
+#include <tessera/experiments/lab/sweep/scaling.hpp>
 #include <tessera/experiments/report/sweep_figures.hpp>
 
 namespace tessera::experiments {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <tessera/experiments/lab/results.hpp>
+#include <tessera/experiments/lab/sweep/results.hpp>
 #include <tessera/experiments/report/figure.hpp>
 
 namespace tessera::experiments {

@@ -5,8 +5,9 @@
 #include <tessera/regions/race_points.hpp>
 #include <tessera/runtime/collectors/policy/policies.hpp>
 #include <tessera/runtime/collectors/registry.hpp>
-#include <tessera/runtime/mutators/threads.hpp>
+#include <tessera/runtime/options/barrier_kind.hpp>
 #include <tessera/runtime/options/option_flags.hpp>
+#include <tessera/runtime/threads/service_thread.hpp>
 
 namespace tessera::stress {
 namespace {
@@ -67,7 +68,7 @@ std::string random_flags(Dice& dice) {
   for (const char* feature : {"generations", "concurrent-marking", "promotion-in-place"})
     maybe(8, feature, 0);
   maybe(12, "keep-classes", 1);
-  maybe(3, "barrier", "card");
+  maybe(2, "barrier", dice.from(Catalogue<BarrierKind>::all()).name);
   policy::for_each_interface([&]<class Interface>() {
     maybe(5, Interface::kFlag, dice.from(Catalogue<policy::Kind<Interface>>::all()).name);
   });
@@ -84,7 +85,7 @@ void delay_now_and_then() {
 }
 
 /// Collects until no finalizer is left to run.
-void settle(Heap& heap, Mutator& m) {
+void run_finalizers(Heap& heap, Mutator& m) {
   for (std::uint64_t queued = ~std::uint64_t{0};
        std::exchange(queued, heap.finalizers().queued) != heap.finalizers().queued;) {
     wait_for_finalizers(m);
@@ -150,7 +151,7 @@ void Episode::run() const {
   });
 
   world.controls().force_promotion_in_place(false);
-  settle(world, m);
+  run_finalizers(world, m);
   m.blocking([&] { world.stop_finalizers(); });
   // A class that is kept keeps its static field, which the model sees only through the instance.
   model.check_everything(Configuration{heap}.properties.traces && !heap.keep_classes);

@@ -12,7 +12,7 @@
 #include <tessera/experiments/io/progress_bar.hpp>
 #include <tessera/experiments/stress/episode.hpp>
 #include <tessera/experiments/stress/stress_command.hpp>
-#include <tessera/runtime/events/event_log.hpp>
+#include <tessera/runtime/events/log/event_log.hpp>
 
 namespace tessera::stress {
 namespace {

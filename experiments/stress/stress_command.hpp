@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include <tessera/experiments/exit_status.hpp>
+#include <tessera/experiments/io/exit_status.hpp>
 #include <tessera/runtime/heap.hpp>
 
 namespace tessera::stress {

@@ -7,14 +7,12 @@
 using namespace tessera;
 using namespace tessera::c;
 
-struct tessera_listener final : Listener {
+struct tessera_listener final : Listener, detail::NonCopyable {
   tessera_listener(Events& events, tessera_on_delay on_delay, void* data)
       : events_{events}, on_delay_{on_delay}, data_{data} {
     events_.add(*this);
   }
   ~tessera_listener() override { events_.remove(*this); }
-  tessera_listener(const tessera_listener&) = delete;
-  tessera_listener& operator=(const tessera_listener&) = delete;
 
  private:
   void on_pause(const PauseRecord& pause) override { tell(true, pause, kPauseKindNames); }

@@ -15,34 +15,8 @@ const Layout& layout_of_array(tessera_ref array) {
 bool begins_with_slots(TypeId type, std::size_t length, std::size_t count) {
   const Layout& layout = layout_of(type);
   if (layout.is_array()) return layout.shape == Shape::reference_array && count <= length;
-  const auto is_leading = [&](const FieldDescription& f) { return f.offset < count * sizeof(Ref); };
-  return std::cmp_equal(std::ranges::count_if(describe(type)->references, is_leading), count);
+  return count <= describe(type)->leading_slots();
 }
-
-/// The values that a new object is to get, as roots.
-class RootedValues {
- public:
-  RootedValues(Mutator& m, std::span<const tessera_ref> values)
-      : stack_{m.state().locals}, roots_{stack_.top(), values.size()} {
-    for (const tessera_ref value : values) {
-      checks::can_hold(Ref{value});
-      stack_.push(Ref{value});
-    }
-  }
-  ~RootedValues() { stack_.pop_to(roots_.data()); }
-  RootedValues(const RootedValues&) = delete;
-  RootedValues& operator=(const RootedValues&) = delete;
-
-  // With the barrier: a large array starts old, and registering a finalizer may have collected.
-  void store_from(Address slot) const {
-    for (const Ref value : roots_)
-      access::store(slot_at(std::exchange(slot, slot + sizeof(Ref))), value);
-  }
-
- private:
-  LocalStack& stack_;
-  std::span<Ref> roots_;
-};
 
 }  // namespace
 
@@ -55,9 +29,15 @@ tessera_ref tessera_private_new(tessera_thread* thread, uint32_t id, size_t leng
     require(count == 0 || begins_with_slots(type, length, count),
             "the new object does not begin with a slot for each value");
     Mutator& m = mutator_of(thread);
-    const RootedValues rooted{m, {values, count}};
+    LocalStack::Frame roots{m.state().locals};
+    for (const tessera_ref value : std::span{values, count}) {
+      checks::can_hold(Ref{value});
+      roots.add(Ref{value});
+    }
     const Ref made = m.make_of_type(type, length);
-    rooted.store_from(target_of(made) + (layout_of(type).is_array() ? sizeof(Word) : 0));
+    // With the barrier: a large array starts old, and registering a finalizer may have collected.
+    Ref* const slots = &slot_at(target_of(made) + (layout_of(type).is_array() ? sizeof(Word) : 0));
+    for (std::size_t i = 0; i < count; ++i) access::store(slots[i], roots[i]);
     return static_cast<tessera_ref>(made);
   });
 }

@@ -46,13 +46,6 @@ std::vector<FieldDescription> checked_slots(const tessera_record_description& re
   return slots;
 }
 
-std::uint16_t leading_slots(std::vector<FieldDescription> slots) {
-  std::ranges::sort(slots, {}, &FieldDescription::offset);
-  std::uint16_t count = 0;
-  while (count < slots.size() && slots[count].offset == count * sizeof(Ref)) ++count;
-  return count;
-}
-
 tessera_status define_array(const char* name, unsigned tag, Shape shape, std::size_t element_size,
                             tessera_array_type* type) {
   return status_of([&] {
@@ -93,7 +86,7 @@ tessera_status tessera_define_record(const tessera_record_description* descripti
     *type = {
         register_tagged(record, given.tag),
         static_cast<std::uint16_t>(given.finalizer != nullptr ? 0 : record.layout.fixed_size + 1),
-        leading_slots(record.references)};
+        record.leading_slots()};
   });
 }
 

@@ -7,7 +7,7 @@ namespace {
 
 MethodArea& own_area() {
   checks::can_access_heap();
-  return running_mutator()->world.part<MethodArea>();
+  return *running_mutator()->world.parts().classes;
 }
 
 struct Member {

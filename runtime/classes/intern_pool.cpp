@@ -11,10 +11,7 @@ struct InternPool::Entry : InternalReference<Role::phantom> {
   using Traced = Fields<&Entry::chain>;
 };
 
-InternPool::InternPool(World& world, References& references) {
-  world.add_part(*this);
-  references.add_owner(*this);
-}
+InternPool::InternPool(References& references) { references.add_owner(*this); }
 
 Ptr<String> InternPool::intern(Mutator& m, std::string_view text) {
   checks::outside_heap(text.data());
@@ -45,7 +42,7 @@ std::size_t InternPool::size() {
   return entries;
 }
 
-void InternPool::tidy(const std::function<void()>& poll) {
+void InternPool::unload(const std::function<void()>& poll) {
   constexpr std::size_t kBucketsPerLock = 64;
   for (Table& table : tables_) {
     for (std::size_t first = 0;; first += kBucketsPerLock, poll()) {
@@ -119,7 +116,7 @@ Ptr<String> new_string(Mutator& m, std::string_view text) {
 std::string to_string(Ptr<String> string) { return {string->data(), string->size()}; }
 
 Ptr<String> intern(Mutator& m, std::string_view text) {
-  return m.state().world.part<InternPool>().intern(m, text);
+  return m.state().world.parts().pool->intern(m, text);
 }
 
 }  // namespace tessera

@@ -11,13 +11,13 @@ namespace tessera {
 /// No lock is held across a safepoint, so a pause finds them all free.
 class InternPool final : public ReferenceOwner {
  public:
-  InternPool(World& world, References& references);
+  explicit InternPool(References& references);
 
   Ptr<String> intern(Mutator& m, std::string_view text);
   std::size_t size();
 
   /// Unlinks the entries that have been cleared.
-  void tidy(const std::function<void()>& poll) override;
+  void unload(const std::function<void()>& poll) override;
 
  private:
   struct Entry;

@@ -27,7 +27,6 @@ void release_types(const ClassMetadata& metadata) {
 
 MethodArea::MethodArea(World& world, References& references)
     : world_{world}, references_{references}, collect_at_{kLeastMetadata} {
-  world.add_part(*this);
   references.add_owner(*this, {Role::class_anchor});
 }
 
@@ -129,8 +128,7 @@ void MethodArea::collect_if_grown(Mutator& m) {
   const auto start = Clock::now();
   m.collect(Collection::finish_cycle);
   if (is_far_past()) m.collect(Collection::concurrent);
-  world_.events().report(
-      StallRecord{StallKind::waiting_for_memory, m.state().name(), start, Clock::now() - start});
+  m.state().report_stall(StallKind::waiting_for_memory, start);
 }
 
 bool MethodArea::is_permanent(std::uint64_t loader_id) const {
@@ -187,7 +185,7 @@ void MethodArea::before_marking() {
 
 // Classes that were defined during marking are left out. They may all be dead, and counting them
 // would raise the limit with every cycle.
-void MethodArea::tidy(const std::function<void()>& poll) {
+void MethodArea::unload(const std::function<void()>& poll) {
   while (unload_one()) poll();
   if (references_.marking() != nullptr) return;  // a later cycle has begun, and will set the limit
   const std::scoped_lock lock{mutex_};

@@ -37,7 +37,7 @@ class MethodArea final : public ReferenceOwner {
 
   void deliver(Address anchor, Reach target) override;
   void before_marking() override;
-  void tidy(const std::function<void()>& poll) override;
+  void unload(const std::function<void()>& poll) override;
 
  private:
   Ptr<Class> new_class_object(Mutator& m, Ptr<Loader> loader, const ClassDefinition& definition,

@@ -1,17 +1,21 @@
 #include <fmt/format.h>
 
 #include <tessera/regions/errors.hpp>
-#include <tessera/runtime/collectors/generational/generational.hpp>
-#include <tessera/runtime/collectors/mark_compact/mark_compact.hpp>
-#include <tessera/runtime/collectors/mark_sweep/mark_sweep.hpp>
-#include <tessera/runtime/collectors/none/none.hpp>
 #include <tessera/runtime/collectors/policy/policies.hpp>
-#include <tessera/runtime/collectors/refcount/refcount.hpp>
-#include <tessera/runtime/collectors/regional/regional.hpp>
 #include <tessera/runtime/collectors/registry.hpp>
-#include <tessera/runtime/collectors/semispace/semispace.hpp>
 
 namespace tessera {
+
+// Each is defined at the end of its collector's main file.
+// NOLINTBEGIN(readability-redundant-declaration): only a unity build has seen them already
+CollectorKind regional_kind();
+CollectorKind semispace_kind();
+CollectorKind mark_sweep_kind();
+CollectorKind mark_compact_kind();
+CollectorKind generational_kind();
+CollectorKind refcount_kind();
+CollectorKind none_kind();
+// NOLINTEND(readability-redundant-declaration)
 
 std::deque<CollectorKind> CollectorKind::built_in() {
   return {regional_kind(),     semispace_kind(), mark_sweep_kind(), mark_compact_kind(),

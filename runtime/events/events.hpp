@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include <tessera/regions/forks.hpp>
+#include <tessera/regions/os/forks.hpp>
 #include <tessera/runtime/events/records.hpp>
 
 namespace tessera {

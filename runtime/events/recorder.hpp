@@ -1,17 +1,15 @@
 #pragma once
 
 #include <tessera/runtime/events/events.hpp>
-#include <tessera/runtime/events/history.hpp>
+#include <tessera/runtime/events/records.hpp>
 
 namespace tessera {
 
 /// Keeps a copy of every event from its construction on.
-class Recorder : private Listener {
+class Recorder : private Listener, detail::NonCopyable {
  public:
   explicit Recorder(Events& events) : events_{events} { events_.add(*this); }
   ~Recorder() override { events_.remove(*this); }
-  Recorder(const Recorder&) = delete;
-  Recorder& operator=(const Recorder&) = delete;
 
   History history() const { return copy(history_); }
   std::vector<PauseRecord> pauses() const { return copy(history_.pauses); }

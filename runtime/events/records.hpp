@@ -2,7 +2,6 @@
 
 // What a heap reports. docs/events.md describes each member.
 
-#include <chrono>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,14 +9,9 @@
 
 #include <tessera/regions/region.hpp>
 #include <tessera/runtime/events/figures.hpp>
+#include <tessera/runtime/threads/clock.hpp>
 
 namespace tessera {
-
-using Clock = std::chrono::steady_clock;
-using Duration = std::chrono::nanoseconds;
-
-inline double in_seconds(Duration time) { return std::chrono::duration<double>{time}.count(); }
-inline double in_milliseconds(Duration time) { return in_seconds(time) * 1e3; }
 
 enum class PauseKind : std::uint8_t { young, mixed, remark, cleanup, counting, full, inspection };
 inline constexpr std::array<std::string_view, 7> kPauseKindNames{
@@ -37,6 +31,14 @@ struct PhaseRecord {
   };
   std::optional<Parallel> parallel{};  // empty for a phase that only one thread can do
 };
+
+/// Runs `work`, and adds its time to the list as a phase. Returns how long it took.
+template <class Work>
+Duration record_phase(std::vector<PhaseRecord>& phases, std::string_view name, Work&& work) {
+  const auto start = Clock::now();
+  work();
+  return phases.emplace_back(PhaseRecord{name, Clock::now() - start}).duration;
+}
 
 struct WorkerRecord {
   bool came = false;
@@ -184,5 +186,16 @@ template <class Enum, std::size_t N>
 std::string_view name_of(Enum value, const std::array<std::string_view, N>& names) {
   return names.at(static_cast<std::size_t>(value));
 }
+
+/// The events that measurements are made from, each kind in the order in which it was reported.
+struct History {
+  std::vector<PauseRecord> pauses;
+  std::vector<StallRecord> stalls;
+  std::vector<CycleRecord> cycles;
+  std::vector<RequestBatch> requests;
+  std::vector<MarkRecord> marks;
+  std::vector<Census> censuses;
+  std::vector<OutOfMemoryRecord> shortages;
+};
 
 }  // namespace tessera

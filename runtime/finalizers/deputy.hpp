@@ -1,14 +1,9 @@
 #pragma once
 
-#include <condition_variable>
 #include <exception>
-#include <functional>
-#include <mutex>
-#include <thread>
 #include <utility>
 
-#include <tessera/runtime/events/records.hpp>
-#include <tessera/runtime/mutators/threads.hpp>
+#include <tessera/runtime/threads/service_thread.hpp>
 
 namespace tessera {
 
@@ -17,42 +12,38 @@ namespace tessera {
 /// `watch`.
 class Deputy {
  public:
-  Deputy(Duration interval, std::function<void()> watch)
-      : thread_{start_thread("the finalizer's deputy", [this, interval, watch = std::move(watch)](
-                                                           const std::stop_token& stop) {
-          while (!stop.stop_requested()) {
-            serve(stop, interval);
-            watch();
-          }
-        })} {}
+  Deputy(const CpuAffinity& affinity, Duration interval, std::function<void()> watch) {
+    thread_.start("the finalizer's deputy", affinity, [this, interval, watch = std::move(watch)] {
+      while (thread_.sleep(interval)) {
+        if (const auto* job = job_.exchange(nullptr)) serve(*job);
+        watch();
+      }
+    });
+  }
 
   /// Returns when `job` has run, and throws what that threw. For one caller at a time.
   void run(const std::function<void()>& job) {
-    std::unique_lock lock{mutex_};
-    job_ = &job;
-    changed_.notify_all();
-    changed_.wait(lock, [&] { return job_ == nullptr; });
+    const std::uint64_t served = served_.count();
+    job_.store(&job);
+    thread_.wake();
+    served_.wait_until(served);
     if (failure_) std::rethrow_exception(std::exchange(failure_, {}));
   }
 
  private:
-  void serve(const std::stop_token& stop, Duration interval) {
-    std::unique_lock lock{mutex_};
-    if (!changed_.wait_for(lock, stop, interval, [&] { return job_ != nullptr; })) return;
+  void serve(const std::function<void()>& job) {
     try {
-      (*job_)();
+      job();
     } catch (...) {
       failure_ = std::current_exception();
     }
-    job_ = nullptr;
-    changed_.notify_all();
+    served_.raise();
   }
 
-  std::mutex mutex_;
-  std::condition_variable_any changed_;
-  const std::function<void()>* job_ = nullptr;
+  std::atomic<const std::function<void()>*> job_ = nullptr;
   std::exception_ptr failure_;
-  std::jthread thread_;
+  Signal served_;
+  ServiceThread thread_;
 };
 
 }  // namespace tessera

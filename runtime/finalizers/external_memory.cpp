@@ -2,13 +2,13 @@
 
 #include <tessera/runtime/finalizers/external_memory.hpp>
 #include <tessera/runtime/finalizers/finalizers.hpp>
-#include <tessera/runtime/mutators/world.hpp>
+#include <tessera/runtime/world/world.hpp>
 
 namespace tessera {
 
 // The counts only steer collections, so nothing is ordered by them.
 
-ExternalMemory::ExternalMemory(World& world) : world_{world} { world.add_part(*this); }
+ExternalMemory::ExternalMemory(World& world) : world_{world} {}
 
 // A trace takes time for all that is in the heap, so a large heap gets a large allowance.
 std::size_t ExternalMemory::excess() const {
@@ -16,9 +16,9 @@ std::size_t ExternalMemory::excess() const {
   const RegionTable& regions = world_.regions();
   const std::size_t old = regions.count(RegionKind::old) + regions.count(RegionKind::humongous);
   const std::size_t now = bytes();
-  const std::size_t kept = std::min(kept_.load(std::memory_order_relaxed), now);
-  return (now - kept) /
-         std::max({kLeastAllowance, kept / 2, old * world_.options().region_size / 4});
+  const std::size_t baseline = std::min(baseline_.load(std::memory_order_relaxed), now);
+  return (now - baseline) /
+         std::max({kLeastAllowance, baseline / 2, old * world_.options().region_size / 4});
 }
 
 void ExternalMemory::add(Mutator& m, std::size_t bytes) {
@@ -47,11 +47,10 @@ void ExternalMemory::catch_up(Mutator& m) {
   if (excess() >= 2) {
     m.collect(Collection::concurrent);
     wait_for_finalizers(m, patience);
-    kept_.store(bytes(), std::memory_order_relaxed);
+    baseline_.store(bytes(), std::memory_order_relaxed);
     has_asked_.store(false, std::memory_order_relaxed);
   }
-  world_.events().report(
-      StallRecord{StallKind::waiting_for_memory, m.state().name(), start, Clock::now() - start});
+  m.state().report_stall(StallKind::waiting_for_memory, start);
 }
 
 void ExternalMemory::remove(std::size_t bytes) {
@@ -62,17 +61,17 @@ void ExternalMemory::remove(std::size_t bytes) {
           "{} bytes of external memory were removed, and only {} had been added", bytes, before)};
     }
   } while (!bytes_.compare_exchange_weak(before, before - bytes, std::memory_order_relaxed));
-  if (before - bytes < kept_.load(std::memory_order_relaxed))
-    kept_.store(before - bytes, std::memory_order_relaxed);
+  if (before - bytes < baseline_.load(std::memory_order_relaxed))
+    baseline_.store(before - bytes, std::memory_order_relaxed);
   if (excess() == 0) has_asked_.store(false, std::memory_order_relaxed);
 }
 
 void add_external_memory(Mutator& m, std::size_t bytes) {
-  m.state().world.part<ExternalMemory>().add(m, bytes);
+  m.state().world.parts().external->add(m, bytes);
 }
 
 void remove_external_memory(World& heap, std::size_t bytes) {
-  heap.part<ExternalMemory>().remove(bytes);
+  heap.parts().external->remove(bytes);
 }
 
 }  // namespace tessera

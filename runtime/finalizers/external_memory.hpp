@@ -34,7 +34,7 @@ class ExternalMemory {
   World& world_;
   std::function<void()> notify_;
   std::atomic<std::size_t> bytes_ = 0;
-  std::atomic<std::size_t> kept_ = 0;  // the least since finalizers last caught up
+  std::atomic<std::size_t> baseline_ = 0;  // the least since finalizers last caught up
   std::atomic<bool> has_asked_ = false;
 };
 

@@ -3,19 +3,18 @@
 #include <memory>
 #include <optional>
 
-#include <tessera/runtime/references/signal.hpp>
+#include <tessera/regions/non_copyable.hpp>
+#include <tessera/runtime/threads/signal.hpp>
 
 namespace tessera {
 
 /// The handles of the objects whose finalizers are due. Collectors push without a lock, so they
 /// never wait for the finalizer thread, which may have no core. One thread at a time may push, and
 /// one may pop.
-class FQueue {
+class FQueue : detail::NonCopyable {
  public:
   FQueue();
   ~FQueue();
-  FQueue(const FQueue&) = delete;
-  FQueue& operator=(const FQueue&) = delete;
 
   void push(std::size_t handle);
   std::optional<std::size_t> pop();

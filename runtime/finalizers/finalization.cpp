@@ -25,8 +25,6 @@ thread_local const Finalization* on_finalizer_thread = nullptr;
 
 Finalization::Finalization(World& world, References& references)
     : world_{world}, handles_{references.handles()} {
-  world.add_part(*this);
-  world.add_part<FinalizationHooks>(*this);
   references.add_owner(*this, {Role::finalizer, Role::cleanup, Role::watcher});
 }
 
@@ -65,7 +63,7 @@ void Finalization::start_threads() {
   const std::scoped_lock lock{start_mutex_};
   if (has_started_.load() || is_stopping_.load()) return;
   const Duration interval = std::clamp<Duration>(world_.options().finalizer_timeout / 4, 1ms, 1s);
-  deputy_.emplace(interval, [this] {
+  deputy_.emplace(world_.affinity(), interval, [this] {
     set_running_mutator(nullptr);  // which the last job may have left as the finalizer's
     report_if_stuck();
   });
@@ -124,9 +122,9 @@ void Finalization::deliver(Address reference, Reach target) {
       watcher.type.data(), watcher.identity});
 }
 
-// An abandoned cycle may still be tidying when the next has begun.
-void Finalization::tidy(const std::function<void()>& /*poll*/) {
-  if (world_.part<References>().marking() == nullptr) marking_began_with_backlog_ = false;
+// An abandoned cycle may still be unloading when the next has begun.
+void Finalization::unload(const std::function<void()>& /*poll*/) {
+  if (world_.parts().references->marking() == nullptr) marking_began_with_backlog_ = false;
 }
 
 void Finalization::make_due(std::size_t handle) {
@@ -140,8 +138,7 @@ void Finalization::throttle(Mutator& m) {
   if (is_short() || is_own_thread() || stuck()) return;
   const auto start = Clock::now();
   await(m, is_short, start + kLongestDelay);
-  world_.events().report(
-      StallRecord{StallKind::finalizer_backlog, m.state().name(), start, Clock::now() - start});
+  m.state().report_stall(StallKind::finalizer_backlog, start);
 }
 
 Range Finalization::allocate(Mutator& m, const std::function<Range()>& allocate) {
@@ -164,8 +161,7 @@ Range Finalization::allocate(Mutator& m, const std::function<Range()>& allocate)
                         "{} more are waiting",
                         report->type, in_seconds(report->duration), report->waiting));
       }
-      world_.events().report(
-          StallRecord{StallKind::finalizer_backlog, m.state().name(), start, Clock::now() - start});
+      m.state().report_stall(StallKind::finalizer_backlog, start);
     }
   }
 }
@@ -239,11 +235,11 @@ void Finalization::skip_the_rest() {
 }
 
 void register_cleanup(Mutator& m, Ptr<Object> object, std::function<void(Mutator&)> action) {
-  m.state().world.part<Finalization>().add_cleanup(m, object, std::move(action));
+  m.state().world.parts().finalization->add_cleanup(m, object, std::move(action));
 }
 
 bool wait_for_finalizers(Mutator& m, Duration timeout) {
-  return m.state().world.part<Finalization>().wait_until_empty(m, timeout);
+  return m.state().world.parts().finalization->wait_until_empty(m, timeout);
 }
 
 }  // namespace tessera

@@ -16,19 +16,17 @@
 
 namespace tessera {
 
-class Finalization final : public FinalizationHooks, public ReferenceOwner {
+class Finalization final : public FinalizationHooks, public ReferenceOwner, detail::NonCopyable {
  public:
   Finalization(World& world, References& references);
   ~Finalization() override { stop(); }
-  Finalization(const Finalization&) = delete;
-  Finalization& operator=(const Finalization&) = delete;
 
   Ref add(Mutator& m, Ref object) override;
   void add_cleanup(Mutator& m, Ptr<Object> object, std::function<void(Mutator&)> action);
   Range allocate(Mutator& m, const std::function<Range()>& allocate) override;
   void deliver(Address reference, Reach target) override;
   void before_marking() override { marking_began_with_backlog_ = queue_.backlog() != 0; }
-  void tidy(const std::function<void()>& poll) override;
+  void unload(const std::function<void()>& poll) override;
 
   bool wait_until_empty(Mutator& m, Duration timeout);
   FinalizerCounts counts() const;

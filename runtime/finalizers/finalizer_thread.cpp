@@ -24,14 +24,13 @@ void lower_own_priority(const HeapOptions& options) {
 void Finalization::run_thread(Mutator& m) {
   m.state().deputy = [this, self = &m.state()](const std::function<void()>& work) {
     deputy_->run([&] {
-      world_.pinning().confine_this_thread();
       set_running_mutator(self);
       work();
     });
   };
   m.state().may_volunteer = false;
   m.state().cpu.reset();
-  world_.pinning().confine_this_thread();
+  world_.affinity().confine_this_thread();
   lower_own_priority(world_.options());
   for (;;) {
     const std::uint64_t seen = queue_.arrivals().count();

@@ -23,7 +23,7 @@ std::string label(Address object) {
 }  // namespace
 
 HeapSearch::HeapSearch(World& world, Pause& pause, const Ref* ignored)
-    : world_{world}, classes_{world.part<MethodArea>()}, geometry_{world.regions().geometry()} {
+    : world_{world}, classes_{*world.parts().classes}, geometry_{world.regions().geometry()} {
   for (const MutatorState* mutator : pause.mutators()) {
     for (const Ref& slot : mutator->locals.slots()) {
       if (&slot != ignored)
@@ -75,7 +75,7 @@ void HeapSearch::add_class_roots() {
 void HeapSearch::add(const Visit& visit) {
   const Address object = unpack(visit.object);
   // While references are being cleared, some still point to what marking has found dead.
-  const Liveness* const trace = world_.part<References>().clearing();
+  const Liveness* const trace = world_.parts().references->clearing();
   if (is_seen(object) || (trace != nullptr && trace->reach(object) == Reach::none)) return;
   is_seen(object) = true;
   visits_.push_back(visit);
@@ -105,7 +105,7 @@ void HeapSearch::expand(std::size_t index) {
     }
   });
   if (role == Role::instance) {
-    add({.object = static_cast<Word>(world_.part<References>().class_of(header.type())),
+    add({.object = static_cast<Word>(world_.parts().references->class_of(header.type())),
          .from = index});
   }
   if (strength_ == Strength::finalizable) return;  // such a key does not keep its value

@@ -5,7 +5,7 @@
 
 #include <tessera/runtime/classes/method_area.hpp>
 #include <tessera/runtime/inspection/inspection.hpp>
-#include <tessera/runtime/mutators/pause.hpp>
+#include <tessera/runtime/world/pause.hpp>
 
 namespace tessera {
 

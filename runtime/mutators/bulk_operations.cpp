@@ -5,15 +5,12 @@
 #include <fmt/format.h>
 
 #include <tessera/runtime/mutators/mutator.hpp>
-#include <tessera/runtime/mutators/world.hpp>
+#include <tessera/runtime/world/world.hpp>
 
 namespace tessera {
 namespace {
 
 constexpr std::size_t kChunkBytes = 64_KiB;
-
-/// An array above this size does not replace the allocation buffer that it does not fit in.
-constexpr std::size_t kLargeArray = 4_KiB;
 
 bool starts_old(const World& world, std::size_t array_size) {
   const std::size_t threshold = world.options().pretenure_size;
@@ -62,7 +59,7 @@ Ref Mutator::new_array_slowly(TypeId type, std::size_t length) {
   }
   const std::size_t size = array_size(layout, length);
   if (starts_old(state_.world, size) ||
-      (size > kLargeArray && state_.buffer.cursor + size > state_.buffer.end)) {
+      (size > kLargeObject && state_.tlab.cursor + size > state_.tlab.end)) {
     return new_large_array(type, length);
   }
   const Address array = new_small_object(type, size);
@@ -80,7 +77,7 @@ Ref Mutator::new_large_array(TypeId type, std::size_t length) {
   // Until its slots are zeroed the array passes for raw words, which no collector traces.
   header_at(start) = Header{has_slots ? TypeId::raw_words : type};
   array_length(start) = static_cast<Word>(length);
-  ArgumentRoots roots{state_.locals};
+  LocalStack::Frame roots{state_.locals};
   const Ref& array = roots.add(ref_to(start));
   in_chunks(*this, size - kHeaderSize - sizeof(Word), 1, [&](std::size_t done, std::size_t bytes) {
     const Address first = target_of(array) + sizeof(Word) + done;
@@ -97,7 +94,7 @@ Ref Mutator::clone_slowly(Ref original) {
   const TypeDescription& type = *describe(header.type());
   if (!type.can_be_cloned)
     throw std::invalid_argument{fmt::format("a {} cannot be cloned", type.name)};
-  ArgumentRoots roots{state_.locals};
+  LocalStack::Frame roots{state_.locals};
   const Ref& source = roots.add(original);
   if (layout.is_array()) {
     const std::size_t length = array_length(target_of(source));
@@ -106,10 +103,8 @@ Ref Mutator::clone_slowly(Ref original) {
     return copy;
   }
 
-  // A word at a time, so that a reference which another thread is writing is copied whole.
   const Address copy = new_small_object(header.type(), layout.fixed_size);
-  const std::size_t words = (layout.fixed_size - kHeaderSize) / sizeof(Word);
-  access::copy_to_new({&slot_at(copy), words}, &slot_at(target_of(source)));
+  access::copy_to_new_record(copy, target_of(source));
   return type.finalizer ? register_finalizable(ref_to(copy)) : ref_to(copy);
 }
 
@@ -122,7 +117,7 @@ void Mutator::copy_elements(Ref to, std::size_t to_index, Ref from, std::size_t 
   check_bounds(from, from_index, count);
   const Layout& layout = layout_behind(to);
   const bool backwards = to == from && to_index > from_index;
-  ArgumentRoots roots{state_.locals};
+  LocalStack::Frame roots{state_.locals};
   const Ref& target = roots.add(to);
   const Ref& source = roots.add(from);
   in_chunks(*this, count, layout.element_size, [&](std::size_t done, std::size_t length) {
@@ -138,7 +133,7 @@ void Mutator::copy_elements(Ref to, std::size_t to_index, Ref from, std::size_t 
 
 void Mutator::fill_references(Ref to, std::size_t index, std::size_t count, Ref value) {
   checks::can_hold(value);
-  ArgumentRoots roots{state_.locals};
+  LocalStack::Frame roots{state_.locals};
   const Ref& rooted = roots.add(value);
   fill_data(to, index, count, [&](std::byte* first, std::size_t length) {
     access::fill({reinterpret_cast<Ref*>(first), length}, rooted);
@@ -150,7 +145,7 @@ void Mutator::fill_data(Ref to, std::size_t index, std::size_t count,
   checks::may_collect(state_);
   checks::can_hold(to);
   check_bounds(to, index, count);
-  ArgumentRoots roots{state_.locals};
+  LocalStack::Frame roots{state_.locals};
   const Ref& array = roots.add(to);
   in_chunks(*this, count, layout_behind(to).element_size,
             [&](std::size_t done, std::size_t length) {

@@ -6,9 +6,9 @@
 #include <boost/core/demangle.hpp>
 #include <fmt/format.h>
 
-#include <tessera/regions/object.hpp>
+#include <tessera/regions/object/object.hpp>
 #include <tessera/runtime/mutators/checks.hpp>
-#include <tessera/runtime/mutators/world.hpp>
+#include <tessera/runtime/world/world.hpp>
 
 namespace tessera::checks {
 namespace {

@@ -3,7 +3,7 @@
 // The checked build's guards against misuse. Each ends the process with the place of the mistake.
 // In the fast build they are all empty.
 
-#include <tessera/regions/layout.hpp>
+#include <tessera/regions/object/layout.hpp>
 
 namespace tessera {
 
@@ -37,12 +37,10 @@ void index_in_bounds(std::size_t index, std::size_t length);
 void has_type(Ref ref, TypeId type);
 
 /// Spans a managed constructor, whose Fields must be the ones that its type lists.
-class Construction {
+class Construction : detail::NonCopyable {
  public:
   explicit Construction(Address object);
   ~Construction();
-  Construction(const Construction&) = delete;
-  Construction& operator=(const Construction&) = delete;
 };
 
 void field_constructed(const Ref& slot);

@@ -3,15 +3,15 @@
 
 #include <tessera/regions/race_points.hpp>
 #include <tessera/runtime/mutators/mutator.hpp>
-#include <tessera/runtime/mutators/process_exit.hpp>
-#include <tessera/runtime/mutators/world.hpp>
+#include <tessera/runtime/threads/process_exit.hpp>
+#include <tessera/runtime/world/world.hpp>
 
 namespace tessera {
 namespace {
 
-constexpr std::size_t kLargestSlice = 256_KiB;
+constexpr std::size_t kLargestTlab = 256_KiB;
 
-Range take_memory(MutatorState& self, MemoryRequest request) {
+Range ask_collector(MutatorState& self, MemoryRequest request) {
   Collector& collector = self.world.collector();
   Range memory;
   if (self.deputy) memory = collector.try_allocate(request);  // most need no change of threads
@@ -22,17 +22,16 @@ Range take_memory(MutatorState& self, MemoryRequest request) {
 }  // namespace
 
 Mutator::Mutator(World& world, std::string name)
-    : state_{world, world.logs(),
-             name.empty() ? fmt::format("thread-{}", gettid()) : std::move(name)} {
+    : state_{world, name.empty() ? fmt::format("thread-{}", gettid()) : std::move(name)} {
   if (running_mutator() != nullptr) {
     fail("this thread already has a running Mutator; make the second one inside `blocking`");
   }
   if (const std::size_t size = world.options().pretenure_size; size != 0) {
-    large_array_ = std::min(large_array_, size);
+    inline_array_limit_ = std::min(inline_array_limit_, size);
   }
   watch_for_thread_end();
   watch_for_exit();
-  state_.cpu.emplace(world.pinning());
+  state_.cpu.emplace(world.affinity());
   world.mutator_count().fetch_add(1, std::memory_order_relaxed);
   world.attach(state_);
   set_running_mutator(&state_);
@@ -70,7 +69,7 @@ void Mutator::collect(Collection collection) {
 
 void Mutator::answer_requests() {
   World& world = state_.world;
-  if (world.logs().needs_collector())
+  if (world.barrier().needs_collector())
     state_.at_normal_priority([&] { world.collector().on_long_log(state_); });
   world.safepoints().poll(state_);
   restore_limit();
@@ -78,40 +77,39 @@ void Mutator::answer_requests() {
 
 void Mutator::restore_limit() {
   race_point("restore the limit");
-  state_.limit.store(state_.buffer.zeroed_end);  // before is_asked: see safepoints.cpp
-  if (state_.is_asked() || state_.world.logs().needs_collector()) state_.limit.store(0);
+  state_.limit.store(state_.tlab.zeroed_end);  // before is_asked: see safepoints.cpp
+  if (state_.is_asked() || state_.world.barrier().needs_collector()) state_.limit.store(0);
 }
 
 Address Mutator::new_small_object(TypeId type, std::size_t size, std::span<Ref* const> references) {
-  ArgumentRoots roots{state_.locals};
-  const Ref* root = state_.locals.top();
+  LocalStack::Frame roots{state_.locals};
   for (const Ref* reference : references) {
     if (reference != nullptr) roots.add(*reference);
   }
 
-  AllocationBuffer& buffer = state_.buffer;
+  Tlab& tlab = state_.tlab;
   if (state_.limit.load(std::memory_order_relaxed) == 0) answer_requests();
-  if (buffer.cursor + size > buffer.end) refill(size);
-  const Address object = std::exchange(buffer.cursor, buffer.cursor + size);
-  if (buffer.cursor > buffer.zeroed_end) {
-    const Address end = std::min(buffer.cursor + AllocationBuffer::kZeroingStep, buffer.end);
-    zero_objects({buffer.zeroed_end, end});
+  if (tlab.cursor + size > tlab.end) refill(size);
+  const Address object = std::exchange(tlab.cursor, tlab.cursor + size);
+  if (tlab.cursor > tlab.zeroed_end) {
+    const Address end = std::min(tlab.cursor + Tlab::kZeroingStep, tlab.end);
+    zero_objects({tlab.zeroed_end, end});
     // A limit of zero is a request, and has to stay for the next call to find.
-    Address old_limit = std::exchange(buffer.zeroed_end, end);
+    Address old_limit = std::exchange(tlab.zeroed_end, end);
     state_.limit.compare_exchange_strong(old_limit, end);
   }
   header_at(object) = Header{type};
 
-  for (Ref* reference : references) {
-    if (reference != nullptr) *reference = *root++;
+  for (std::size_t next = 0; Ref * reference : references) {
+    if (reference != nullptr) *reference = roots[next++];
   }
   return object;
 }
 
 Range Mutator::allocate(MemoryRequest request) try {
   World& world = state_.world;
-  const Range memory = world.part<FinalizationHooks>().allocate(
-      *this, [this, &request] { return take_memory(state_, request); });
+  const Range memory = world.parts().finalization_hooks->allocate(
+      *this, [this, &request] { return ask_collector(state_, request); });
   state_.allocated_bytes += memory.size();
   return memory;
 } catch (const OutOfMemory& error) {
@@ -124,7 +122,7 @@ void Mutator::refuse(const OutOfMemory& error) {
 }
 
 Ref Mutator::register_finalizable(Ref object) {
-  return state_.world.part<FinalizationHooks>().add(*this, object);
+  return state_.world.parts().finalization_hooks->add(*this, object);
 }
 
 Ref Mutator::make_of_type(TypeId type, std::size_t length) {
@@ -136,10 +134,10 @@ Ref Mutator::make_of_type(TypeId type, std::size_t length) {
 }
 
 void Mutator::refill(std::size_t size) {
-  AllocationBuffer& buffer = state_.buffer;
-  state_.world.retire_buffer(state_);
-  const Range slice = allocate({size, buffer.next_slice});
-  buffer = {slice.begin, slice.begin, slice.end, std::min(buffer.next_slice * 2, kLargestSlice)};
+  Tlab& tlab = state_.tlab;
+  state_.world.retire_tlab(state_);
+  const Range memory = allocate({size, tlab.next_size});
+  tlab = {memory.begin, memory.begin, memory.end, std::min(tlab.next_size * 2, kLargestTlab)};
   restore_limit();
 }
 

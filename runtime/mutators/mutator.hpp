@@ -2,9 +2,9 @@
 
 #include <new>
 
-#include <tessera/runtime/mutators/collector.hpp>
 #include <tessera/runtime/mutators/managed_type.hpp>
-#include <tessera/runtime/mutators/mutator_state.hpp>
+#include <tessera/runtime/world/collector.hpp>
+#include <tessera/runtime/world/mutator_state.hpp>
 
 namespace tessera {
 
@@ -107,36 +107,19 @@ class Mutator {
   }
 
   /// From this size on, an array takes the slow path.
-  std::size_t large_array_size() const { return large_array_; }
+  std::size_t inline_array_limit() const { return inline_array_limit_; }
 
   /// What `blocking` is made of, for a caller that cannot wrap its wait in a function.
-  class BlockingScope {
+  class BlockingScope : detail::NonCopyable {
    public:
     explicit BlockingScope(MutatorState& state);
     ~BlockingScope();
-    BlockingScope(const BlockingScope&) = delete;
-    BlockingScope& operator=(const BlockingScope&) = delete;
 
    private:
     MutatorState& state_;
   };
 
  private:
-  /// Roots the references that a call was given, for as long as it lasts.
-  class ArgumentRoots {
-   public:
-    explicit ArgumentRoots(LocalStack& stack) : stack_{stack}, first_{stack.top()} {}
-    ~ArgumentRoots() { stack_.pop_to(first_); }
-    ArgumentRoots(const ArgumentRoots&) = delete;
-    ArgumentRoots& operator=(const ArgumentRoots&) = delete;
-
-    const Ref& add(Ref ref) { return *stack_.push(ref); }
-
-   private:
-    LocalStack& stack_;
-    Ref* first_;
-  };
-
   /// A reference among `make`'s arguments, free of the stamp that the call itself makes stale.
   template <class T>
   struct RefArgument {
@@ -177,15 +160,15 @@ class Mutator {
 
   /// Zero if the slow path is needed.
   Address try_bump(TypeId type, std::size_t size) {
-    const Address object = state_.buffer.cursor;
+    const Address object = state_.tlab.cursor;
     if (object + size > state_.limit.load(std::memory_order_relaxed) || type == TypeId::none)
         [[unlikely]] {
       return 0;
     }
     if (object == 0) __builtin_unreachable();
-    state_.buffer.cursor = object + size;
+    state_.tlab.cursor = object + size;
     header_at(object) = Header{type};
-    __builtin_prefetch(pointer_to(object + AllocationBuffer::kZeroingStep));
+    __builtin_prefetch(pointer_to(object + Tlab::kZeroingStep));
     return object;
   }
 
@@ -218,7 +201,7 @@ class Mutator {
 
   template <class E>
   Address try_new_array(std::size_t length) {
-    if (length > kMaxRecordSize || Array<E>::size_for(length) >= large_array_) return 0;
+    if (length > kMaxRecordSize || Array<E>::size_for(length) >= inline_array_limit_) return 0;
     const Address array = try_bump(detail::known_type<Array<E>>.load(std::memory_order_acquire),
                                    Array<E>::size_for(length));
     if (array != 0) array_length(array) = static_cast<Word>(length);
@@ -264,7 +247,7 @@ class Mutator {
                  const std::function<void(std::byte*, std::size_t)>& fill_chunk);
 
   MutatorState state_;
-  std::size_t large_array_ = kMaxRecordSize;
+  std::size_t inline_array_limit_ = kMaxRecordSize;
 };
 
 }  // namespace tessera

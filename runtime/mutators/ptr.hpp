@@ -2,7 +2,7 @@
 
 #include <concepts>
 
-#include <tessera/regions/object.hpp>
+#include <tessera/regions/object/object.hpp>
 #include <tessera/runtime/mutators/checks.hpp>
 
 namespace tessera {

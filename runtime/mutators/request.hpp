@@ -13,13 +13,13 @@ class Request {
  public:
   explicit Request(Mutator& m, Clock::time_point due = Clock::now());
   ~Request() {
-    if (!is_forked_child()) lane_.add(due_, Clock::now());
+    if (!is_forked_child()) samples_.add(due_, Clock::now());
   }
   Request(const Request&) = delete;
   Request& operator=(const Request&) = delete;
 
  private:
-  RequestMeter::Lane& lane_;
+  RequestMeter::Samples& samples_;
   Clock::time_point due_;
 };
 

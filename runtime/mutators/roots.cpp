@@ -1,5 +1,5 @@
 #include <tessera/runtime/mutators/roots.hpp>
-#include <tessera/runtime/mutators/world.hpp>
+#include <tessera/runtime/world/world.hpp>
 
 namespace tessera::detail {
 

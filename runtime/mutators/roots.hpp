@@ -1,7 +1,7 @@
 #pragma once
 
-#include <tessera/runtime/mutators/global_table.hpp>
 #include <tessera/runtime/mutators/mutator.hpp>
+#include <tessera/runtime/roots/global_table.hpp>
 
 namespace tessera {
 
@@ -94,7 +94,7 @@ class Global : public Handle<Global<T>, T> {
   Ref ref() const {
     if (!cell_) return Ref::null;
     checks::own_table(*cell_->table);
-    return load_ref(cell_->ref);
+    return access::load_root(cell_->ref);
   }
 
   /// For collectors.

@@ -1,5 +1,5 @@
-#include <tessera/runtime/mutators/world.hpp>
 #include <tessera/runtime/objects/identity.hpp>
+#include <tessera/runtime/world/world.hpp>
 
 namespace tessera {
 

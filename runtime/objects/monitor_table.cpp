@@ -1,6 +1,6 @@
 #include <tessera/runtime/objects/identity.hpp>
 #include <tessera/runtime/objects/monitor_table.hpp>
-#include <tessera/runtime/references/signal.hpp>
+#include <tessera/runtime/threads/signal.hpp>
 
 namespace tessera {
 namespace {
@@ -12,7 +12,7 @@ std::uint64_t own_number() {
   return number;
 }
 
-MonitorTable& table_of(Mutator& m) { return m.state().world.part<MonitorTable>(); }
+MonitorTable& table_of(Mutator& m) { return *m.state().world.parts().monitors; }
 
 }  // namespace
 

@@ -4,8 +4,8 @@
 #include <list>
 #include <unordered_map>
 
-#include <tessera/runtime/mutators/world.hpp>
 #include <tessera/runtime/objects/monitor.hpp>
+#include <tessera/runtime/world/world.hpp>
 
 namespace tessera {
 
@@ -15,8 +15,6 @@ namespace tessera {
 /// thread may take it.
 class MonitorTable {
  public:
-  explicit MonitorTable(World& world) { world.add_part(*this); }
-
   /// Returns the object's identity hash, by which the others know it.
   std::uint64_t enter(Mutator& m, Ptr<Object> object);
   void exit(std::uint64_t identity);

@@ -11,8 +11,8 @@ namespace tessera {
                               std::span<const std::string_view> known);
 [[noreturn]] void refuse_duplicate(std::string_view noun, std::string_view name);
 
-/// The collectors, or the policies of one kind, that options can name. A Kind has a `name`, a
-/// `kNoun` for messages, and a static `built_in()`.
+/// The collectors, the barriers, or the policies of one kind, that options can name. A Kind has a
+/// `name`, a `kNoun` for messages, and a static `built_in()`.
 template <class Kind>
 class Catalogue {
  public:
@@ -43,7 +43,7 @@ class Catalogue {
   }
 };
 
-/// Defined at namespace scope, this adds a collector or a policy of your own to its catalogue.
+/// Defined at namespace scope, this adds your own collector, barrier or policy to its catalogue.
 template <class Kind>
 struct Extension {
   explicit Extension(Kind kind) { Catalogue<Kind>::add(std::move(kind)); }

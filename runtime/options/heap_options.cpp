@@ -6,10 +6,11 @@
 
 #include <tessera/barriers/choice.hpp>
 #include <tessera/regions/errors.hpp>
-#include <tessera/regions/object.hpp>
+#include <tessera/regions/memory/reservation.hpp>
+#include <tessera/regions/object/object.hpp>
 #include <tessera/regions/region.hpp>
 #include <tessera/regions/region_table.hpp>
-#include <tessera/regions/reservation.hpp>
+#include <tessera/runtime/options/barrier_kind.hpp>
 #include <tessera/runtime/options/cpu_limits.hpp>
 #include <tessera/runtime/options/heap_options.hpp>
 #include <tessera/runtime/options/memory_limits.hpp>
@@ -80,7 +81,7 @@ void resolve_sizes(HeapOptions& options) {
 }
 
 void require_one_of(std::string_view flag, const std::string& value,
-                    std::initializer_list<std::string_view> names) {
+                    const std::vector<std::string_view>& names) {
   if (std::ranges::count(names, value) != 0) return;
   throw ConfigurationError{fmt::format("--{} is {} or {}, not {:?}", flag,
                                        fmt::join(names.begin(), names.end() - 1, ", "),
@@ -89,7 +90,9 @@ void require_one_of(std::string_view flag, const std::string& value,
 
 void resolve_barrier(HeapOptions& options) {
   if (options.barrier.empty()) options.barrier = kBarriersBuilt == "any" ? "field" : kBarriersBuilt;
-  if (kBarriersBuilt == "any") return require_one_of("barrier", options.barrier, {"field", "card"});
+  std::vector<std::string_view> names;
+  for (const BarrierKind& kind : Catalogue<BarrierKind>::all()) names.push_back(kind.name);
+  if (kBarriersBuilt == "any") return require_one_of("barrier", options.barrier, names);
   if (options.barrier == kBarriersBuilt) return;
   throw ConfigurationError{
       fmt::format("--barrier {:?}: this build was made with TESSERA_BARRIER={}", options.barrier,

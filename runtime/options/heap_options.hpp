@@ -6,8 +6,8 @@
 #include <string>
 #include <variant>
 
-#include <tessera/regions/address.hpp>
-#include <tessera/regions/topology.hpp>
+#include <tessera/regions/object/address.hpp>
+#include <tessera/regions/os/topology.hpp>
 
 namespace tessera {
 
@@ -45,6 +45,7 @@ struct HeapOptions {
   std::string tenuring{};
   std::string marking_start{};
   std::string old_selection{};
+  std::string heap_sizing{};
 
   bool generations = true;
   bool concurrent_marking = true;

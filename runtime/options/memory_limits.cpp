@@ -5,7 +5,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include <tessera/regions/reservation.hpp>
+#include <tessera/regions/memory/reservation.hpp>
 #include <tessera/runtime/options/cgroups.hpp>
 #include <tessera/runtime/options/memory_limits.hpp>
 

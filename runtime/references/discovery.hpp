@@ -2,11 +2,12 @@
 
 // Reference processing for any tracer, moving or not, in a pause or beside the mutators.
 //
-//   1. Trace strongly. Each Reference whose target is in doubt is set aside ("discovered"), and an
+//   1. Trace strongly. Each Reference whose target may be dead is set aside ("discovered"), and an
 //      ephemeron's value is traced once its key has been reached.
 //   2. Trace from the targets of the finalizer registrations that step 1 did not reach. What only
 //      this step finds is reached `through_finalizer`.
-//   3. Settle each discovered reference from its role and its target's reach, and deliver it.
+//   3. Process each discovered reference: clear it or not, by its role and its target's reach, and
+//      deliver it to its queue.
 //
 // Java clears weak references between steps 1 and 2. Telling the two reaches apart gives the same
 // result with every decision made at once, which is what lets step 3 run beside the mutators.
@@ -40,7 +41,7 @@ class Discovery {
   bool has_ephemerons() const { return ephemerons_.length() != 0; }
   bool has_finalizers() const { return finalizers_.length() != 0; }
   bool has_waiting_ephemerons() const { return waiting_.any(); }
-  std::size_t unsettled() const { return found_.length(); }
+  std::size_t unprocessed() const { return found_.length(); }
   std::uint64_t oldest_soft_kept() const {
     return oldest_soft_kept_.load(std::memory_order_relaxed);
   }
@@ -49,7 +50,7 @@ class Discovery {
   /// `keep(slot)` hears of each slot that stays, and `deliver(reference, reach)` of each reference
   /// that References::deliver must get.
   template <class Tracer, class Keep, class Deliver>
-  bool settle_some(const Tracer& tracer, Keep&& keep, Deliver&& deliver);
+  bool process_some(const Tracer& tracer, Keep&& keep, Deliver&& deliver);
 
   /// Does part of the work of `end`, for a thread that must poll. False when none is left.
   bool free_some() { return waiting_.clear_some(); }
@@ -68,7 +69,7 @@ class Discovery {
 };
 
 /// One tracing thread's part in steps 1 and 2.
-class Discovery::Finder {
+class Discovery::Finder : detail::NonCopyable {
  public:
   explicit Finder(Discovery& shared)
       : shared_{shared},
@@ -76,17 +77,16 @@ class Discovery::Finder {
         ephemerons_{shared.ephemerons_},
         finalizers_{shared.finalizers_} {}
   ~Finder();
-  Finder(const Finder&) = delete;
-  Finder& operator=(const Finder&) = delete;
 
   /// Visits the slots of a Reference that are strong in this trace, and sets it aside if any is
-  /// not. `in_doubt(target)` is false if the target is sure to be reached strongly.
-  template <ReferenceTracer Tracer, class InDoubt>
-  void scan(Address reference, Header header, Reach own_reach, Tracer& tracer, InDoubt&& in_doubt) {
+  /// not. `may_be_dead(target)` is false if the target is sure to be reached strongly.
+  template <ReferenceTracer Tracer, class MayBeDead>
+  void scan(Address reference, Header header, Reach own_reach, Tracer& tracer,
+            MayBeDead&& may_be_dead) {
     const Layout& layout = header.layout();
     const Ref target = load_ref(slot_at(target_slot(reference)));
     const bool is_weak = is_object(target) && !is_strong_here(reference, layout.role, own_reach) &&
-                         in_doubt(target_of(target));
+                         may_be_dead(target_of(target));
     // Behind a finalizer the value is simply kept, as the key may yet turn out to be strong.
     const bool defers_value =
         is_weak && layout.role == Role::ephemeron && own_reach == Reach::strong;
@@ -148,7 +148,7 @@ class Discovery::Finder {
 };
 
 template <class Tracer, class Keep, class Deliver>
-bool Discovery::settle_some(const Tracer& tracer, Keep&& keep, Deliver&& deliver) {
+bool Discovery::process_some(const Tracer& tracer, Keep&& keep, Deliver&& deliver) {
   const auto buffer = found_.pop();
   if (!buffer) return false;
   std::size_t cleared = 0;

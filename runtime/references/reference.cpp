@@ -6,7 +6,7 @@ namespace {
 
 References& own_references() {
   checks::can_access_heap();
-  return running_mutator()->world.part<References>();
+  return *running_mutator()->world.parts().references;
 }
 
 }  // namespace
@@ -22,7 +22,7 @@ void clear_reference(Address reference) {
 Ref Reference::peek() const {
   const Liveness* const trace = own_references().clearing();
   race_point();
-  const Ref target = target_.ref();
+  const Ref target = access::load_weak(slot_at(target_slot(address_of(this))));
   race_point();
   if (trace == nullptr || !is_object(target)) return target;
   const Address self = address_of(this);
@@ -39,7 +39,7 @@ Ref Reference::read() const { return keep_alive(peek()); }
 Ref Reference::keep_alive(Ref object) {
   const Liveness* const trace = own_references().marking();
   if (trace != nullptr && is_object(object) && trace->reach(target_of(object)) != Reach::strong) {
-    running_mutator()->log.keep_alive(object);
+    running_mutator()->log.enqueue(object);
   }
   return object;
 }
@@ -54,10 +54,6 @@ bool Reference::enqueue() {
   if (!add_to_queue()) return false;
   own_references().queue_signal().raise();
   return true;
-}
-
-bool Reference::has_queue() const {
-  return load_ref(*reinterpret_cast<const Ref*>(&queue_)) != Ref::null;
 }
 
 // A reference enters a queue once, so the stack has no ABA problem.

@@ -3,24 +3,19 @@
 namespace tessera {
 
 References::References(World& world)
-    : logs_{world.logs()},
-      handles_{world},
-      soft_policy_{static_cast<double>(world.options().size), world.options().soft_ms_per_mib} {
-  world.add_part(*this);
-}
+    : handles_{world},
+      soft_policy_{static_cast<double>(world.options().size), world.options().soft_ms_per_mib} {}
 
-void References::tick() {
+void References::tick(Pause& pause) {
   handles_.remove_abandoned();
-  running_mutator()->log.flush();
+  pause.flush_log();
   soft_policy_.tick(
       static_cast<std::uint64_t>((Clock::now() - origin_) / std::chrono::microseconds{1}));
 }
 
-void References::set_marking(const Liveness* trace) {
+void References::set_marking(const Pause& /*pause*/, const Liveness* trace) {
   marking_ = trace;
-  logs_.old_values = trace != nullptr ? OldValues::logged : OldValues::ignored;
   if (trace == nullptr) return;
-  logs_.is_in_doubt = [trace](Address object) { return trace->reach(object) != Reach::strong; };
   for (ReferenceOwner* owner : owners_) owner->before_marking();
 }
 
@@ -38,8 +33,13 @@ void References::deliver(Address reference, Reach target) {
   }
 }
 
-void References::tidy(const std::function<void()>& poll) {
-  for (ReferenceOwner* owner : owners_) owner->tidy(poll);
+// A worker asks this in the middle of an evacuation, so it must not run a mutator's load.
+bool Reference::has_queue() const {
+  return load_ref(*reinterpret_cast<const Ref*>(&queue_)) != Ref::null;
+}
+
+void References::unload(const std::function<void()>& poll) {
+  for (ReferenceOwner* owner : owners_) owner->unload(poll);
 }
 
 Ref References::class_of(TypeId type) const {

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <tessera/runtime/mutators/world.hpp>
 #include <tessera/runtime/references/handle_table.hpp>
 #include <tessera/runtime/references/reference.hpp>
-#include <tessera/runtime/references/signal.hpp>
 #include <tessera/runtime/references/soft_policy.hpp>
+#include <tessera/runtime/threads/signal.hpp>
+#include <tessera/runtime/world/pause.hpp>
 
 namespace tessera {
 
@@ -39,7 +39,7 @@ class ReferenceOwner {
 
   /// A trace of the whole heap is over, and nothing will read its dead objects any more. `poll`
   /// must be called often, with no lock held.
-  virtual void tidy(const std::function<void()>& /*poll*/) {}
+  virtual void unload(const std::function<void()>& /*poll*/) {}
 };
 
 /// What a heap's Reference objects, and the collector that clears them, have in common.
@@ -52,12 +52,11 @@ class References {
   Signal& queue_signal() { return queue_signal_; }
 
   /// Each collection calls this first. It may store to the heap, and hands in what that logs.
-  void tick();
+  void tick(Pause& pause);
 
-  /// The trace that is running beside the mutators, if any. The write barrier feeds it. It changes
-  /// only in pauses.
+  /// The trace that is running beside the mutators, if any.
   const Liveness* marking() const { return marking_; }
-  void set_marking(const Liveness* trace);
+  void set_marking(const Pause& pause, const Liveness* trace);
 
   /// The finished trace whose references are being cleared beside the mutators, if any. Ending that
   /// is a release, which publishes the cleared slots.
@@ -66,9 +65,9 @@ class References {
 
   void add_owner(ReferenceOwner& owner, std::initializer_list<Role> roles = {});
 
-  /// Passes on a reference that has been settled: to its queue, or to its owner.
+  /// Passes on a reference that has been processed: to its queue, or to its owner.
   void deliver(Address reference, Reach target);
-  void tidy(const std::function<void()>& poll = [] {});
+  void unload(const std::function<void()>& poll = [] {});
 
   /// The class object that an instance of this type keeps alive, for a tracer.
   Ref class_of(TypeId type) const;
@@ -77,7 +76,6 @@ class References {
   std::atomic<std::size_t>& unloadable_classes() { return unloadable_classes_; }
 
  private:
-  StoreLogs& logs_;
   HandleTable handles_;
   SoftPolicy soft_policy_;
   Clock::time_point origin_ = Clock::now();

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include <tessera/regions/address.hpp>
+#include <tessera/regions/object/address.hpp>
 
 namespace tessera {
 

@@ -6,7 +6,7 @@ namespace tessera::detail {
 using Link = InternalReference<Role::phantom>;
 
 WeakHandleBase::WeakHandleBase(Mutator& m, Ptr<Object> target) {
-  HandleTable& table = m.state().world.part<References>().handles();
+  HandleTable& table = m.state().world.parts().references->handles();
   table_ = {&table, Release{table.add(m, m.make<Link>(target))}};
   table.native_holders().fetch_add(1, std::memory_order_relaxed);
 }

@@ -1,6 +1,6 @@
 // Memory that a program has let go of comes back, wherever the runtime kept it.
 
-#include <tessera/runtime/mutators/world.hpp>
+#include <tessera/runtime/world/world.hpp>
 #include <tessera/tests/support/life_cycle.hpp>
 
 namespace tessera::test {

@@ -19,13 +19,14 @@ TEST_P(Generational, ObjectsAgeAndAreThenPromoted) {
 TEST_P(Generational, AYoungPauseSeesOnlyWhatChanged) {
   TestHeap t{GetParam(), 16_MiB};
   const Local list{t.m, new_list(t.m, 50'000)};
+  const Local holder{t.m, t.m.make<Wrapper>()};
   std::vector<Global<Node>> globals;
   globals.reserve(1000);
   for (int i = 0; i < 1000; ++i) globals.emplace_back(t.m, list);
   t.m.collect();
   t.m.collect(Collection::young);
 
-  list->other = new_node(t.m, 1);
+  holder->held = new_node(t.m, 1);
   globals[7] = new_node(t.m, 2);
   for (int pause = 0; pause < 2; ++pause) {  // the second finds them in a survivor region
     t.m.collect(Collection::young);
@@ -33,7 +34,7 @@ TEST_P(Generational, AYoungPauseSeesOnlyWhatChanged) {
     EXPECT_EQ(t.last_pause().global_roots, 1U);
     EXPECT_EQ(t.last_pause().copied_bytes, 2 * record_size(sizeof(Node)));
   }
-  EXPECT_EQ(list->other->value + globals[7]->value, 3U);
+  EXPECT_EQ(holder->held.cast<Node>()->value + globals[7]->value, 3U);
 }
 
 TEST_P(Generational, AGlobalThatALeavingThreadWroteIsStillSeen) {

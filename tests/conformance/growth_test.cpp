@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-#include <tessera/runtime/mutators/world.hpp>
+#include <tessera/runtime/world/world.hpp>
 #include <tessera/tests/support/fixtures.hpp>
 
 namespace tessera::test {

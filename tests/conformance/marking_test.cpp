@@ -14,7 +14,7 @@ Ptr<Nodes> sparse_old_nodes(TestHeap& t, std::size_t count) {
   return nodes;
 }
 
-TEST_P(Concurrent, MixedPausesMoveOldObjectsAndFreeRegions) {
+TEST_P(Mixing, MixedPausesMoveOldObjectsAndFreeRegions) {
   constexpr std::size_t kCount = 100'000;
   TestHeap t{GetParam(), 16_MiB};
   const Local nodes{t.m, sparse_old_nodes(t, kCount)};
@@ -50,7 +50,7 @@ TEST_P(Concurrent, StoresAtEveryPointOfACycleAreFollowed) {
   t.heap.controls().release();
   move_some();
   t.finish_cycle();
-  EXPECT_GT(t.count(PauseKind::mixed), 0U);
+  EXPECT_EQ(t.count(PauseKind::mixed) != 0, GetParam().collector.has_mixed_pauses);
   for (std::size_t i = 0; i < next; i += 10) ASSERT_EQ(moved[i]->next->value, i);
 }
 
@@ -75,7 +75,7 @@ TEST_P(Concurrent, AHeapCanBeDestroyedInTheMiddleOfACycle) {
   EXPECT_EQ(t.count(PauseKind::remark), 0U);
 }
 
-TEST_P(Concurrent, MarkingNeverReadsAHumongousObjectThatAYoungPauseFreed) {
+TEST_P(Mixing, MarkingNeverReadsAHumongousObjectThatAYoungPauseFreed) {
   TestHeap t{GetParam(), 32 * region_size()};
   Local data{t.m, t.m.make_array<std::uint8_t>(region_size())};
   Local references{t.m, t.m.make_array<Field<Node>>(region_size() / sizeof(Ref))};

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include <tessera/runtime/mutators/world.hpp>
+#include <tessera/runtime/world/world.hpp>
 #include <tessera/tests/support/life_cycle.hpp>
 
 namespace tessera::test {

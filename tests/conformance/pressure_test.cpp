@@ -77,7 +77,7 @@ TEST_P(Copying, TheNthCopyFailsWhileFinalizableObjectsAreRevived) {
   }
 }
 
-TEST_P(Concurrent, TheNthCopyOfAMixedPauseFailsForEveryN) {
+TEST_P(Mixing, TheNthCopyOfAMixedPauseFailsForEveryN) {
   for (std::int64_t n = 1; n <= std::int64_t{kTangle} + 1; ++n) {
     TestHeap t{GetParam(), 4_MiB};
     const Local tangle{t.m, new_tangle(t.m)};

@@ -1,4 +1,4 @@
-/* Card marking with two tables: barriers/card_barrier.hpp, and CardScanner::refine. There is no
+/* Card marking with two tables: barriers/cards/card_marker.hpp, and CardScanner::refine. There is no
  * fence between a store and its card, so each mutator does the two in either order.
  *
  * Claim: at a pause, a slot that holds a young object lies on a card that is dirty in some table.

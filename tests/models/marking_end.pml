@@ -1,4 +1,4 @@
-/* The end of snapshot marking, from runtime/collectors/regional/marking_cycle.cpp, and the clearing
+/* The end of snapshot marking, from runtime/collectors/toolkit/concurrent/marking_cycle.cpp, and the clearing
  * that follows it, from runtime/references/reference.cpp.
  *
  * The graph starts as root -> 1 -> 2 -> 3, and a weak reference to 4 -> 5. The mutator loads, stores
@@ -18,9 +18,9 @@
 
 byte field[OBJECTS];
 byte weak = 4;
-byte armed = 255;
+byte unlogged = 255;
 byte marked, gray;    /* sets */
-byte buffer, handed;  /* the overwritten values: the mutator's own, and those in the shared queue */
+byte buffer, handed;  /* the SATB entries: the mutator's own, and those in the shared queue */
 byte root[2];
 bool is_marking = true, is_clearing, is_stopped, is_busy;
 
@@ -57,9 +57,9 @@ proctype mutator() {
      :: root[r] != 0 -> root[1 - r] = field[root[r]]
      :: root[r] != 0 ->
         if
-        :: armed & SET(root[r]) ->
+        :: unlogged & SET(root[r]) ->
            buffer = buffer | (is_marking -> SET(field[root[r]]) & ~1 : 0);
-           armed = armed & ~SET(root[r])
+           unlogged = unlogged & ~SET(root[r])
         :: else
         fi;
         if

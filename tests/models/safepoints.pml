@@ -1,4 +1,4 @@
-/* The handshake and the stop of runtime/mutators/safepoints.cpp, with the allocation limit that
+/* The handshake and the stop of runtime/threads/safepoints.cpp, with the allocation limit that
  * brings a mutator to its poll. Every access there is sequentially consistent, as every step is here.
  *
  * Claims: no mutator is in the heap during a stop; a handshake's action runs once for each thread,

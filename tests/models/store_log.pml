@@ -1,4 +1,4 @@
-/* The write barrier of barriers/store_log.cpp against the pause that drains its log. Two threads
+/* The write barrier of barriers/thread_log.cpp against the pause that drains its log. Two threads
  * write two slots whose log bits share a byte, and may leave at any time.
  *
  * Claims, at each pause: a slot that changed is in the log, with the value that it had at the pause
@@ -6,7 +6,7 @@
  *
  * BROKEN_ORDER  clears the bit before it reads the old value
  * BROKEN_CLAIM  counts references, and yet clears the bit with a load and a store
- * BROKEN_DRAIN  drains and arms beside the running threads
+ * BROKEN_DRAIN  drains the log and resets the bits beside the running threads
  * BROKEN_EXIT   lets a thread leave without handing in its buffer
  */
 
@@ -16,9 +16,9 @@
 
 #define THREADS 2
 #define SLOTS 2
-#define ARMED 3
+#define UNLOGGED 3
 
-byte bits = ARMED;
+byte bits = UNLOGGED;
 byte slot[SLOTS];      /* each store writes a value of its own */
 byte at_pause[SLOTS];
 byte next_value = 1;
@@ -41,7 +41,7 @@ inline flush(t) {
   }
 }
 
-inline disarm() {
+inline clear_bit() {
 #if defined(COUNTING) && !defined(BROKEN_CLAIM)
   atomic { won = (bits >> s) & 1; bits = bits & ~(1 << s) }
 #else
@@ -60,11 +60,11 @@ active [THREADS] proctype mutator() {
      if
      :: (bits >> s) & 1 ->
 #ifdef BROKEN_ORDER
-        disarm();
+        clear_bit();
         old = slot[s];
 #else
         old = slot[s];
-        disarm();
+        clear_bit();
 #endif
         d_step {
           buffer[me].entries[s] = buffer[me].entries[s] + won;
@@ -104,7 +104,7 @@ active proctype collector() {
 #ifdef COUNTING
         assert(shared.entries[i] <= 1 && shared.entries[i] == shared.first_values[i]);
 #endif
-        bits = (shared.entries[i] > 0 -> ARMED : bits);
+        bits = (shared.entries[i] > 0 -> UNLOGGED : bits);
         shared.entries[i] = 0;
         shared.first_values[i] = 0;
         at_pause[i] = slot[i]

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <tessera/tests/laboratory/workbench.hpp>
+#include <tessera/tests/experiments/lab/workbench.hpp>
 
 // A sanitizer would find nothing here that the other tests do not show it.
 #if !TESSERA_SANITIZED

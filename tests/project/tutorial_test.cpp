@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <tessera/tests/experiments/command.hpp>
+#include <tessera/tests/support/command.hpp>
 #include <tessera/tests/support/fixtures.hpp>
 
 namespace tessera::test {
@@ -43,8 +43,9 @@ TEST(Tutorial, BuildsOutsideTheTreeAndPassesTheSuites) {
   run("cmake -B build -G Ninja -DTessera_DIR='" TESSERA_BINARY_DIR "' && cmake --build build");
   ASSERT_FALSE(HasFailure());
 
-  EXPECT_THAT(run("build/tessera list").out,
-              testing::AllOf(HasSubstr("mark-evacuate"), HasSubstr("budget")));
+  EXPECT_THAT(
+      run("build/tessera list").out,
+      testing::AllOf(HasSubstr("mark-evacuate"), HasSubstr("budget"), HasSubstr("  object ")));
   EXPECT_THAT(run("build/tessera run --help").out, HasSubstr("--sparse-below PERCENT"));
   const auto policy = run("build/tessera run all --shards 4 --old-selection budget --copy-budget "
                           "'3 MiB' --marking-threshold 0 --json")
@@ -61,7 +62,12 @@ TEST(Tutorial, BuildsOutsideTheTreeAndPassesTheSuites) {
   ASSERT_NE(pause, events.end());
   EXPECT_GT(pause->at("figures")["evacuated_regions"], 0);
 
-  for (const char* flags : {"--old-selection budget", "--collector mark-evacuate"}) {
+  run("build/tessera run all --shards 4 --barrier object");
+  run("build/tessera run all --shards 4 --collector sticky-marks --events sticky.jsonl");
+  EXPECT_THAT(read_file(folder.file("mine/sticky.trie.jsonl")), HasSubstr("concurrent_mark"));
+
+  for (const char* flags : {"--old-selection budget", "--collector mark-evacuate",
+                            "--barrier object", "--collector sticky-marks"}) {
     EXPECT_THAT(run(fmt::format("build/conformance {} --gtest_filter='*4workers_64K*'", flags)).out,
                 testing::ContainsRegex("PASSED  . ([6-9][0-9]|[0-9]{3}) tests"));
   }

@@ -1,3 +1,4 @@
+#include <tessera/experiments/io/files.hpp>
 #include <tessera/tests/support/fixtures.hpp>
 
 namespace tessera::test {
@@ -35,6 +36,7 @@ TESSERA_RUN_WHERE(Counting, &Properties::counts_references);
 TESSERA_RUN_WHERE(Generational, &Properties::is_generational);
 TESSERA_RUN_WHERE(FixedGenerations, &Properties::has_fixed_generations);
 TESSERA_RUN_WHERE(Concurrent, &Properties::marks_concurrently);
+TESSERA_RUN_WHERE(Mixing, &Properties::has_mixed_pauses);
 TESSERA_RUN_WHERE(PromotingInPlace, &Properties::promotes_in_place);
 
 Ptr<Node> new_node(Mutator& m, std::uint64_t value) {
@@ -113,11 +115,7 @@ void TestHeap::run_cycle_on_everything() {
   heap.controls().force_promotion_in_place(false);
 }
 
-ScratchFolder::ScratchFolder() {
-  std::string pattern = std::filesystem::temp_directory_path() / "tessera-XXXXXX";
-  if (mkdtemp(pattern.data()) == nullptr) throw std::runtime_error{"cannot make " + pattern};
-  path_ = pattern;
-}
+ScratchFolder::ScratchFolder() : path_{experiments::make_unique_folder()} {}
 
 ScratchFolder::~ScratchFolder() {
   std::error_code ignored;

@@ -98,6 +98,7 @@ class Counting : public HeapTest {};
 class Generational : public HeapTest {};
 class FixedGenerations : public HeapTest {};
 class Concurrent : public HeapTest {};
+class Mixing : public HeapTest {};
 class PromotingInPlace : public HeapTest {};
 
 /// A folder that is removed at the end of its scope.

@@ -64,6 +64,12 @@ std::string rule_setting_name(const testing::TestParamInfo<RuleSetting>& info) {
   return setting_name({info.param.setting, info.index}) + kind;
 }
 
+void promote_targets(TestHeap& t, std::initializer_list<Ptr<Weak<Node>>> references) {
+  std::vector<Global<Node>> targets;
+  for (const Ptr<Weak<Node>> reference : references) targets.emplace_back(t.m, reference->get());
+  t.m.collect();
+}
+
 Ptr<Class> define_plugin(Mutator& m, std::string_view loader_name) {
   const Ptr loader = new_loader(m, loader_name);
   return define_class(m, loader,

@@ -85,6 +85,9 @@ std::string rule_setting_name(const testing::TestParamInfo<RuleSetting>& info);
                            rule_setting_name)
 
 /// A loader with one class, which has the static "slot" and the constant "a constant".
+/// Makes the references' targets old, so that a cycle and not the pause that starts it decides.
+void promote_targets(TestHeap& t, std::initializer_list<Ptr<Weak<Node>>> references);
+
 Ptr<Class> define_plugin(Mutator& m, std::string_view loader_name = "plugin");
 
 }  // namespace tessera::test

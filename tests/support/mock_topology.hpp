@@ -1,7 +1,7 @@
 #pragma once
 
-#include <tessera/regions/address.hpp>
-#include <tessera/regions/topology.hpp>
+#include <tessera/regions/object/address.hpp>
+#include <tessera/regions/os/topology.hpp>
 
 namespace tessera::test {
 

@@ -3,7 +3,7 @@
 #include <thread>
 
 #include <tessera/experiments/benchmarks/micro/bench.hpp>
-#include <tessera/runtime/mutators/pause.hpp>
+#include <tessera/runtime/world/pause.hpp>
 
 namespace tessera::micro {
 namespace {

@@ -7,11 +7,11 @@
 // not fit its survivors, the whole heap is marked. Then it slides together, or else the old space
 // is swept and the young objects move into its holes.
 
-#include <tessera/runtime/collectors/generational/generational.hpp>
 #include <tessera/runtime/collectors/generational/heap_division.hpp>
 #include <tessera/runtime/collectors/policy/policies.hpp>
-#include <tessera/runtime/collectors/toolkit/remembered_rule.hpp>
+#include <tessera/runtime/collectors/toolkit/collector_kind.hpp>
 #include <tessera/runtime/collectors/toolkit/sweep.hpp>
+#include <tessera/runtime/collectors/toolkit/verification/remembered_rule.hpp>
 #include <tessera/runtime/collectors/toolkit/young_collection.hpp>
 
 namespace tessera {
@@ -30,7 +30,7 @@ class Generational final : public StopTheWorld {
     const EvacuationTotals totals = evacuate(team, age);
     ages_.after_pause(EvacuationTotals::by_age(totals.survived),
                       EvacuationTotals::by_age(totals.aged));
-    copied_.add(static_cast<double>(totals.copied() + totals.kept_bytes), 1);
+    copied_.add(static_cast<double>(totals.copied() + totals.self_forwarded_bytes), 1);
     if (team.pause().record().humongous_regions_freed != 0) division_.grow_young();
     tenuring_->report(team.pause().record().figures);
     return division_.old_has_room_for(0);
@@ -58,7 +58,9 @@ class Generational final : public StopTheWorld {
   void mark_and_sweep(const Team& team, std::uint64_t soft_cutoff) {
     marker_.mark_whole_heap(team, soft_cutoff);
     generations_.forget_unmarked(team, marker_);
-    sweeper_.sweep(team, {toolkit.marks, [&](RegionIndex i) { return marker_.live_bytes(i); }});
+    sweeper_.sweep(team, {.marks = toolkit.marks,
+                          .live_bytes = [&](RegionIndex i) { return marker_.live_bytes(i); },
+                          .release = [&](RegionIndex i) { generations_.states().release(i); }});
     marker_.clear(team);
   }
 
@@ -75,7 +77,7 @@ class Generational final : public StopTheWorld {
       if (!division_.old_has_room_for(toolkit.geometry.regions_for(request.needed))) return {};
       const Range object = generations_.take_humongous(request.needed, 0);
       if (division_.is_all_old() && !object.empty())
-        generations_.remembered().referrers(object.begin).give_up();
+        generations_.remembered().referrers(object.begin).force_overflow();
       return object;
     }
     if (division_.is_all_old())
@@ -90,7 +92,7 @@ class Generational final : public StopTheWorld {
 
   bool survivors_would_fit() {
     const std::size_t young =
-        generations_.eden().used_bytes() + generations_.survivors().used_bytes();
+        generations_.eden().used_bytes() + generations_.survivor_space().used_bytes();
     return std::min(copied_.cautious(), static_cast<double>(young)) <=
            static_cast<double>(room({}));
   }
@@ -110,15 +112,15 @@ class Generational final : public StopTheWorld {
   void give_back(Range unused) override {
     (division_.is_all_old() ? old() : generations_.eden()).give_back(unused);
   }
-  void on_new_slots(Range slots) override { generations_.on_new_slots(slots); }
+  void on_new_slots(Range slots) override { generations_.states().on_new_slots(slots); }
 
   void verify(Pause& pause) override {
-    verify_heap(regions, pause, RememberedRule{toolkit, generations_});
+    verify_heap(regions, pause, RememberedRule{regions, toolkit.barrier, generations_});
   }
 
   const bool sweeps_ = toolkit.options.old_space == "sweep";
   Generations generations_{toolkit, toolkit.options.gc_workers};
-  HoleSpace holes_{regions, [this](RegionIndex region) { generations_.make_old(region); }};
+  HoleSpace holes_{regions, [this](RegionIndex region) { generations_.states().make_old(region); }};
   Sweeper sweeper_{toolkit, holes_};
   Marker marker_{toolkit};
 

@@ -4,7 +4,7 @@
 // over everything alive at each collection. toolkit/compaction.cpp explains the sliding.
 
 #include <tessera/regions/bump_space.hpp>
-#include <tessera/runtime/collectors/mark_compact/mark_compact.hpp>
+#include <tessera/runtime/collectors/toolkit/collector_kind.hpp>
 #include <tessera/runtime/collectors/toolkit/compaction.hpp>
 #include <tessera/runtime/collectors/toolkit/stop_the_world.hpp>
 
@@ -24,7 +24,7 @@ class MarkCompact final : public StopTheWorld {
   Range try_allocate(MemoryRequest request) override {
     // Or the thread's next objects would lie before the large array that it is making now.
     if (!toolkit.geometry.is_humongous(request.needed))
-      toolkit.world.retire_buffer(*running_mutator());
+      toolkit.world.retire_tlab(*running_mutator());
     return take_from(space_, request);
   }
 

@@ -4,9 +4,9 @@
 #include <fmt/format.h>
 
 #include <tessera/regions/bump_space.hpp>
-#include <tessera/runtime/collectors/none/none.hpp>
+#include <tessera/runtime/collectors/toolkit/collector_kind.hpp>
 #include <tessera/runtime/collectors/toolkit/toolkit.hpp>
-#include <tessera/runtime/collectors/toolkit/verifier.hpp>
+#include <tessera/runtime/collectors/toolkit/verification/verifier.hpp>
 
 namespace tessera {
 namespace {
@@ -16,9 +16,7 @@ class None final : public Collector {
   explicit None(Toolkit& toolkit) : regions_{toolkit.regions} {}
 
   Range allocate(MutatorState& /*self*/, MemoryRequest request) override {
-    const Range memory = regions_.geometry().is_humongous(request.needed)
-                             ? regions_.take_humongous(request.needed, 0)
-                             : space_.take(request);
+    const Range memory = take_memory(regions_, space_, request);
     if (!memory.empty()) return memory;
     throw OutOfMemory{fmt::format(
         "no room for an object of {} in a heap of {}, and the collector `none` frees nothing",

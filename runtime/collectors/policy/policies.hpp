@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tessera/runtime/collectors/policy/heap_sizing.hpp>
 #include <tessera/runtime/collectors/policy/marking_start.hpp>
 #include <tessera/runtime/collectors/policy/old_selection.hpp>
 #include <tessera/runtime/collectors/policy/tenuring.hpp>
@@ -14,9 +15,10 @@ void for_each_interface(Visit visit) {
   visit.template operator()<Tenuring>();
   visit.template operator()<MarkingStart>();
   visit.template operator()<OldSelection>();
+  visit.template operator()<HeapSizing>();
 }
 
-/// The policies that a heap's options name.
+/// The policies that a heap's options name for its generations.
 struct Policies {
   explicit Policies(const HeapOptions& options)
       : young_sizing{chosen<YoungSizing>(options)},

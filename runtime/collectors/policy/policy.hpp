@@ -21,7 +21,7 @@ class Policy {
   virtual void report(Figures& /*figures*/) const {}
 };
 
-/// An entry in the catalogue of one of the four interfaces. The first entry is the default.
+/// An entry in the catalogue of one interface. The first entry is the default.
 template <class Interface>
 struct Kind {
   static constexpr std::string_view kNoun = Interface::kNoun;

@@ -1,7 +1,103 @@
-#include <tessera/runtime/collectors/policy/pause_goal_sizing.hpp>
+
+#include <tessera/runtime/collectors/policy/young_sizing.hpp>
 
 namespace tessera::policy {
 namespace {
+
+constexpr double kSmallestEden = 128 * 1024;
+constexpr double kDense = 0.8;
+constexpr unsigned kLongestInPlaceRun = 16;
+constexpr unsigned kMostOverruns = 6;
+
+// Neighbouring slots cost less, but the next may be far apart.
+constexpr double kScatteredSlot = 15e-9;
+
+// Once pauses take this little of the time, a larger Eden would only touch more memory.
+constexpr double kNegligibleOverhead = 0.005;
+
+/// Makes Eden as large as the pause goal and the free memory allow. When nearly all of even its
+/// early part survives, copying is wasted, and the next few Edens are promoted where they stand.
+class PauseGoalSizing final : public YoungSizing {
+ public:
+  YoungSize choose(const YoungSituation& situation) override {
+    const CostModel& costs = situation.costs;
+    const YoungForecast& forecast = situation.forecast;
+    const double per_byte = costs.per_young_byte.cautious();
+    const double survival = std::min(forecast.survival().cautious(), 1.0);
+    const double logging = forecast.slots_per_byte().cautious() * costs.per_slot.cautious();
+    const double fixed_seconds = forecast.fixed_bytes() * costs.per_young_byte.mean();
+
+    // Shrinking Eden does nothing about the fixed cost until it is tiny, and ruins throughput. So
+    // that comes only once the fixed cost alone has broken the goal several times in a row.
+    overruns_ =
+        fixed_seconds > situation.most_seconds && !situation.shares_pause ? overruns_ + 1 : 0;
+    const double seconds = std::max(situation.seconds - fixed_seconds, situation.seconds / 4);
+    double by_time = seconds / std::max(survival * per_byte + logging, 1e-15);
+    if (overruns_ >= kMostOverruns)
+      by_time = std::min(by_time, situation.seconds / (per_byte + logging));
+
+    // A dense Eden that was merely too small is no reason to promote in place, if it can grow.
+    const bool could_be_larger =
+        overruns_ == 0 && forecast.largest_eden(situation.room) > 2 * forecast.fixed_bytes();
+    if (forecast.has_short_lives() && could_be_larger) after_short_lives(forecast);
+
+    // Between runs of promotion in place a pause is only a sample, and the costs are out of date.
+    const double usual_eden = by_time;
+    if (in_place_run_ > 1) by_time /= 2;
+
+    YoungSize size;
+    size.eden_bytes = std::max(
+        std::min({by_time, forecast.largest_eden(situation.room), growth_limit_}), kSmallestEden);
+    size.survivor_bytes =
+        std::min(situation.room / 3,
+                 situation.seconds / 2 / per_byte / std::max(forecast.ages().survival()[1], 0.1));
+    size.logged_slots = situation.seconds / std::max(costs.per_slot.cautious(), kScatteredSlot);
+    limit_of_sample_ =
+        situation.shares_pause ? std::numeric_limits<double>::infinity() : by_time / 2;
+
+    // An Eden no larger than usual keeps the view of the old generation's growth fresh.
+    // The cost is capped, or one slow pause could rule out the very pauses that would correct it.
+    const double in_place_limit =
+        situation.seconds / (std::min(costs.per_byte_in_place.cautious(), per_byte) + logging);
+    if (!situation.may_promote_in_place || in_place_limit < situation.region_size)
+      in_place_left_ = 0;
+    size.promotes_in_place = in_place_left_ > 0;
+    if (size.promotes_in_place)
+      size.eden_bytes = std::min({in_place_limit, situation.room / 8, usual_eden * 2});
+    return size;
+  }
+
+  void after_pause(const YoungSample& sample) override {
+    const bool is_cheap = sample.pause_seconds < sample.mutator_seconds * kNegligibleOverhead;
+    growth_limit_ =
+        std::max(growth_limit_ * (is_cheap ? 1 : 0.9), sample.eden_bytes * (is_cheap ? 1 : 2));
+    if (sample.promoted_in_place) {
+      if (in_place_left_ > 0) --in_place_left_;
+      return;
+    }
+
+    const bool is_dense = sample.early_survival() > kDense;
+    if (!is_dense) {
+      in_place_run_ = 1;
+    } else if (sample.eden_bytes >= limit_of_sample_) {
+      in_place_left_ = in_place_run_;
+      in_place_run_ = std::min(in_place_run_ * 2, kLongestInPlaceRun);
+    }
+  }
+
+  void after_short_lives(const YoungForecast& forecast) override {
+    in_place_left_ = 0;
+    in_place_run_ = 1;
+    growth_limit_ = std::max(growth_limit_, 4 * forecast.fixed_bytes());
+  }
+
+ private:
+  unsigned overruns_ = 0;
+  double growth_limit_ = 4e6;
+  double limit_of_sample_ = 0;  // a smaller Eden than this says little about survival
+  unsigned in_place_left_ = 0;
+  unsigned in_place_run_ = 1;
+};
 
 class FixedSize final : public YoungSizing {
  public:

@@ -6,8 +6,8 @@ template <Stage Now, class Seed>
 void Counter::run(const Team& team, std::string_view phase, Seed seed) {
   team.run(phase, [&](unsigned index) {
     Worker<Now> worker{*this, index};
-    toolkit_.pause_work.work_from_seeds(worker.lane(), worker, seed);
-    team.account(index, worker.lane());
+    toolkit_.pause_work.work_from_seeds(worker.deque(), worker, seed);
+    team.account(index, worker.deque());
   });
 }
 
@@ -16,8 +16,8 @@ void Counter::begin(const Team& team, bool is_trace, std::uint64_t soft_cutoff) 
   is_trace_ = is_trace;
   toolkit_.pause_discovery.begin({soft_cutoff, is_trace && !toolkit_.options.keep_classes});
   if (!is_trace) return;
-  StoreLogs& logs = toolkit_.world.logs();
-  for (BufferQueue* queue : {&logs.slots, &logs.overwritten, &holds_, &references_})
+  for (BufferQueue* queue :
+       {&toolkit_.barrier.slots(), &old_values_.buffers, &holds_, &references_})
     queue->take_all();
   counts_.clear(team);
 }
@@ -25,10 +25,10 @@ void Counter::begin(const Team& team, bool is_trace, std::uint64_t soft_cutoff) 
 void Counter::increment(const Team& team) {
   last_holds_ = holds_.take_all();
   const RootSet roots = team.pause().roots();
-  const LogBuffers logged = toolkit_.world.logs().slots.take_all();
-  Dealer dealer{roots.pieces() + logged.size()};
+  const LogBuffers logged = toolkit_.barrier.slots().take_all();
+  Claimer claimer{roots.pieces() + logged.size()};
   run<Stage::increments>(team, "increment", [&](auto& worker) {
-    const auto piece = dealer.take();
+    const auto piece = claimer.claim();
     if (!piece) return false;
     if (*piece < roots.pieces()) {
       roots.for_each_in(*piece, [&](Ref root) { worker.hold(root); });
@@ -45,32 +45,32 @@ void Counter::increment(const Team& team) {
 
 void Counter::decrement(const Team& team) {
   LogBuffers lost = std::exchange(last_holds_, {});
-  std::ranges::move(toolkit_.world.logs().overwritten.take_all(), std::back_inserter(lost));
-  Dealer dealer{lost.size()};
+  std::ranges::move(old_values_.buffers.take_all(), std::back_inserter(lost));
+  Claimer claimer{lost.size()};
   run<Stage::decrements>(team, "decrement", [&](auto& worker) {
-    const auto piece = dealer.take();
+    const auto piece = claimer.claim();
     if (!piece) return false;
     for (const Word ref : lost[*piece]->entries()) worker.count(Ref{ref});
     return true;
   });
 }
 
-void Counter::settle_references(const Team& team, Deliveries& deliveries) {
+void Counter::process_references(const Team& team, ReferenceProcessing& references) {
   Discovery& discovery = toolkit_.pause_discovery;
   const LogBuffers known = references_.take_all();
   if (known.empty()) return;
   // No count changes in this phase, so a Reference that comes back to life later is listed once.
-  Dealer dealer{known.size()};
+  Claimer claimer{known.size()};
   team.run("find_references", [&](unsigned index) {
     Worker<Stage::weakly_held> worker{*this, index};
-    dealer.take_each([&](std::size_t i) {
+    claimer.claim_each([&](std::size_t i) {
       for (const Word packed : known[i]->entries()) {
         const Header header = load_header(unpack(packed));
         if (header.count() != 0 && header.layout().role >= Role::soft)
           worker.discover(unpack(packed));
       }
     });
-    worker.lane().shelve_all();
+    worker.deque().share_all();
   });
   run<Stage::weakly_held>(team, "hold_softly_reached",
                           [](auto& worker) { return worker.finder().examine_ephemerons(worker); });
@@ -80,7 +80,7 @@ void Counter::settle_references(const Team& team, Deliveries& deliveries) {
           [&](Address object) { worker.keep(ref_to(object)); });
     });
   }
-  deliveries.settle(team, discovery, *this, [&](unsigned /*worker*/, Address slot) {
+  references.process(team, discovery, *this, [&](unsigned /*worker*/, Address slot) {
     // A registration that falls due becomes a plain object, whose slot is counted.
     const Address target = target_of(slot_at(slot));
     if (reach(target) != Reach::strong && load_header(slot).layout().role == Role::finalizer)

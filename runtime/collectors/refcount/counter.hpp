@@ -1,7 +1,8 @@
 #pragma once
 
 #include <tessera/runtime/collectors/refcount/counts.hpp>
-#include <tessera/runtime/collectors/toolkit/settlement.hpp>
+#include <tessera/runtime/collectors/toolkit/marking/reference_processing.hpp>
+#include <tessera/runtime/collectors/toolkit/toolkit.hpp>
 
 namespace tessera::refcount {
 
@@ -12,9 +13,13 @@ enum class Stage : std::uint8_t { increments, decrements, weakly_held, reviving 
 /// An object's slots are counted exactly while its own count is not zero. A root, a soft reference
 /// that is kept, and an ephemeron's value only *hold* their targets: for one pause, after which the
 /// next takes that count back. Other weak slots are never counted.
-class Counter {
+class Counter : detail::NonCopyable {
  public:
-  explicit Counter(Toolkit& toolkit) : toolkit_{toolkit}, counts_{toolkit} {}
+  explicit Counter(Toolkit& toolkit) : toolkit_{toolkit}, counts_{toolkit.regions} {
+    old_values_.needs_each_slot_once = true;
+    toolkit.barrier.satb = &old_values_;
+  }
+  ~Counter() { toolkit_.barrier.satb = nullptr; }
 
   /// For a trace, it makes every object count as new. The steps below then amount to one.
   void begin(const Team& team, bool is_trace, std::uint64_t soft_cutoff);
@@ -27,7 +32,7 @@ class Counter {
 
   /// Decides the fate of every Reference from its target's count. Objects that are to be kept or
   /// finalized are counted up again: nothing has been freed yet.
-  void settle_references(const Team& team, Deliveries& deliveries);
+  void process_references(const Team& team, ReferenceProcessing& references);
 
   Counts& counts() { return counts_; }
 
@@ -47,6 +52,7 @@ class Counter {
   template <Stage Now, class Seed>
   void run(const Team& team, std::string_view phase, Seed seed);
 
+  SatbQueue old_values_;  // what the logged slots referred to at the last pause
   Toolkit& toolkit_;
   Counts counts_;
   bool is_trace_ = false;

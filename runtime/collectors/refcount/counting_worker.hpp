@@ -7,13 +7,13 @@ namespace tessera::refcount {
 /// A task is an object whose count is to change by one, or with a detail, a chunk of a long array.
 /// When a count leaves zero or comes to it, the object's targets follow.
 template <Stage Now>
-class Counter::Worker {
+class Counter::Worker : detail::NonCopyable {
  public:
   static constexpr unsigned kLookAhead = 15;
 
   Worker(Counter& counter, unsigned index)
       : counter_{counter},
-        lane_{counter.toolkit_.pause_work.lane(index)},
+        deque_{counter.toolkit_.pause_work.deque(index)},
         follows_classes_{counter.toolkit_.pause_discovery.rules().unloads_classes} {}
 
   ~Worker() {
@@ -27,14 +27,11 @@ class Counter::Worker {
     }
   }
 
-  Worker(const Worker&) = delete;
-  Worker& operator=(const Worker&) = delete;
-
-  WorkPool::Lane& lane() { return lane_; }
+  WorkPool::Deque& deque() { return deque_; }
   Discovery::Finder& finder() { return finder_; }
 
   void count(Ref ref) {
-    if (is_object(ref)) lane_.push({static_cast<Word>(ref), 0});
+    if (is_object(ref)) deque_.push({static_cast<Word>(ref), 0});
   }
 
   void hold(Ref ref) {
@@ -115,12 +112,12 @@ class Counter::Worker {
 
   void scan_array(Address array, Word chunk) {
     const Range slots = take_chunk(array_slots(array), chunk,
-                                   [&](Word other) { lane_.push({pack(array), other}); });
+                                   [&](Word other) { deque_.push({pack(array), other}); });
     for_each_slot(slots, [&](Address slot) { count(slot_at(slot)); });
   }
 
   Counter& counter_;
-  WorkPool::Lane& lane_;
+  WorkPool::Deque& deque_;
   bool follows_classes_;
   Address scanned_ = 0;
   PerRegion<std::size_t> changed_bytes_{counter_.toolkit_.geometry};

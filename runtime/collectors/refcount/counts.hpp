@@ -4,8 +4,8 @@
 #include <unordered_map>
 
 #include <tessera/regions/mark_bitmap.hpp>
-#include <tessera/regions/object.hpp>
-#include <tessera/runtime/collectors/toolkit/toolkit.hpp>
+#include <tessera/regions/object/object.hpp>
+#include <tessera/runtime/collectors/toolkit/workers/team.hpp>
 
 namespace tessera::refcount {
 
@@ -14,8 +14,8 @@ namespace tessera::refcount {
 /// or lower them, but not both.
 class Counts {
  public:
-  explicit Counts(Toolkit& toolkit)
-      : toolkit_{toolkit}, counted_{toolkit.regions.reserved(), toolkit.regions.table_backing()} {}
+  explicit Counts(RegionTable& regions)
+      : geometry_{regions.geometry()}, counted_{regions.reserved(), regions.table_backing()} {}
 
   /// Sequentially consistent, like the changes: see WaitingEphemerons.
   static bool is_zero(Address object) {
@@ -55,15 +55,38 @@ class Counts {
   PerRegion<std::size_t>& live_bytes() { return live_bytes_; }
 
   /// Sets every count to zero.
-  void clear(const Team& team);
+  void clear(const Team& team) {
+    team.for_each("clear_counts", geometry_.count(), [&](unsigned, RegionIndex region) {
+      if (std::exchange(live_bytes_[region], 0) == 0) return;
+      const Range bounds = geometry_.bounds(region);
+      counted_.for_each_marked(bounds, [](Address object) {
+        __builtin_prefetch(pointer_to(object + 1_KiB), 1);
+        header_at(object) = header_at(object).with_count(0);
+      });
+      counted_.clear(bounds);
+    });
+    for (Excess& excess : excess_) excess.counts.clear();
+  }
 
  private:
   static bool replace(Address object, Header& seen, unsigned count) {
     return std::atomic_ref{header_at(object)}.compare_exchange_weak(seen, seen.with_count(count));
   }
 
-  void add_excess(Address object);
-  bool take_excess(Address object);
+  void add_excess(Address object) {
+    Excess& excess = excess_for(object);
+    const std::scoped_lock lock{excess.mutex};
+    ++excess.counts[object];
+  }
+
+  bool take_excess(Address object) {
+    Excess& excess = excess_for(object);
+    const std::scoped_lock lock{excess.mutex};
+    const auto found = excess.counts.find(object);
+    if (found == excess.counts.end()) return false;
+    if (--found->second == 0) excess.counts.erase(found);
+    return true;
+  }
 
   struct alignas(kCacheLine) Excess {
     std::mutex mutex;
@@ -72,9 +95,9 @@ class Counts {
 
   Excess& excess_for(Address object) { return excess_[object / kAlignment % excess_.size()]; }
 
-  Toolkit& toolkit_;
+  const RegionGeometry geometry_;
   MarkBitmap counted_;
-  PerRegion<std::size_t> live_bytes_{toolkit_.geometry};
+  PerRegion<std::size_t> live_bytes_{geometry_};
   std::array<Excess, 61> excess_;
 };
 

@@ -13,18 +13,18 @@
 #include <numeric>
 
 #include <tessera/runtime/collectors/refcount/count_verification.hpp>
-#include <tessera/runtime/collectors/refcount/refcount.hpp>
+#include <tessera/runtime/collectors/toolkit/collector_kind.hpp>
 #include <tessera/runtime/collectors/toolkit/marker.hpp>
-#include <tessera/runtime/collectors/toolkit/sweep.hpp>
+#include <tessera/runtime/collectors/toolkit/non_moving.hpp>
 
-namespace tessera::refcount {
+namespace tessera {
 namespace {
 
-class Refcount final : public StopTheWorld {
+using namespace refcount;
+
+class Refcount final : public NonMoving<StopTheWorld> {
  public:
-  explicit Refcount(Toolkit& tools) : StopTheWorld{tools} {
-    toolkit.world.logs().old_values = OldValues::logged_once;
-  }
+  explicit Refcount(Toolkit& tools) : NonMoving{tools} {}
 
  private:
   bool collect_part(const Team& team) override {
@@ -44,38 +44,23 @@ class Refcount final : public StopTheWorld {
   void after_sizing(MemoryRequest /*waiting*/) override { room_after_full_ = room({}); }
 
   void count_and_sweep(const Team& team, bool is_trace, std::uint64_t soft_cutoff) {
-    Deliveries deliveries;
+    ReferenceProcessing references;
     counter_.begin(team, is_trace, soft_cutoff);
     counter_.increment(team);
     counter_.decrement(team);
-    counter_.settle_references(team, deliveries);
+    counter_.process_references(team, references);
 
-    // From here on every object is old, and every hole is ready for new ones.
-    const SweepSource counted{counts_.counted(),
-                              [&](RegionIndex region) { return counts_.live_bytes()[region]; },
-                              LogBits::disarm_exactly};
-    arm_regions_in_use(team);
-    sweeper_.free_dead_humongous(counted);
-    sweeper_.sweep(team, counted);
-    sweeper_.report(team.pause().record().figures);
-    deliveries.deliver(team.pause(), toolkit.references);
-  }
-
-  void arm_regions_in_use(const Team& team) {
-    team.for_each("arm", toolkit.geometry.count(), [&](unsigned, RegionIndex region) {
-      if (counts_.live_bytes()[region] != 0) LogBits::arm(regions[region].objects);
-    });
+    sweep_and_make_old(team, {counts_.counted(),
+                              [&](RegionIndex region) { return counts_.live_bytes()[region]; }});
+    references.deliver(team.pause(), toolkit.references);
   }
 
   /// Marks, only to see how much of what is counted cannot be reached.
   void measure_leak(const Team& team, std::size_t counted) {
-    BufferQueue& overwritten = toolkit.world.logs().overwritten;
-    LogBuffers decrements = overwritten.take_all();  // or the marker would take them as its own
-    marker_.begin(team, team.pause().roots(), SoftPolicy::kKeepAll);
+    marker_.begin(team, SoftPolicy::kKeepAll);
     marker_.work_in_pause(team);
     leaked_bytes_ = counted - marker_.survivors().live_bytes;
     marker_.clear(team);
-    for (auto& buffer : decrements) overwritten.push(std::move(buffer));
     team.pause().record().figures["leaked_bytes"] = static_cast<double>(leaked_bytes_);
   }
 
@@ -83,22 +68,13 @@ class Refcount final : public StopTheWorld {
     return std::reduce(counts_.live_bytes().begin(), counts_.live_bytes().end());
   }
 
-  Range try_allocate(MemoryRequest request) override {
-    return take_from(space_, request, sweeper_.reserve_against(request));
-  }
-  void on_failure(MemoryRequest request) override { sweeper_.note_failure(request); }
-  void give_back(Range unused) override { space_.give_back(unused); }
-  std::size_t room(MemoryRequest request) override { return sweeper_.room(request); }
-
   std::string shortage_note() override {
-    if (leaked_bytes_ == 0) return sweeper_.shortage_note();
+    if (leaked_bytes_ == 0) return NonMoving::shortage_note();
     return " (with no backup trace, " + format_size(leaked_bytes_) + " of that has leaked)";
   }
 
-  void verify(Pause& pause) override { verify_counts(toolkit, counts_, pause); }
+  void verify(Pause& pause) override { verify_counts(regions, toolkit.barrier, counts_, pause); }
 
-  HoleSpace space_{regions};
-  Sweeper sweeper_{toolkit, space_};
   Counter counter_{toolkit};
   Counts& counts_ = counter_.counts();
   Marker marker_{toolkit};
@@ -107,11 +83,10 @@ class Refcount final : public StopTheWorld {
 };
 
 }  // namespace
-}  // namespace tessera::refcount
 
-tessera::CollectorKind tessera::refcount_kind() {
+CollectorKind refcount_kind() {
   return {"refcount", "deferred, coalescing reference counts, with a backup trace for cycles",
-          create_collector<refcount::Refcount>, [](HeapOptions& options) {
+          create_collector<Refcount>, [](HeapOptions& options) {
             return Properties{.traces = options.backup_trace,
                               .never_moves = true,
                               .compacts = false,
@@ -121,3 +96,5 @@ tessera::CollectorKind tessera::refcount_kind() {
                               .heap_factor = options.backup_trace ? 1.0 : 3.0};
           }};
 }
+
+}  // namespace tessera

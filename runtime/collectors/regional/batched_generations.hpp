@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tessera/runtime/collectors/policy/batching.hpp>
+#include <tessera/runtime/collectors/toolkit/evacuation/pins.hpp>
 #include <tessera/runtime/collectors/toolkit/young_collection.hpp>
 
 namespace tessera::regional {
@@ -8,15 +9,23 @@ namespace tessera::regional {
 /// Generations, with the batches of old regions that wait for a mixed pause.
 class BatchedGenerations : public Generations {
  public:
-  BatchedGenerations(Toolkit& toolkit, std::size_t lanes)
-      : Generations{toolkit, lanes},
-        toolkit_{toolkit},
+  BatchedGenerations(Toolkit& toolkit, std::size_t writers)
+      : Generations{toolkit, writers},
+        globals_{toolkit.world.globals()},
         regions_{toolkit.regions},
-        old_leaves_{toolkit.regions, RegionKind::old,
-                    [this](RegionIndex i) { make_old(i, Contents::leaves); }} {}
+        old_leaves_{toolkit.regions, RegionKind::old, [this](RegionIndex i) {
+                      states().make_old(i, RegionStates::Contents::leaves);
+                    }} {}
 
-  /// In place of any that were waiting.
-  void set_batches(std::vector<policy::Batch> batches);
+  /// Replaces any batches that were waiting.
+  void set_batches(const Pause& /*pause*/, std::vector<policy::Batch> batches) {
+    batches_ = std::move(batches);
+    next_batch_ = 0;
+    remembered().reset_batches(batches_.size());
+    for (std::size_t batch = 0; batch < batches_.size(); ++batch) {
+      for (const RegionIndex region : batches_[batch].regions) states().add_to_batch(region, batch);
+    }
+  }
 
   std::span<const policy::Batch> waiting_batches() const {
     return std::span{batches_}.subspan(next_batch_);
@@ -26,18 +35,50 @@ class BatchedGenerations : public Generations {
   }
 
   /// Hands the next few to an evacuation.
-  OldRegions take_batches(std::size_t count);
+  OldRegions take_batches(const Pause& /*pause*/, std::size_t count) {
+    OldRegions taken;
+    for (; count > 0; --count, ++next_batch_) {
+      std::ranges::move(slots_into_waiting_batch(0).take_all(), std::back_inserter(taken.slots));
+      std::ranges::copy(batches_[next_batch_].regions, std::back_inserter(taken.regions));
+    }
+    return taken;
+  }
 
   /// Makes every young region old where it stands, with no trace: its dead objects wait for the
   /// next marking. They are safe to walk, since all were reachable at some time after the last
   /// pause. Returns those whose slots someone must now look through.
-  std::vector<RegionIndex> promote_in_place(const Team& team);
+  std::vector<RegionIndex> promote_in_place(const Team& team) {
+    constexpr std::size_t kBytesPerWorker = 4_MiB;
+    std::vector<RegionIndex> young = take_young(team.pause());
+    for (const RegionIndex region : young)
+      team.pause().record().promoted_in_place_bytes += regions_[region].objects.size();
+    team.for_each(
+        "arm", young.size(), [&](unsigned, std::size_t i) { states().promote(young[i]); },
+        divide_up(kBytesPerWorker, regions_.geometry().region_size()));
+    if (regions_.count(RegionKind::humongous) == 0 && waiting_batches().empty()) young.clear();
+    return young;
+  }
 
-  /// Does that, where no evacuation follows.
-  void remember_slots_in(const Team& team, std::span<const RegionIndex> promoted);
+  /// Adds the slots of these regions to the remembered sets. An evacuation would do it as it scans
+  /// them.
+  void remember_slots_in(const Team& team, std::span<const RegionIndex> promoted) {
+    team.for_each("remember_promoted", promoted.size(), [&](unsigned worker, std::size_t i) {
+      remember_slots_of(team.pause(), worker, regions_[promoted[i]].objects);
+    });
+  }
 
   /// Before marking: islands whose pins have gone become old objects, which it can find dead.
-  void expose_unpinned_islands();
+  // The regions are no longer room for the program until the cycle ends, so only a few go at a
+  // time.
+  void expose_unpinned_islands(const Pause& pause) {
+    std::vector<RegionIndex> vacant = vacant_with_unpinned_islands(regions_, globals_);
+    vacant.resize(std::min(vacant.size(), divide_up(regions_.count(RegionKind::free), 4)));
+    for (const RegionIndex region : vacant) {
+      regions_.enclose_islands(region);
+      states().promote(region);
+    }
+    absorb_islands(pause);
+  }
 
   /// Where objects with no references are promoted to, or null in a heap of few regions. They tend
   /// to die at other ages than the rest, which leaves more regions all dead or all alive, and no
@@ -45,14 +86,14 @@ class BatchedGenerations : public Generations {
   Space* old_leaves() { return regions_.capacity() >= 64 ? &old_leaves_ : nullptr; }
 
   /// Later promotions go to regions that are free now.
-  void close_old_regions() {
+  void close_old_regions(const Pause& /*pause*/) {
     old().take_regions();
     old_leaves_.take_regions();
   }
 
  private:
-  Toolkit& toolkit_;
-  const RegionTable& regions_;
+  const GlobalTable& globals_;
+  RegionTable& regions_;
   BumpSpace old_leaves_;
   std::vector<policy::Batch> batches_;
   std::size_t next_batch_ = 0;

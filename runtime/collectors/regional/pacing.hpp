@@ -22,7 +22,9 @@ class Pacing {
     EvacuationTotals totals;
   };
 
-  Pacing(Toolkit& toolkit, BatchedGenerations& generations);
+  Pacing(const HeapOptions& options, const RegionTable& regions, const HeapSizer& sizing,
+         WriteBarrier& barrier, const TestControls& controls, BatchedGenerations& generations,
+         policy::MarkingForecast& marking);
 
   /// How far arrays that start old may fill the old space before the next pause.
   std::size_t pretenure_limit() const { return pretenure_limit_; }
@@ -32,47 +34,45 @@ class Pacing {
   /// Free bytes that the program may use, and those that it will have after the next pause.
   std::size_t room() const;
   double expected_room() const;
-  std::size_t room_after_cycle() const { return room_after_cycle_; }
 
   Measurement measure_young() const;
-  NextPause size_pause(bool compacting, bool must_trace);
+  NextPause size_pause(bool is_mixed_phase, bool must_trace);
   void learn(const PauseRecord& record, const NextPause& plan, const Measurement& measured);
 
-  bool should_start_marking();
-  double expected_live() const { return marking_.expected_live(old_bytes()); }
+  bool should_start_marking(std::size_t room_after_cycle);
   void forget_survivors() { young_.forget_survivors(); }
-  void before_marking() { marking_.before_marking(); }
   void learn_lifetimes(std::vector<policy::OldRegion> marked);
   std::vector<policy::Batch> choose_batches(std::vector<policy::OldRegion> regions,
                                             std::size_t traced_bytes, std::size_t freed_regions);
-  void after_marking(std::size_t traced_bytes, Duration unaided);
-  void after_reclaiming(std::size_t live_bytes, HeapSizing::Trace trace);
   void report(Figures& figures) const { policies_.report(figures); }
 
   /// Ends every pause that changes the heap: sets the limits that will bring the next one.
-  void plan_eden(bool compacting);
+  void plan_eden(bool is_mixed_phase);
 
   /// Lets the program have the regions that are kept for copying, until there is room for them
   /// again.
   void give_up_reserve() { reserve_ = 0; }
 
  private:
-  policy::YoungSize size_young(bool compacting);
+  policy::YoungSize size_young(bool is_mixed_phase);
   std::size_t full_reserve() const;
   double budget() const;
   double old_bytes() const;
 
-  Toolkit& toolkit_;
+  const HeapOptions& options_;
+  const RegionTable& regions_;
+  const HeapSizer& sizing_;
+  WriteBarrier& barrier_;
+  const TestControls& controls_;
   BatchedGenerations& generations_;
+  policy::MarkingForecast& marking_;
   std::size_t reserve_ = full_reserve();
 
   policy::CostModel costs_;
   policy::YoungForecast young_;
-  policy::MarkingForecast marking_;
-  policy::Policies policies_{toolkit_.options};
-  policy::YoungSize plan_;
+  policy::Policies policies_{options_};
+  policy::YoungSize young_size_;
   unsigned tenuring_age_ = 0;
-  std::size_t room_after_cycle_ = room();
   SpaceLimits eden_limits_;
   std::size_t pretenure_limit_ = 0;
   bool is_eden_cramped_ = false;

@@ -1,6 +1,6 @@
-#include <tessera/regions/object.hpp>
+#include <tessera/regions/object/object.hpp>
 #include <tessera/runtime/collectors/regional/rebuild.hpp>
-#include <tessera/runtime/collectors/toolkit/sieve.hpp>
+#include <tessera/runtime/collectors/toolkit/evacuation/sieve.hpp>
 
 namespace tessera::regional {
 namespace {
@@ -11,18 +11,18 @@ constexpr std::size_t kStep = 2_KiB;
 }  // namespace
 
 /// A task is a piece: its start, and its length with the method in the two low bits. A piece is
-/// worked one step at a time, and what is left of it goes back on the lane.
+/// worked one step at a time, and what is left of it goes back on the deque.
 class Rebuild::Worker {
  public:
   static constexpr unsigned kLookAhead = 0;
 
-  Worker(Rebuild& rebuild, std::size_t lane)
+  Worker(Rebuild& rebuild, std::size_t index)
       : rebuild_{rebuild},
-        lane_index_{lane},
-        lane_{rebuild.work_.lane(lane)},
-        marks_{rebuild.toolkit_.marks},
+        index_{index},
+        deque_{rebuild.work_.deque(index)},
+        marks_{rebuild.marks_},
         remembered_{rebuild.generations_.remembered()},
-        ranks_{remembered_.ranks().view()} {}
+        ranks_{remembered_.ranks()} {}
 
   static Task task_for(Method method, Range range) {
     return {pack(range.begin), static_cast<Word>(range.size() | static_cast<std::size_t>(method))};
@@ -34,7 +34,7 @@ class Rebuild::Worker {
     const Address end = begin + task.detail / 4 * 4;
     const Address reached = step(method, {begin, end});
     if (reached < end) {
-      lane_.push(task_for(method, {reached, end}));
+      deque_.push(task_for(method, {reached, end}));
     } else {
       rebuild_.pieces_left_.fetch_sub(1, std::memory_order_release);
     }
@@ -84,7 +84,7 @@ class Rebuild::Worker {
     } else if (size <= kStep) {
       scan_slots(array_slots(object));
     } else {
-      rebuild_.add(lane_, Method::slots, array_slots(object));
+      rebuild_.add(deque_, Method::slots, array_slots(object));
     }
     return size;
   }
@@ -98,51 +98,47 @@ class Rebuild::Worker {
   [[gnu::always_inline]] void visit(Address slot) {
     const Ref ref = load_ref(slot_at(slot));
     if (!is_object(ref)) return;
-    const Rank rank = ranks_.of(target_of(ref));
-    if (is_batch(rank)) remembered_.on_edge(lane_index_, slot, target_of(ref), rank);
+    if (is_batch(ranks_.of(target_of(ref)))) remembered_.on_edge(index_, slot, target_of(ref));
   }
 
   Rebuild& rebuild_;
-  std::size_t lane_index_;
-  WorkPool::Lane& lane_;
+  std::size_t index_;
+  WorkPool::Deque& deque_;
   const MarkBitmap& marks_;
   RememberedSets& remembered_;
   RegionView<const Rank> ranks_;
 };
 
-Rebuild::Rebuild(Toolkit& toolkit, BatchedGenerations& generations, std::size_t lanes)
-    : toolkit_{toolkit}, generations_{generations}, work_{lanes} {}
-
-void Rebuild::begin(const Marker& marker) {
-  WorkPool::Lane& lane = work_.lane(0);
+void Rebuild::begin(const Pause& /*pause*/, const Marker& marker) {
+  WorkPool::Deque& deque = work_.deque(0);
   const bool has_batches = !generations_.waiting_batches().empty();
   pieces_left_.store(0, std::memory_order_relaxed);
-  for (RegionIndex index = 0; index < toolkit_.geometry.count(); ++index) {
-    const auto& [kind, objects] = toolkit_.regions[index];
-    const Range bounds = toolkit_.geometry.bounds(index);
+  for (RegionIndex index = 0; index < regions_.geometry().count(); ++index) {
+    const auto& [kind, objects] = regions_[index];
+    const Range bounds = regions_.geometry().bounds(index);
     const bool is_scanned =
-        has_batches && generations_.contents_of(index) != Generations::Contents::leaves;
+        has_batches && generations_.states().contents_of(index) != RegionStates::Contents::leaves;
     if (kind == RegionKind::humongous) {
-      if (toolkit_.regions.starts_objects(index)) toolkit_.marks.word(objects.begin) = 0;
+      if (regions_.starts_objects(index)) marks_.word(objects.begin) = 0;
       if (!has_batches || header_at(objects.begin).layout().shape != Shape::reference_array)
         continue;
       const Range slots = array_slots(objects.begin);
-      add(lane, Method::slots,
+      add(deque, Method::slots,
           {std::max(slots.begin, bounds.begin), std::clamp(slots.end, bounds.begin, bounds.end)});
     } else if (kind == RegionKind::old && marker.covers_region(index)) {
-      add(lane, is_scanned ? Method::by_marks : Method::clear_marks, bounds);
+      add(deque, is_scanned ? Method::by_marks : Method::clear_marks, bounds);
     } else if (kind == RegionKind::old && is_scanned) {
-      add(lane, Method::by_walk, objects);
+      add(deque, Method::by_walk, objects);
     }
   }
   pieces_at_start_ = pieces_left_.load(std::memory_order_relaxed);
-  lane.shelve_all();
+  deque.share_all();
 }
 
-bool Rebuild::work(std::size_t lane, const Marker::Stop& stop, WorkPool::WhenIdle when_idle) {
-  const WorkPool::Shift shift{work_};
-  Worker worker{*this, lane};
-  return work_.finish(work_.lane(lane), worker, stop, when_idle);
+bool Rebuild::work(std::size_t worker, const WorkPool::Stop& stop, WorkPool::WhenIdle when_idle) {
+  const WorkPool::BusyScope busy{work_};
+  Worker scanner{*this, worker};
+  return work_.finish(work_.deque(worker), scanner, stop, when_idle);
 }
 
 double Rebuild::progress() const {
@@ -150,10 +146,10 @@ double Rebuild::progress() const {
   return 1 - static_cast<double>(left) / static_cast<double>(pieces_at_start_ + 1);
 }
 
-void Rebuild::add(WorkPool::Lane& lane, Method method, Range range) {
+void Rebuild::add(WorkPool::Deque& deque, Method method, Range range) {
   if (range.empty()) return;
   pieces_left_.fetch_add(1, std::memory_order_relaxed);
-  lane.push(Worker::task_for(method, range));
+  deque.push(Worker::task_for(method, range));
 }
 
 }  // namespace tessera::regional

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tessera/runtime/collectors/regional/batched_generations.hpp>
+#include <tessera/runtime/collectors/toolkit/concurrent/marking_cycle.hpp>
 #include <tessera/runtime/collectors/toolkit/marker.hpp>
 
 namespace tessera::regional {
@@ -8,21 +9,21 @@ namespace tessera::regional {
 /// Scans the live old objects beside the mutators, to fill the remembered sets of the batches, and
 /// clears the marks behind itself. A slot that changes meanwhile is logged, and the next young
 /// pause remembers it.
-class Rebuild {
+class Rebuild final : public FollowUp {
  public:
-  Rebuild(Toolkit& toolkit, BatchedGenerations& generations, std::size_t lanes);
+  Rebuild(const RegionTable& regions, const MarkBitmap& marks, BatchedGenerations& generations,
+          std::size_t workers)
+      : regions_{regions}, marks_{marks}, generations_{generations}, work_{workers} {}
 
-  /// In the pause that ends marking, once the batches are chosen.
-  void begin(const Marker& marker);
+  /// Once the batches are chosen.
+  void begin(const Pause& pause, const Marker& marker);
 
-  /// Works until no work is to be had. False if `stop` ended it first.
-  bool work(std::size_t lane, const Marker::Stop& stop, WorkPool::WhenIdle when_idle);
+  bool work(std::size_t worker, const WorkPool::Stop& stop, WorkPool::WhenIdle when_idle) override;
+  WorkPool& pool() override { return work_; }
+  double progress() const override;
 
   /// Pairs with the release in Worker::process, which publishes the cleared marks.
-  bool is_complete() const { return pieces_left_.load(std::memory_order_acquire) == 0; }
-  double progress() const;
-  WorkPool::Lane& lane(std::size_t index) { return work_.lane(index); }
-  void abandon() { work_.clear(); }
+  bool is_complete() const override { return pieces_left_.load(std::memory_order_acquire) == 0; }
 
  private:
   class Worker;
@@ -34,9 +35,10 @@ class Rebuild {
     clear_marks,
   };
 
-  void add(WorkPool::Lane& lane, Method method, Range range);
+  void add(WorkPool::Deque& deque, Method method, Range range);
 
-  Toolkit& toolkit_;
+  const RegionTable& regions_;
+  const MarkBitmap& marks_;
   BatchedGenerations& generations_;
   WorkPool work_;
   std::size_t pieces_at_start_ = 0;

@@ -2,15 +2,36 @@
 
 #include <tessera/runtime/collectors/regional/batched_generations.hpp>
 #include <tessera/runtime/collectors/toolkit/marker.hpp>
+#include <tessera/runtime/collectors/toolkit/verification/remembered_rule.hpp>
 
 namespace tessera::regional {
 
 /// Checks the heap, the log bits and the remembered sets. Those of the batches are checked only if
 /// they are complete.
-void verify_remembered(Toolkit& toolkit, BatchedGenerations& generations, Pause& pause,
-                       bool batches_are_complete);
+inline void verify_remembered(const RegionTable& regions, WriteBarrier& barrier,
+                              BatchedGenerations& generations, Pause& pause,
+                              bool batches_are_complete) {
+  const RegionView<const Rank> ranks = generations.states().ranks();
+  const RememberedRule generational_rule{regions, barrier, generations};
+  std::map<Rank, SlotSet> batches;
+  for (std::size_t i = 0; batches_are_complete && i < generations.waiting_batches().size(); ++i) {
+    batches.try_emplace(
+        generations.states().rank_of(generations.waiting_batches()[i].regions.front()),
+        generations.slots_into_waiting_batch(i));
+  }
 
-/// Once references are cleared, everything reachable in the snapshot's regions must be marked.
-void verify_marks(Toolkit& toolkit, const Marker& marker, Pause& pause);
+  verify_heap(regions, pause, [&](Edge edge) -> std::string_view {
+    const auto [holder, slot, target] = edge;
+    const std::string_view problem = generational_rule(edge);
+    if (!problem.empty() || !batches_are_complete || holder == 0 || target == 0 ||
+        regions.islands().contains(holder))
+      return problem;
+    const Rank rank = ranks.of(target);
+    const bool is_missing = is_batch(rank) && rank < ranks.of(slot) &&
+                            !batches.at(rank).contains(slot) &&
+                            !generational_rule.is_remembered(slot);
+    return is_missing ? "it is not in the remembered set of its target's batch" : "";
+  });
+}
 
 }  // namespace tessera::regional

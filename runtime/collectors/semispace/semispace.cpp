@@ -4,7 +4,7 @@
 // one finds no run of free regions.
 
 #include <tessera/regions/bump_space.hpp>
-#include <tessera/runtime/collectors/semispace/semispace.hpp>
+#include <tessera/runtime/collectors/toolkit/collector_kind.hpp>
 #include <tessera/runtime/collectors/toolkit/compaction.hpp>
 #include <tessera/runtime/collectors/toolkit/evacuation.hpp>
 #include <tessera/runtime/collectors/toolkit/stop_the_world.hpp>
@@ -25,20 +25,10 @@ class Semispace final : public StopTheWorld {
       marker_.clear(team);
     }
 
-    const std::vector<RegionIndex> from = regions.in_use();
-    for (const RegionIndex region : from) ranks_[region] = Rank::collected_young;
-    NoObserver observer;
-    Evacuation<NoObserver> evacuation{
-        team, {toolkit, ranks_, {space_, space_}, observer}, from, how.soft_cutoff};
+    for (const RegionIndex region : regions.in_use()) from_space_.add(region, Origin::young);
+    Evacuation evacuation{toolkit, team, from_space_, {space_, space_}, how.soft_cutoff};
     evacuation.run(team.pause().roots());
-    for (const RegionIndex region : from) {
-      ranks_[region] = Rank::untracked;
-      if (!evacuation.was_kept(region)) regions.release(region);
-    }
-    const EvacuationTotals& totals = evacuation.finish();
-    team.pause().record().promoted_bytes = 0;
-    return {totals.copied() + totals.kept_bytes + totals.island_bytes,
-            toolkit.pause_discovery.oldest_soft_kept()};
+    return {evacuation.finish().live_bytes(), toolkit.pause_discovery.oldest_soft_kept()};
   }
 
   Range try_allocate(MemoryRequest request) override {
@@ -54,15 +44,14 @@ class Semispace final : public StopTheWorld {
   }
 
   std::size_t room(MemoryRequest /*request*/) override {
-    const std::size_t free = regions.count(RegionKind::free);
-    return (free - std::min(free, reserve())) * toolkit.geometry.region_size();
+    return less_by(regions.count(RegionKind::free), reserve()) * toolkit.geometry.region_size();
   }
 
   std::size_t footprint(std::size_t live_bytes) override { return 2 * live_bytes; }
   std::string shortage_note() override { return " (semispace keeps half for copying)"; }
 
   BumpSpace space_{regions, RegionKind::eden};
-  PerRegion<Rank> ranks_{toolkit.geometry, Rank::untracked};
+  CollectionSet from_space_{toolkit.geometry};
   Marker marker_{toolkit};
 };
 

@@ -3,9 +3,9 @@
 #include <functional>
 #include <memory>
 
-#include <tessera/runtime/mutators/collector.hpp>
 #include <tessera/runtime/options/catalogue.hpp>
 #include <tessera/runtime/options/heap_options.hpp>
+#include <tessera/runtime/world/collector.hpp>
 
 namespace tessera {
 
@@ -23,9 +23,10 @@ struct Properties {
   bool counts_references = false;      // Collection::young is a counting pause
   bool is_generational = false;        // Collection::young is a young pause
   bool has_fixed_generations = false;  // a third of the heap is young, at 8:1:1
-  bool marks_concurrently = false;     // in cycles that a test can hold, followed by mixed pauses
+  bool marks_concurrently = false;     // in cycles that a test can hold
+  bool has_mixed_pauses = false;       // after each such cycle
   bool promotes_in_place = false;
-  bool needs_barrier = false;  // either one
+  bool needs_barrier = false;  // any one
   bool needs_field_log = false;
   double heap_factor = 1;  // the heap that it needs for the same program, against `regional`
 };

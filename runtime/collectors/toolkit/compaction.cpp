@@ -10,11 +10,11 @@
 // destination to empty, and with little garbage that makes the whole heap one chain. This way only
 // the plain memory copy is chained.
 
-#include <tessera/regions/object.hpp>
+#include <tessera/regions/object/object.hpp>
 #include <tessera/regions/race_points.hpp>
 #include <tessera/runtime/collectors/toolkit/compaction.hpp>
-#include <tessera/runtime/collectors/toolkit/compaction_plan.hpp>
-#include <tessera/runtime/collectors/toolkit/pins.hpp>
+#include <tessera/runtime/collectors/toolkit/compaction/compaction_plan.hpp>
+#include <tessera/runtime/collectors/toolkit/evacuation/pins.hpp>
 
 namespace tessera {
 namespace {
@@ -31,7 +31,8 @@ class Compaction {
         marks_{toolkit.marks},
         marker_{marker},
         on_humongous_edge_{on_humongous_edge},
-        pinned_{pinned_objects(toolkit, [](RegionIndex) { return true; })} {
+        pinned_{
+            pinned_objects(toolkit.world.globals(), geometry_, [](RegionIndex) { return true; })} {
     for (const auto& [region, objects] : pinned_) {
       if (regions_[region].kind == RegionKind::humongous) continue;
       moves_[region].has_pins = true;
@@ -92,9 +93,9 @@ class Compaction {
 
   void plan(std::size_t awaited_bytes) {
     using enum CompactionPlan::Humongous;
-    plan_.emplace(toolkit_, marker_, pinned_, moves_, move_over_touched_pages);
+    plan_.emplace(regions_, offsets_, marker_, pinned_, moves_, move_over_touched_pages);
     if (plan_->longest_free_run() < geometry_.regions_for(awaited_bytes))
-      plan_.emplace(toolkit_, marker_, pinned_, moves_, move_down);
+      plan_.emplace(regions_, offsets_, marker_, pinned_, moves_, move_down);
   }
 
   void move_identities(RegionIndex index) {
@@ -188,7 +189,7 @@ class Compaction {
     is_emptied_[index].store(true, std::memory_order_release);
   }
 
-  // Regions are dealt out in order, so the one awaited is in the hands of a worker that came. The
+  // Regions are claimed in order, so the one awaited is in the hands of a worker that came. The
   // acquire pairs with the release in `slide`, after which nobody reads that region's old contents.
   void await_empty(Address destination, RegionIndex source) const {
     const RegionIndex index = geometry_.index_of(destination);
@@ -210,7 +211,7 @@ class Compaction {
   const HumongousEdge& on_humongous_edge_;
 
   const ObjectsByRegion pinned_;
-  const BlockOffsets offsets_{toolkit_};
+  const BlockOffsets offsets_{toolkit_.block_offsets, regions_.reserved().begin, marks_};
   PerRegion<Move> moves_{geometry_};
   PerRegion<std::atomic<bool>> is_emptied_{geometry_};
   PerRegion<std::unique_ptr<IdentityTable::Entries>> identities_{geometry_};

@@ -1,37 +1,47 @@
 #pragma once
 
-#include <tessera/runtime/collectors/toolkit/evacuator.hpp>
-#include <tessera/runtime/collectors/toolkit/kept_regions.hpp>
-#include <tessera/runtime/collectors/toolkit/pins.hpp>
-#include <tessera/runtime/collectors/toolkit/settlement.hpp>
+#include <tessera/runtime/collectors/toolkit/evacuation/evacuator.hpp>
+#include <tessera/runtime/collectors/toolkit/evacuation/pins.hpp>
+#include <tessera/runtime/collectors/toolkit/evacuation/retained_regions.hpp>
+#include <tessera/runtime/collectors/toolkit/marking/reference_processing.hpp>
+#include <tessera/runtime/collectors/toolkit/toolkit.hpp>
 
 namespace tessera {
 
-/// Parallel copying out of the `collected` regions, whose ranks must say so. It never unloads a
-/// class, since that takes a trace that follows instances to their classes.
-template <EdgeObserver Observer>
+/// Parallel copying out of a collection set. It never unloads a class, since that takes a trace
+/// that follows instances to their classes.
+template <EdgeObserver Observer = NoObserver>
 class Evacuation {
  public:
   using Worker = Evacuator<Observer>;
 
-  Evacuation(const Team& team, EvacuationScene<Observer> scene,
-             std::span<const RegionIndex> collected,
-             std::uint64_t soft_cutoff = SoftPolicy::kKeepAll)
-      : team_{team}, scene_{scene}, toolkit_{scene.toolkit}, collected_{collected} {
-    toolkit_.pause_discovery.begin({.soft_cutoff = soft_cutoff});
+  Evacuation(Toolkit& toolkit, const Team& team, CollectionSet& from, Destinations to,
+             std::uint64_t soft_cutoff = SoftPolicy::kKeepAll, Observer& observer = no_observer)
+      : toolkit_{toolkit},
+        team_{team},
+        collection_set_{from},
+        observer_{observer},
+        state_{from,
+               to,
+               toolkit.geometry,
+               toolkit.pause_work,
+               toolkit.pause_discovery,
+               toolkit.controls,
+               toolkit.revived,
+               toolkit.self_forwarded} {
+    state_.discovery.begin({.soft_cutoff = soft_cutoff});
   }
 
   /// Evacuates what the roots reach, and what `seed(worker, i)` visits for each i below `seeds`.
   template <class Seed>
   void run(const RootSet& roots, std::size_t seeds, Seed&& seed) {
     const RegionTable::Overdraft overdraft{toolkit_.regions};
-    const Unmovable unmovable{toolkit_, collected_,
-                              [&](RegionIndex i) { return is_collected(scene_.ranks[i]); },
-                              scene_.destinations.old.goes_round_islands()};
-    keep(unmovable);
-    Dealer dealer{roots.pieces() + seeds};
+    const Unmovable unmovable{toolkit_.regions, toolkit_.world.globals(), collection_set_,
+                              state_.destinations.old.goes_round_islands()};
+    leave_in_place(unmovable);
+    Claimer claimer{roots.pieces() + seeds};
     trace("evacuate", EvacuationStage::strong, [&](Worker& worker) {
-      const std::optional<std::size_t> piece = dealer.take();
+      const std::optional<std::size_t> piece = claimer.claim();
       if (!piece) return false;
       if (*piece < roots.pieces()) {
         roots.for_each_in(*piece, [&](Ref& root) { worker.visit_root(root); });
@@ -42,8 +52,9 @@ class Evacuation {
     });
     process_references();
     move_identities();
-    unmovable.finish([&](RegionIndex region) { return was_kept(region); });
-    kept_.repair(team_, toolkit_);
+    unmovable.finish([&](RegionIndex region) { return is_retained(region); },
+                     state_.self_forwarded);
+    retained_.repair(team_, toolkit_.regions, state_.self_forwarded);
     totals_.report(team_.pause().record());
     team_.pause().record().global_roots += roots.globals();
   }
@@ -52,13 +63,22 @@ class Evacuation {
     run(roots, 0, [](Worker&, std::size_t) {});
   }
 
-  /// After `run`, every other collected region holds nothing alive but islands, and is to be
-  /// released.
-  bool was_kept(RegionIndex region) const { return kept_.contains(region); }
+  /// After `run`: whether some object could not leave this region.
+  bool is_retained(RegionIndex region) const { return retained_.contains(region); }
 
-  /// Once the collected regions have been freed or made old: queues what was cleared.
+  /// Frees the regions that are not retained, empties the collection set, and queues the references
+  /// that were cleared. Islands stay where they are.
   const EvacuationTotals& finish() {
-    totals_.elapsed += deliveries_.deliver(team_.pause(), toolkit_.references);
+    for (const RegionIndex region : collection_set_.regions()) {
+      if (!is_retained(region)) toolkit_.regions.release(region);
+    }
+    return finish_after_release();
+  }
+
+  /// The same, for a collector that has freed the regions itself.
+  const EvacuationTotals& finish_after_release() {
+    collection_set_.clear();
+    totals_.elapsed += references_.deliver(team_.pause(), toolkit_.references);
     return totals_;
   }
 
@@ -68,9 +88,9 @@ class Evacuation {
     WorkPool& work = toolkit_.pause_work;
     totals_.elapsed += team_.run(phase, [&](unsigned index) {
       const auto start = Clock::now();
-      Worker worker{scene_, stage, index, team_.size() == 1};
-      work.work_from_seeds(worker.lane_, worker, seed);
-      const WorkPool::Tally& tally = team_.account(index, worker.lane_);
+      Worker worker{state_, observer_, stage, index, team_.size() == 1};
+      work.work_from_seeds(worker.deque_, worker, seed);
+      const WorkPool::Tally& tally = team_.account(index, worker.deque_);
       worker.totals_.working = Clock::now() - start - tally.idle;
       if (stage == EvacuationStage::strong) worker.totals_.seeding = tally.seeding;
       gather(worker);
@@ -82,24 +102,24 @@ class Evacuation {
     team_.record(worker.index_).copied_bytes += worker.totals_.copied();
     const std::scoped_lock lock{mutex_};
     totals_.add(worker.totals_);
-    kept_.add(worker.kept_);
+    retained_.add(worker.retained_);
     revived_.insert(revived_.end(), worker.revived_.begin(), worker.revived_.end());
   }
 
   // On one thread, and first, so that no other path gets to a pinned object or an island's slot.
-  void keep(const Unmovable& unmovable) {
+  void leave_in_place(const Unmovable& unmovable) {
     const Islands& islands = toolkit_.regions.islands();
     if (unmovable.others().empty() && islands.all().empty()) return;
     totals_.island_bytes = unmovable.island_bytes();
-    kept_.add(unmovable.blocked_regions());
-    Worker worker{scene_, EvacuationStage::strong, 0, true};
-    for (const Address object : unmovable.others()) worker.pin(object);
+    retained_.add(unmovable.regions_to_retain());
+    Worker worker{state_, observer_, EvacuationStage::strong, 0, true};
+    for (const Address object : unmovable.others()) worker.leave_pinned(object);
     islands.for_each([&](Address island) {
       for_each_slot(island, header_at(island), [&](Address slot) {
         if (is_object(slot_at(slot))) worker.visit_root(slot_at(slot));
       });
     });
-    worker.lane_.shelve_all();
+    worker.deque_.share_all();
     gather(worker);
   }
 
@@ -110,15 +130,16 @@ class Evacuation {
             [](Worker& w) { return w.examine_ephemerons(); });
     }
     if (discovery.has_finalizers()) {
-      scene_.has_revived = true;
+      state_.has_revived = true;
       trace("revive_finalizable", EvacuationStage::reviving,
             [](Worker& w) { return w.revive_finalizable(); });
     }
     totals_.elapsed +=
-        deliveries_.settle(team_, discovery, scene_, [&](unsigned worker, Address slot) {
+        references_.process(team_, discovery, state_, [&](unsigned worker, Address slot) {
           const Address target = target_of(slot_at(slot));
-          scene_.redirect(worker, scene_.ranks.view(), slot,
-                          scene_.home_of(target, header_at(target)));
+          const Address copy = header_at(target).forwardee(target);
+          store_ref(slot_at(slot), ref_to(copy));
+          if (observer_.filter().tracks_copy(slot, copy)) observer_.on_edge(worker, slot, copy);
         });
     for (const Address object : revived_) toolkit_.revived.word(object) = 0;
   }
@@ -126,27 +147,27 @@ class Evacuation {
   void move_identities() {
     IdentityTable& identities = toolkit_.regions.identities();
     if (!identities.was_ever_used()) return;
-    totals_.elapsed +=
-        team_.for_each("move_identities", collected_.size(), [&](unsigned, std::size_t i) {
-          const auto entries = identities.take(collected_[i]);
+    totals_.elapsed += team_.for_each(
+        "move_identities", collection_set_.regions().size(), [&](unsigned, std::size_t i) {
+          const auto entries = identities.take(collection_set_.regions()[i]);
           if (!entries) return;
           identities.restore(*entries, [&](Address object) {
             const Header header = header_at(object);
-            return header.is_settled() ? scene_.home_of(object, header) : 0;
+            return header.is_forwarded() ? header.forwardee(object) : 0;
           });
         });
   }
 
-  const Team& team_;
-  EvacuationScene<Observer> scene_;
   Toolkit& toolkit_;
-  std::span<const RegionIndex> collected_;
-
+  const Team& team_;
+  CollectionSet& collection_set_;
+  Observer& observer_;
+  EvacuationState state_;
   std::mutex mutex_;
   EvacuationTotals totals_;
-  KeptRegions kept_;
+  RetainedRegions retained_;
   std::vector<Address> revived_;
-  Deliveries deliveries_;
+  ReferenceProcessing references_;
 };
 
 }  // namespace tessera

@@ -1,61 +1,48 @@
 #pragma once
 
-#include <tessera/barriers/remembered_sets.hpp>
+#include <tessera/barriers/remembered/remembered_sets.hpp>
 #include <tessera/regions/bump_space.hpp>
-#include <tessera/runtime/collectors/toolkit/card_scanner.hpp>
+#include <tessera/runtime/collectors/toolkit/evacuation/collection_set.hpp>
+#include <tessera/runtime/collectors/toolkit/generations/region_states.hpp>
 #include <tessera/runtime/collectors/toolkit/marker.hpp>
 
 namespace tessera {
 
-/// The memory of a generational collector. It keeps three things in step for each region: its kind,
-/// its rank, and its log bits, which are clear in young regions and armed in old ones. Under
-/// the card barrier, a free region's cards are clean, but for those of islands.
+/// The memory of a generational collector: its spaces, its remembered sets, its humongous objects,
+/// and the state of each region.
 class Generations {
  public:
   /// Freeing or promoting fewer takes less time than a worker does to come.
   static constexpr std::size_t kRegionsPerWorker = 64;
 
-  Generations(Toolkit& toolkit, std::size_t lanes);
+  /// This many threads may add to the remembered sets at once.
+  Generations(Toolkit& toolkit, std::size_t writers);
 
   BumpSpace& eden() { return eden_; }
-  BumpSpace& survivors() { return survivors_; }
+  BumpSpace& survivor_space() { return survivor_space_; }
   BumpSpace& old() { return old_; }
+  RegionStates& states() { return states_; }
   RememberedSets& remembered() { return remembered_; }
-  CardScanner* cards() { return cards_ ? &*cards_ : nullptr; }  // null under field logging
-  PerRegion<Rank>& ranks() { return remembered_.ranks(); }
 
   Range take_humongous(std::size_t size, std::size_t keep_free);
 
-  /// A humongous array is old from the start, and is armed a part at a time as it is zeroed.
-  void on_new_slots(Range slots);
-
-  /// For each new region of an old space other than `old()`.
-  enum class Contents : std::uint8_t { any, leaves };
-  void make_old(RegionIndex region, Contents contents = Contents::any);
-  Contents contents_of(RegionIndex old_region) const { return contents_[old_region]; }
-
-  /// Rises with the time at which a region became old.
-  std::uint64_t birth_of(RegionIndex old_region) const { return births_[old_region]; }
-
   /// The first half of Eden, whose survival is measured apart.
-  std::size_t early_regions() const { return toolkit_.regions.count(RegionKind::eden) / 2; }
+  std::size_t early_regions() const { return regions_.count(RegionKind::eden) / 2; }
 
-  /// The rest is for pauses. This one empties the young spaces: Eden first, in order.
-  std::vector<RegionIndex> take_young();
-  void promote(RegionIndex region);
-  void release(RegionIndex region);
+  /// Empties the young spaces: Eden first, in order.
+  std::vector<RegionIndex> take_young(const Pause& pause);
 
-  /// A vacant region is young between pauses, ready to be Eden. During an evacuation it is
-  /// untracked, ready to be old. So taking it never changes a rank that others are reading.
-  void rank_vacant_regions(Rank rank);
+  /// All that is young, and these old regions.
+  CollectionSet& form_collection_set(const Pause& pause, std::span<const RegionIndex> old);
 
   /// Makes ordinary objects of the islands that old regions have been filled past.
-  void absorb_islands();
+  void absorb_islands(const Pause& pause);
 
-  /// Adds the slots of these old objects to the remembered sets, as scanning them would.
-  void remember_slots_of(std::size_t lane, Range objects);
+  /// Adds the slots of these old objects to the remembered sets, as an evacuation would when it
+  /// scanned them.
+  void remember_slots_of(const Pause& pause, std::size_t writer, Range objects);
 
-  /// Frees each humongous object for which `is_dead(region)` holds, which workers call at once.
+  /// Frees each humongous object for which `is_dead(region)` holds, which workers call in parallel.
   void free_humongous_if(const Team& team, const std::function<bool(RegionIndex)>& is_dead);
 
   /// No young pause will free the humongous objects that there are now.
@@ -69,20 +56,17 @@ class Generations {
   void forget_unmarked(const Team& team, const Marker& marker);
 
  private:
-  void make_young(RegionIndex region);
-  void disarm(RegionIndex region);
   bool is_in_marked_object(Address slot) const;
 
   Toolkit& toolkit_;
+  RegionTable& regions_ = toolkit_.regions;
+  RegionStates states_{regions_, toolkit_.barrier};
   RememberedSets remembered_;
-  std::optional<CardScanner> cards_;
-  PerRegion<std::uint8_t> may_be_armed_;
-  PerRegion<Contents> contents_{toolkit_.geometry};
-  PerRegion<std::uint64_t> births_{toolkit_.geometry};
-  std::atomic<std::uint64_t> old_regions_made_ = 0;
-  BumpSpace eden_;
-  BumpSpace survivors_;
-  BumpSpace old_;
+  CollectionSet collection_set_{toolkit_.geometry};
+  BumpSpace eden_{regions_, RegionKind::eden, [this](RegionIndex i) { states_.make_young(i); }};
+  BumpSpace survivor_space_{regions_, RegionKind::survivor,
+                            [this](RegionIndex i) { states_.make_young(i); }};
+  BumpSpace old_{regions_, RegionKind::old, [this](RegionIndex i) { states_.make_old(i); }};
 
   CountedMutex humongous_mutex_;  // outside pauses
   std::vector<RegionIndex> humongous_;

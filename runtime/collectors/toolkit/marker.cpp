@@ -1,24 +1,46 @@
-#include <tessera/regions/object.hpp>
+#include <tessera/regions/object/object.hpp>
 #include <tessera/runtime/collectors/toolkit/marker.hpp>
-#include <tessera/runtime/collectors/toolkit/marking_worker.hpp>
-#include <tessera/runtime/collectors/toolkit/settlement.hpp>
+#include <tessera/runtime/collectors/toolkit/marking/marking_worker.hpp>
+#include <tessera/runtime/collectors/toolkit/marking/reference_processing.hpp>
 
 namespace tessera {
 
-Marker::Marker(Toolkit& toolkit, std::size_t lanes)
-    : toolkit_{toolkit},
-      overwritten_{toolkit.world.logs().overwritten},
-      work_{lanes},
-      scope_{toolkit.geometry},
-      counts_{toolkit.geometry} {}
+Marker::Marker(Toolkit& toolkit, std::size_t workers)
+    : toolkit_{toolkit}, work_{workers}, scope_{toolkit.geometry}, counts_{toolkit.geometry} {
+  satb_.filter = [this](Address object) { return reach(object) != Reach::strong; };
+}
 
-void Marker::begin(const Team& team, const RootSet& roots, std::uint64_t soft_cutoff) {
-  discovery_.begin({.soft_cutoff = soft_cutoff, .unloads_classes = !toolkit_.options.keep_classes});
+Marker::~Marker() {
+  if (toolkit_.barrier.satb == &satb_) toolkit_.barrier.satb = nullptr;
+}
+
+void Marker::mark_whole_heap(const Team& team, std::uint64_t soft_cutoff) {
+  begin(team, soft_cutoff);
+  work_in_pause(team);
+  process_references(team);
+}
+
+void Marker::mark_more(const Team& team, const LogBuffers& slots) {
+  is_partial_ = true;
+  mark_roots(team, {}, slots);
+  work_in_pause(team);
+  process_references(team);
+}
+
+void Marker::begin(const Team& team, std::uint64_t soft_cutoff) {
+  is_partial_ = false;
   traced_bytes_.store(0, std::memory_order_relaxed);
+  for (Counts& counts : counts_) {
+    counts.live_bytes.store(0, std::memory_order_relaxed);
+    counts.repeats.store(0, std::memory_order_relaxed);
+  }
+  mark_roots(team, {soft_cutoff, !toolkit_.options.keep_classes}, {});
+}
+
+void Marker::mark_roots(const Team& team, TraceRules rules, const LogBuffers& slots) {
+  discovery_.begin(rules);
   for (RegionIndex index = 0; index < toolkit_.geometry.count(); ++index) {
     const Region& region = toolkit_.regions[index];
-    counts_[index].live_bytes.store(0, std::memory_order_relaxed);
-    counts_[index].repeats.store(0, std::memory_order_relaxed);
     if (!toolkit_.regions.starts_objects(index)) {
       scope_[index] = Scope::outside;
     } else if (region.kind == RegionKind::humongous &&
@@ -28,34 +50,44 @@ void Marker::begin(const Team& team, const RootSet& roots, std::uint64_t soft_cu
       scope_[index] = Scope::traced;
     }
   }
-  Dealer dealer{roots.pieces()};
-  team.run("mark_roots", [&](unsigned lane) {
-    Worker worker{*this, lane};
-    dealer.take_each(
-        [&](std::size_t piece) { roots.for_each_in(piece, [&](Ref root) { worker.mark(root); }); });
-    if (lane == 0) toolkit_.regions.islands().for_each([&](Address i) { worker.scan_island(i); });
-    work_.lane(lane).shelve_all();
+  const RootSet roots = team.pause().roots();
+  Claimer claimer{roots.pieces() + slots.size()};
+  team.run("mark_roots", [&](unsigned index) {
+    Worker worker{*this, index};
+    claimer.claim_each([&](std::size_t piece) {
+      if (piece < roots.pieces())
+        return roots.for_each_in(piece, [&](Ref root) { worker.mark(root); });
+      for (const Word slot : slots[piece - roots.pieces()]->entries())
+        worker.mark(slot_at(unpack(slot)));
+    });
+    if (index == 0) toolkit_.regions.islands().for_each([&](Address i) { worker.scan_island(i); });
+    work_.deque(index).share_all();
   });
 }
 
-bool Marker::work(std::size_t lane, const Stop& stop, WorkPool::WhenIdle when_idle) {
-  return Worker{*this, lane}.run(stop, when_idle);
+void Marker::set_concurrent(const Pause& pause, bool is_on) {
+  toolkit_.barrier.satb = is_on ? &satb_ : nullptr;
+  toolkit_.references.set_marking(pause, is_on ? this : nullptr);
 }
 
-bool Marker::work_in_pause(const Team& team, const Stop& stop) {
-  team.run("mark", [&](unsigned lane) {
-    work_.lane(lane).take_tally();  // of its concurrent work
-    Worker worker{*this, lane};
+bool Marker::work(std::size_t worker, const WorkPool::Stop& stop, WorkPool::WhenIdle when_idle) {
+  return Worker{*this, worker}.run(stop, when_idle);
+}
+
+bool Marker::work_in_pause(const Team& team, const WorkPool::Stop& stop) {
+  team.run("mark", [&](unsigned index) {
+    work_.deque(index).take_tally();  // of its concurrent work
+    Worker worker{*this, index};
     worker.run(stop, WorkPool::WhenIdle::wait_for_others);
-    team.record(lane).marked_bytes += worker.traced_bytes();
-    team.account(lane, work_.lane(lane));
+    team.record(index).marked_bytes += worker.traced_bytes();
+    team.account(index, work_.deque(index));
   });
-  return !work_.has_packets() && overwritten_.length() == 0 && !discovery_.has_ephemerons() &&
+  return !work_.has_packets() && satb_.buffers.length() == 0 && !discovery_.has_ephemerons() &&
          !discovery_.has_finalizers();
 }
 
-bool Marker::settle_some() {
-  return discovery_.settle_some(
+bool Marker::process_some() {
+  return discovery_.process_some(
       *this, [](Address /*slot*/) {},
       [&](Address reference, Reach target) { toolkit_.references.deliver(reference, target); });
 }
@@ -73,19 +105,18 @@ bool Marker::adopt_some_revived() {
   return true;
 }
 
-void Marker::mark_whole_heap(const Team& team, std::uint64_t soft_cutoff) {
-  begin(team, team.pause().roots(), soft_cutoff);
-  work_in_pause(team);
-  Deliveries deliveries;
-  deliveries.settle(team, discovery_, *this, [](unsigned /*worker*/, Address /*slot*/) {});
+void Marker::process_references(const Team& team) {
+  ReferenceProcessing references;
+  references.process(team, discovery_, *this, [](unsigned /*worker*/, Address /*slot*/) {});
   team.for_each("adopt_revived", revived_.length() / LogBuffer::kCapacity,
                 [&](unsigned, std::size_t) { adopt_some_revived(); });
-  deliveries.deliver(team.pause(), toolkit_.references);
+  references.deliver(team.pause(), toolkit_.references);
 }
 
 void Marker::clear(const Team& team) {
+  team.pause().flush_log();
   work_.clear();
-  overwritten_.take_all();
+  satb_.buffers.take_all();
   discovery_.end();
   for (const Word object : revived_.entries()) toolkit_.revived.unmark(unpack(object));
   revived_.take_all();
@@ -105,7 +136,7 @@ Reach Marker::reach(Address object) const {
   return toolkit_.revived.is_marked(object) ? Reach::through_finalizer : Reach::none;
 }
 
-void Marker::forget(RegionIndex region) {
+void Marker::forget(const Pause& /*pause*/, RegionIndex region) {
   scope_[region] = Scope::outside;
   toolkit_.marks.word(toolkit_.geometry.first_object(region)) = 0;
   // Most programs never write that bitmap, and its first write costs a page fault.

@@ -1,11 +1,12 @@
 #pragma once
 
-// Marks the objects of a chosen set of regions, in a pause or beside the mutators. An object is
-// marked when it is first seen and queued once, so the queue is bounded by the live objects.
+// Marks the objects of the regions that are in use when it begins, in a pause or beside the
+// mutators. An object is marked when it is first seen and queued once, so the queue is bounded by
+// the live objects.
 
 #include <functional>
 
-#include <tessera/barriers/log_buffer.hpp>
+#include <tessera/barriers/satb/satb_queue.hpp>
 #include <tessera/runtime/collectors/toolkit/toolkit.hpp>
 
 namespace tessera {
@@ -16,35 +17,48 @@ struct Survivors {
   std::uint64_t oldest_soft_kept = SoftPolicy::kKeepNone;
 };
 
-class Marker final : public Liveness {
+class Marker final : public Liveness, detail::NonCopyable {
  public:
-  using Stop = std::function<bool()>;
-
-  /// Threads that mark at the same time use different lanes.
-  Marker(Toolkit& toolkit, std::size_t lanes);
+  /// Threads that mark at the same time do so as different workers.
+  Marker(Toolkit& toolkit, std::size_t workers);
   explicit Marker(Toolkit& toolkit) : Marker{toolkit, toolkit.options.gc_workers} {}
+  ~Marker() override;
 
-  /// Starts to trace the regions now in use, whose marks must be clear. Whatever is put in other
-  /// regions later counts as marked.
-  void begin(const Team& team, const RootSet& roots, std::uint64_t soft_cutoff);
+  /// Marks all that is alive, and processes the references. The marks must be clear.
+  void mark_whole_heap(const Team& team, std::uint64_t soft_cutoff);
+
+  /// Adds to the marks that there are: what the roots and these slots lead to, without looking into
+  /// any object that is marked already. It keeps every soft reference and every class.
+  void mark_more(const Team& team, const LogBuffers& slots);
+
+  /// The calls below run a trace in steps. This one starts to trace the regions now in use, whose
+  /// marks must be clear. Whatever is put in other regions later counts as marked.
+  void begin(const Team& team, std::uint64_t soft_cutoff);
+
+  /// For a trace beside the mutators: attaches its SATB queue to the write barrier, or takes it
+  /// off. While it is on, every slot of the traced regions must be unlogged or have been logged
+  /// since.
+  void set_concurrent(const Pause& pause, bool is_on);
+  const SatbQueue& satb() const { return satb_; }
 
   /// Marks until no work is to be had. False if `stop` ended it first. A thread that leaves when it
   /// is idle does only the strong part of the trace.
-  bool work(std::size_t lane, const Stop& stop, WorkPool::WhenIdle when_idle);
+  bool work(std::size_t worker, const WorkPool::Stop& stop, WorkPool::WhenIdle when_idle);
 
   /// True if marking is complete.
-  bool work_in_pause(const Team& team, const Stop& stop = kNeverStop);
+  bool work_in_pause(const Team& team, const WorkPool::Stop& stop = kNeverStop);
 
-  /// After marking, each of these is called until it is false, and in this order. The first settles
-  /// and delivers some references. The second makes some of the objects that only finalizers reach
-  /// count as marked, after which `reach` cannot tell them apart.
-  bool settle_some();
+  /// After marking, each of these is called until it is false, and in this order. The first
+  /// processes and delivers some references. The second makes some of the objects that only
+  /// finalizers reach count as marked, after which `reach` cannot tell them apart.
+  bool process_some();
   bool adopt_some_revived();
   bool has_revived() const { return revived_.length() != 0; }
-  Discovery& discovery() { return discovery_; }
 
-  /// All of the above, in a pause, and with all of the heap's regions.
-  void mark_whole_heap(const Team& team, std::uint64_t soft_cutoff);
+  /// Both of those to their end, in parallel.
+  void process_references(const Team& team);
+
+  Discovery& discovery() { return discovery_; }
 
   /// Clears the marks, and drops any work that is still queued. The counts below stay.
   void clear(const Team& team);
@@ -54,7 +68,7 @@ class Marker final : public Liveness {
   Reach reach(Address object) const override;
 
   /// A humongous object that is being freed leaves the trace.
-  void forget(RegionIndex region);
+  void forget(const Pause& pause, RegionIndex region);
 
   bool covers_region(RegionIndex region) const { return scope_[region] != Scope::outside; }
   bool may_read(RegionIndex region) const { return scope_[region] == Scope::traced; }
@@ -79,13 +93,16 @@ class Marker final : public Liveness {
   };
 
   enum class Scope : std::uint8_t {
-    outside,
+    outside,  // not in the snapshot, so all in it counts as marked; G1 has TAMS for this
     traced,
     opaque,  // humongous data: marked but never queued, so that a young pause may free it
   };
 
+  void mark_roots(const Team& team, TraceRules rules, const LogBuffers& slots);
+
+  SatbQueue satb_;
   Toolkit& toolkit_;
-  BufferQueue& overwritten_;
+  bool is_partial_ = false;
   WorkPool work_;
   Discovery discovery_;
   BufferQueue revived_;

@@ -5,8 +5,7 @@
 namespace tessera {
 
 std::size_t Sweeper::reserve_against(MemoryRequest request) const {
-  constexpr std::size_t kLargestSmall = 4_KiB;
-  return request.needed > kLargestSmall || request.is_last_chance
+  return request.needed > kLargeObject || request.is_last_chance
              ? 0
              : divide_up(toolkit_.regions.capacity(), 32);
 }
@@ -33,7 +32,7 @@ std::size_t Sweeper::sweep_region(RegionIndex region, const SweepSource& source)
   const std::size_t live = source.live_bytes(region);
   if (live == 0) {
     if (source.on_freed) source.on_freed(bounds);
-    toolkit_.regions.release(region);
+    source.release ? source.release(region) : toolkit_.regions.release(region);
     return 0;
   }
   IdentityTable& identities = toolkit_.regions.identities();
@@ -81,8 +80,8 @@ std::size_t Sweeper::free_bytes() const {
 }
 
 std::size_t Sweeper::in_usable_regions(MemoryRequest request) const {
-  const std::size_t free = toolkit_.regions.count(RegionKind::free);
-  return (free - std::min(free, reserve_against(request))) * toolkit_.geometry.region_size();
+  return less_by(toolkit_.regions.count(RegionKind::free), reserve_against(request)) *
+         toolkit_.geometry.region_size();
 }
 
 std::size_t Sweeper::largest_hole() const {

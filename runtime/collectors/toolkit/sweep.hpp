@@ -12,6 +12,9 @@ struct SweepSource {
 
   /// If set, hears of each hole, and of all the regions of each object that is freed.
   std::function<void(Range)> on_freed{};
+
+  /// If set, is called for each empty old region instead of RegionTable::release.
+  std::function<void(RegionIndex)> release{};
 };
 
 /// Turns the dead objects of a HoleSpace into holes, and keeps the figures of its fragmentation.
@@ -19,7 +22,7 @@ class Sweeper {
  public:
   Sweeper(Toolkit& toolkit, HoleSpace& space) : toolkit_{toolkit}, space_{space} {}
 
-  /// The regions that this request must leave free. Small objects would settle in every region,
+  /// The regions that this request must leave free. Small objects would spread over every region,
   /// and one survivor in each is enough to leave no room for a large one.
   std::size_t reserve_against(MemoryRequest request) const;
 

@@ -20,9 +20,17 @@ enum class CyclePoint : std::uint8_t {
 class TestControls {
  public:
   /// Counting from 1, and from now, `count` copies fail, starting with the `first`.
-  void fail_copies(std::int64_t first, std::int64_t count = 1);
+  void fail_copies(std::int64_t first, std::int64_t count = 1) {
+    fault_count_.store(count);
+    copies_to_last_fault_.store(first - 1 + count);
+  }
+
   bool has_copy_faults() const { return copies_to_last_fault_.load() > 0; }
-  bool next_copy_fails();
+
+  bool next_copy_fails() {
+    const std::int64_t left = copies_to_last_fault_.fetch_sub(1);
+    return left > 0 && left <= fault_count_.load();
+  }
 
   /// While this is on, young pauses promote the whole young generation where it stands.
   void force_promotion_in_place(bool on) { promote_in_place_.store(on); }
@@ -38,15 +46,31 @@ class TestControls {
 
   /// The cycle will wait at `point`. If it waits elsewhere, it goes on. A heap that fills up while
   /// a hold is set abandons the cycle for a full collection.
-  void hold_at(std::optional<CyclePoint> point);
+  void hold_at(std::optional<CyclePoint> point) {
+    const std::scoped_lock lock{mutex_};
+    hold_ = point;
+    has_hold_.store(point.has_value());
+    changed_.notify_all();
+  }
+
   void release() { hold_at(std::nullopt); }
   bool has_hold() const { return has_hold_.load(); }
 
   /// A mutator calls this inside `blocking`.
-  void wait_until_held();
+  void wait_until_held() {
+    std::unique_lock lock{mutex_};
+    changed_.wait(lock, [&] { return waiting_at_ == hold_; });
+  }
 
   /// For the cycle's thread, which must be safe.
-  void pass(CyclePoint point);
+  void pass(CyclePoint point) {
+    std::unique_lock lock{mutex_};
+    waiting_at_ = point;
+    changed_.notify_all();
+    changed_.wait(lock, [&] { return hold_ != point; });
+    waiting_at_.reset();
+    changed_.notify_all();
+  }
 
  private:
   std::atomic<std::int64_t> copies_to_last_fault_ = 0;

@@ -1,25 +1,30 @@
 #pragma once
 
 #include <tessera/regions/mark_bitmap.hpp>
-#include <tessera/runtime/collectors/toolkit/heap_sizing.hpp>
-#include <tessera/runtime/collectors/toolkit/team.hpp>
+#include <tessera/runtime/collectors/toolkit/sizing/heap_sizer.hpp>
 #include <tessera/runtime/collectors/toolkit/test_controls.hpp>
-#include <tessera/runtime/collectors/toolkit/work_pool.hpp>
+#include <tessera/runtime/collectors/toolkit/workers/team.hpp>
+#include <tessera/runtime/collectors/toolkit/workers/work_pool.hpp>
 #include <tessera/runtime/references/discovery.hpp>
+#include <tessera/runtime/references/references.hpp>
 
 namespace tessera {
 
-/// What a heap gives its collector to work with.
+/// What a heap gives its collector to work with. The classes that a collector is made of take it
+/// whole, and their helpers take only the members that they use.
 struct Toolkit {
-  explicit Toolkit(World& heap_world)
+  Toolkit(World& heap_world, References& heap_references, const ExternalMemory& external)
       : world{heap_world},
         regions{world.regions()},
         geometry{regions.geometry()},
         options{world.options()},
-        references{world.part<References>()},
+        barrier{world.barrier()},
+        references{heap_references},
+        sizing{options, regions, external},
         marks{regions.reserved(), regions.table_backing()},
         revived{regions.reserved(), regions.rare_table_backing()},
-        workers{options.gc_workers, [this] { world.pinning().confine_this_thread(); }},
+        self_forwarded{regions.reserved(), regions.rare_table_backing()},
+        workers{options.gc_workers, [this] { world.affinity().confine_this_thread(); }},
         pause_work{options.gc_workers} {}
 
   /// A team for about this much work by one thread. Waking a worker costs as much as a small pause.
@@ -36,7 +41,7 @@ struct Toolkit {
     return geometry.is_humongous(failed.needed) ? Cause::humongous_allocation : Cause::allocation;
   }
 
-  /// Buffers that threads hold unused at a pause are wasted, so together they stay a small part of
+  /// TLABs that threads hold unused at a pause are wasted, so together they stay a small part of
   /// the space that they come from.
   MemoryRequest share_of(std::size_t space_bytes, MemoryRequest request) const {
     const std::size_t share = space_bytes / (8 * world.allocating_threads());
@@ -44,19 +49,18 @@ struct Toolkit {
     return request;
   }
 
-  /// Keeps the store log, which is native memory, in proportion to the heap.
-  std::size_t most_logged_slots() const { return sizing.bytes() / (16 * sizeof(Word)); }
-
   World& world;
   RegionTable& regions;
   const RegionGeometry geometry;
   const HeapOptions& options;
+  WriteBarrier& barrier;
   References& references;
-  HeapSizing sizing{world};
+  HeapSizer sizing;
 
   /// Clear, except in the regions that a trace has covered and whose marks are still needed.
   MarkBitmap marks;
-  MarkBitmap revived;  // likewise: what the trace reached through a finalizer
+  MarkBitmap revived;         // likewise: what the trace reached through a finalizer
+  MarkBitmap self_forwarded;  // clear, except during an evacuation
 
   /// Compaction's table. It is committed with the heap, because a pause has no way to fail.
   Mapping block_offsets{regions.reserved().size() / MarkBitmap::kBlockSize * sizeof(std::uint32_t),

@@ -7,7 +7,8 @@ namespace {
 using YoungEvacuation = Evacuation<RememberedSets>;
 
 void visit_remembered(YoungEvacuation::Worker& worker, const LogBuffer& buffer,
-                      RegionView<const Rank> ranks, bool is_from_log) {
+                      RegionView<const Origin> origins, RegionView<const Rank> ranks,
+                      bool is_from_log) {
   constexpr std::size_t kAhead = 16;
   const std::span<const Word> slots = buffer.entries();
   const auto prefetch = [&](std::size_t i) {
@@ -20,23 +21,24 @@ void visit_remembered(YoungEvacuation::Worker& worker, const LogBuffer& buffer,
     if (i + kAhead < slots.size()) prefetch(i + kAhead);
     const Address slot = unpack(slots[i]);
     // If its object is being evacuated too, the slot is seen when that is copied, if ever.
-    if (is_collected(ranks.of(slot))) continue;
-    if (is_from_log) LogBits::rearm(slot_at(slot));
-    worker.visit_remembered(slot);
+    if (origins.of(slot) != Origin::outside) continue;
+    if (is_from_log) LogBits::set_unlogged(slot_at(slot));
+    // A slot may be listed twice, and then the first visit may have pointed it to a young copy.
+    const Ref ref = load_ref(slot_at(slot));
+    if (is_object(ref) && ranks.of(target_of(ref)) != Rank::young) worker.visit(slot, ref);
   }
 }
 
-void review_recent_globals(Toolkit& toolkit, const Team& team) {
+void review_recent_globals(GlobalTable& globals, const RegionTable& regions, const Team& team) {
   constexpr std::size_t kCellsPerWorker = 512;
-  std::vector<GlobalTable::Recent*> lists{&toolkit.world.globals().adopted()};
+  std::vector<GlobalTable::Recent*> lists{&globals.adopted()};
   for (MutatorState* mutator : team.pause().mutators()) lists.push_back(&mutator->recent_globals);
   const std::size_t cells = std::max<std::size_t>(team.pause().roots(Globals::recent).globals(), 1);
   team.for_each(
       "review_globals", lists.size(),
       [&](unsigned, std::size_t i) {
-        GlobalTable::keep_if(*lists[i], [&](Address target) {
-          return toolkit.regions.of(target).kind != RegionKind::old;
-        });
+        GlobalTable::keep_if(
+            *lists[i], [&](Address target) { return regions.of(target).kind != RegionKind::old; });
       },
       divide_up(lists.size() * kCellsPerWorker, cells));
 }
@@ -44,10 +46,38 @@ void review_recent_globals(Toolkit& toolkit, const Team& team) {
 /// A second evacuation in a pause sees only the survivors of the first, and is left out.
 void record_survival(PauseRecord& pause, std::size_t evacuated_young_bytes) {
   if (pause.young_bytes != 0) return;
-  const std::size_t kept = pause.copied_bytes - pause.old_copied_bytes + pause.failed_bytes;
+  const std::size_t survived = pause.copied_bytes - pause.old_copied_bytes + pause.failed_bytes;
   pause.young_bytes = pause.promoted_in_place_bytes + evacuated_young_bytes;
   pause.young_survived_bytes =
-      pause.promoted_in_place_bytes + std::min(kept, evacuated_young_bytes);
+      pause.promoted_in_place_bytes + std::min(survived, evacuated_young_bytes);
+}
+
+/// Appends the slots that the barrier has noted outside its log. Returns how long that took.
+Duration find_noted_slots(WriteBarrier& barrier, RememberedSets& sets, const Team& team,
+                          LogBuffers& buffers) {
+  Duration elapsed{};
+  WriteBarrier::Findings found = barrier.find_slots(
+      sets, team.size(), [&](auto phase, auto count, auto grain, const auto& work) {
+        elapsed += team.for_each(phase, count, work, grain);
+      });
+  team.pause().record().scanned_cards += found.cards;
+  std::ranges::move(found.slots, std::back_inserter(buffers));
+  return elapsed;
+}
+
+void release_or_promote(Generations& generations, const Team& team,
+                        std::span<const RegionIndex> regions, const YoungEvacuation& evacuation) {
+  RegionStates& states = generations.states();
+  team.for_each(
+      "release", regions.size(),
+      [&](unsigned, std::size_t i) {
+        evacuation.is_retained(regions[i]) ? states.promote(regions[i])
+                                           : states.release(regions[i]);
+      },
+      Generations::kRegionsPerWorker);
+  generations.absorb_islands(team.pause());
+  states.rank_vacant_regions(Rank::young);
+  generations.remembered().flush_young();
 }
 
 }  // namespace
@@ -55,38 +85,29 @@ void record_survival(PauseRecord& pause, std::size_t evacuated_young_bytes) {
 EvacuationTotals evacuate_young(Toolkit& toolkit, Generations& generations, const Team& team,
                                 const Promotion& promotion, OldRegions old) {
   Pause& pause = team.pause();
-  PerRegion<Rank>& ranks = generations.ranks();
-  CardScanner::Findings on_cards;
-  if (generations.cards() != nullptr) on_cards = generations.cards()->take_slots(team);
-
-  const std::size_t early_regions = generations.early_regions();
-  std::vector<RegionIndex> collected = generations.take_young();
-  std::size_t young_bytes = 0;
-  for (std::size_t i = 0; i < collected.size(); ++i) {
-    young_bytes += toolkit.regions[collected[i]].objects.size();
-    ranks[collected[i]] = i < early_regions ? Rank::collected_early : Rank::collected_young;
-  }
-
-  LogBuffers buffers = toolkit.world.logs().slots.take_all();
+  RememberedSets& remembered = generations.remembered();
+  LogBuffers buffers = toolkit.barrier.slots().take_all();
   const std::size_t log_buffers = buffers.size();
-  std::ranges::move(on_cards.slots, std::back_inserter(buffers));
+  const Duration scanning_cards = find_noted_slots(toolkit.barrier, remembered, team, buffers);
   const std::size_t young_buffers = buffers.size();
   std::ranges::move(old.slots, std::back_inserter(buffers));
-  for (const RegionIndex region : old.regions) {
-    ranks[region] = Rank::collected_old;
-    collected.push_back(region);
-  }
-  generations.rank_vacant_regions(Rank::untracked);
-  std::atomic<std::size_t> young_slots = 0;
-  std::atomic<std::size_t> old_slots = 0;
 
-  const Destinations destinations{generations.survivors(),
+  CollectionSet& collection_set = generations.form_collection_set(pause, old.regions);
+  const std::span regions = collection_set.regions();
+  std::size_t young_bytes = 0;
+  for (const RegionIndex region : regions.first(regions.size() - old.regions.size()))
+    young_bytes += toolkit.regions[region].objects.size();
+  generations.states().rank_vacant_regions(Rank::untracked);
+
+  const Destinations destinations{generations.survivor_space(),
                                   promotion.old,
                                   {.bytes = promotion.survivor_bytes},
                                   promotion.tenuring_age,
                                   promotion.old_leaves};
-  YoungEvacuation evacuation{
-      team, {toolkit, ranks, destinations, generations.remembered()}, collected};
+  YoungEvacuation evacuation{toolkit,   team, collection_set, destinations, SoftPolicy::kKeepAll,
+                             remembered};
+  std::atomic<std::size_t> young_slots = 0;
+  std::atomic<std::size_t> old_slots = 0;
   std::atomic<Duration::rep> walking = 0;
   const auto seed = [&](YoungEvacuation::Worker& worker, std::size_t i) {
     if (i < old.unscanned.size()) {
@@ -97,7 +118,8 @@ EvacuationTotals evacuate_young(Toolkit& toolkit, Generations& generations, cons
       return;
     }
     i -= old.unscanned.size();
-    visit_remembered(worker, *buffers[i], ranks.view(), i < log_buffers);
+    visit_remembered(worker, *buffers[i], collection_set.origins(), remembered.ranks(),
+                     i < log_buffers);
     (i < young_buffers ? young_slots : old_slots)
         .fetch_add(buffers[i]->size, std::memory_order_relaxed);
     buffers[i].reset();
@@ -107,29 +129,22 @@ EvacuationTotals evacuate_young(Toolkit& toolkit, Generations& generations, cons
   pause.record().remembered_slots += young_slots + old_slots;
   record_survival(pause.record(), young_bytes);
 
-  team.for_each(
-      "release", collected.size(),
-      [&](unsigned, std::size_t i) {
-        evacuation.was_kept(collected[i]) ? generations.promote(collected[i])
-                                          : generations.release(collected[i]);
-      },
-      Generations::kRegionsPerWorker);
-  generations.absorb_islands();
-  generations.rank_vacant_regions(Rank::young);
-  generations.remembered().flush_young();
+  release_or_promote(generations, team, regions, evacuation);
   for (const RegionIndex region : old.regions)
-    pause.record().old_regions_freed += evacuation.was_kept(region) ? 0 : 1;
-  review_recent_globals(toolkit, team);
-  EvacuationTotals totals = evacuation.finish();
+    pause.record().old_regions_freed += evacuation.is_retained(region) ? 0 : 1;
+  review_recent_globals(toolkit.world.globals(), toolkit.regions, team);
+
+  EvacuationTotals totals = evacuation.finish_after_release();
+  pause.record().promoted_bytes += totals.promoted();
   totals.walking = Duration{walking};
   totals.seeding -= totals.walking;
   totals.batch_slots = old_slots;
-  totals.scanning_cards = on_cards.elapsed;
+  totals.scanning_cards = scanning_cards;
   return totals;
 }
 
 void free_dead_humongous(Toolkit& toolkit, Generations& generations, const Team& team,
-                         const std::function<bool(RegionIndex, bool)>& give_up) {
+                         const std::function<bool(RegionIndex, bool)>& may_free) {
   RememberedSets& remembered = generations.remembered();
   const HeapMemory& memory = toolkit.regions.memory();
   std::atomic<bool> freed_slots = false;
@@ -139,7 +154,7 @@ void free_dead_humongous(Toolkit& toolkit, Generations& generations, const Team&
     remembered.referrers(object).forget_if([&](Address slot) { return !memory.holds(slot); });
     if (remembered.referrers(object).review(object)) return false;
     const bool has_slots = header_at(object).layout().shape == Shape::reference_array;
-    if (give_up && !give_up(region, has_slots)) return false;
+    if (may_free && !may_free(region, has_slots)) return false;
     if (has_slots) freed_slots.store(true, std::memory_order_relaxed);
     return true;
   });

@@ -2,7 +2,7 @@
 
 // The steps of a young or mixed pause.
 
-#include <tessera/runtime/collectors/toolkit/evacuation_totals.hpp>
+#include <tessera/runtime/collectors/toolkit/evacuation/evacuation_totals.hpp>
 #include <tessera/runtime/collectors/toolkit/generations.hpp>
 
 namespace tessera {
@@ -21,14 +21,15 @@ struct OldRegions {
   std::vector<RegionIndex> unscanned{};  // have just become old, so no set has their slots yet
 };
 
-/// Evacuates the young generation, from the roots and the remembered slots. It arms every logged
-/// slot again, and keeps the remembered sets up.
+/// Evacuates the young generation, from the roots and the remembered slots. It makes every logged
+/// slot unlogged again, and keeps the remembered sets up.
 EvacuationTotals evacuate_young(Toolkit& toolkit, Generations& generations, const Team& team,
                                 const Promotion& promotion, OldRegions old = {});
 
-/// After that: frees the humongous objects that nothing refers to. `give_up(region, has_slots)` may
-/// refuse one, for a concurrent phase that has still to read it. Workers call it at once.
+/// After that: frees the humongous objects that nothing refers to (G1's eager reclaim).
+/// `may_free(region, has_slots)` may refuse one, for a concurrent phase that has still to read it.
+/// Workers call it in parallel.
 void free_dead_humongous(Toolkit& toolkit, Generations& generations, const Team& team,
-                         const std::function<bool(RegionIndex, bool)>& give_up = {});
+                         const std::function<bool(RegionIndex, bool)>& may_free = {});
 
 }  // namespace tessera

@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <tessera/experiments/native_memory.hpp>
+#include <tessera/experiments/run/native_memory.hpp>
 #include <tessera/tests/support/life_cycle.hpp>
 
 namespace tessera::test {

@@ -31,7 +31,7 @@ TEST_P(Concurrent, ATargetReadJustBeforeMarkingEndsSurvivesWithItsChildren) {
   const Local key{t.m, t.m.make<Weak<Node>>(new_node(t.m, 0))};
   const Local value{t.m, t.m.make<Weak<Node>>(new_list(t.m, 3))};
   const Local ephemeron{t.m, t.m.make<Ephemeron<Node, Node>>(key->get(), value->get())};
-  t.heap.controls().force_promotion_in_place(true);
+  promote_targets(t, {weak, key, value});
   t.start_cycle_held_at(CyclePoint::before_remark);
   const Local target{t.m, weak->get()};
   const Local held_key{t.m, key->get()};

@@ -209,7 +209,7 @@ TEST_P(Concurrent, Rule16DuringMarkingOnlyGetKeepsTheTarget) {
   const Local compared{t.m, t.m.make<Weak<Node>>(new_list(t.m, 3))};
   const Local cleared{t.m, t.m.make<Weak<Node>>(new_list(t.m, 3))};
   const WeakHandle behind_cleared{t.m, cleared->get()};
-  t.heap.controls().force_promotion_in_place(true);
+  promote_targets(t, {read, compared, cleared});
   t.start_cycle_held_at(CyclePoint::before_marking);
   EXPECT_TRUE(read->get());
   EXPECT_FALSE(compared->refers_to(nullptr));

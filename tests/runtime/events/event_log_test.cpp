@@ -1,4 +1,4 @@
-#include <tessera/tests/experiments/command.hpp>
+#include <tessera/tests/support/command.hpp>
 #include <tessera/tests/support/fixtures.hpp>
 
 namespace tessera::test {

@@ -1,5 +1,5 @@
 #include <tessera/experiments/analysis/window.hpp>
-#include <tessera/tests/experiments/command.hpp>
+#include <tessera/tests/support/command.hpp>
 #include <tessera/tests/support/fixtures.hpp>
 
 namespace tessera::test {

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include <tessera/tests/experiments/command.hpp>
+#include <tessera/tests/support/command.hpp>
 #include <tessera/tests/support/fixtures.hpp>
 
 namespace tessera::test {

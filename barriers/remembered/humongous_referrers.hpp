@@ -1,0 +1,73 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <span>
+
+#include <tessera/regions/object/address.hpp>
+
+namespace tessera {
+
+/// What may refer to one humongous object. Its slots are only ever read, to see whether they still
+/// point here, so a stale one is harmless: at worst it leaves the object to marking.
+class HumongousReferrers {
+ public:
+  /// Workers call these two in a pause, at the same time.
+  void note_root_or_young_referrer() {
+    if (!reached_.load(std::memory_order_relaxed)) reached_.store(true, std::memory_order_relaxed);
+  }
+
+  void add(Address slot) {
+    if (has_overflowed()) return;
+    const std::size_t index = count_.fetch_add(1, std::memory_order_relaxed);
+    if (index < slots_.size()) slots_[index] = pack(slot);
+  }
+
+  /// Too many old slots refer to it to keep track of. Only marking can free it.
+  bool has_overflowed() const { return count_.load(std::memory_order_relaxed) > slots_.size(); }
+
+  void force_overflow() { count_.store(kSlots + 1, std::memory_order_relaxed); }
+
+  bool contains(Address slot) const {
+    if (has_overflowed()) return true;
+    const std::span used{slots_.data(), count_.load(std::memory_order_relaxed)};
+    return std::ranges::find(used, pack(slot)) != used.end();
+  }
+
+  /// In a pause. It is for the slots that can no longer even be read.
+  template <class IsGone>
+  void forget_if(IsGone is_gone) {
+    if (has_overflowed()) return;
+    Word* const end = std::remove_if(slots_.data(), slots_.data() + count_.load(),
+                                     [&](Word slot) { return is_gone(unpack(slot)); });
+    count_.store(static_cast<std::uint32_t>(end - slots_.data()), std::memory_order_relaxed);
+  }
+
+  /// Ends a pause: drops the slots that point elsewhere, and tells whether any referrer is left.
+  bool review(Address object) {
+    if (has_overflowed()) return true;
+    const auto slots = slots_;
+    const std::size_t count = count_.load(std::memory_order_relaxed);
+    const bool reached = reached_.load(std::memory_order_relaxed);
+    clear();
+    for (const Word packed : std::span{slots.data(), count}) {
+      const Address slot = unpack(packed);
+      if (load_ref(slot_at(slot)) == ref_to(object) && !contains(slot)) add(slot);
+    }
+    return reached || count_.load(std::memory_order_relaxed) > 0;
+  }
+
+  void clear() {
+    count_.store(0, std::memory_order_relaxed);
+    reached_.store(false, std::memory_order_relaxed);
+  }
+
+ private:
+  static constexpr std::uint32_t kSlots = 14;
+
+  std::array<Word, kSlots> slots_{};
+  std::atomic<std::uint32_t> count_ = 0;
+  std::atomic<bool> reached_ = false;
+};
+
+}  // namespace tessera

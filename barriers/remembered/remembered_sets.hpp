@@ -1,0 +1,111 @@
+#pragma once
+
+#include <deque>
+
+#include <tessera/barriers/log_buffer.hpp>
+#include <tessera/barriers/remembered/humongous_referrers.hpp>
+#include <tessera/barriers/remembered/rank.hpp>
+#include <tessera/regions/region.hpp>
+
+namespace tessera {
+
+/// The old slots that point into the young generation, to humongous objects, and into each batch
+/// of old regions chosen for evacuation. Threads that add slots at the same time use different
+/// writers.
+class RememberedSets {
+ public:
+  /// Says which edges the sets need to hear of. A hot loop holds it by value.
+  struct Filter {
+    RegionView<const Rank> ranks;
+
+    bool tracks(Address target) const { return ranks.of(target) != Rank::untracked; }
+
+    /// Of all the places for a copy, only a young one is tracked, and only from an old slot.
+    bool tracks_copy(Address slot, Address copy) const {
+      return ranks.of(copy) == Rank::young && ranks.of(slot) != Rank::young;
+    }
+  };
+
+  /// The young generation's set is the slot log itself.
+  RememberedSets(const RegionGeometry& geometry, RegionView<const Rank> ranks,
+                 BufferQueue& young_slots, std::size_t writers)
+      : ranks_{ranks}, referrers_{geometry}, young_slots_{young_slots} {
+    for (std::size_t i = 0; i < writers; ++i) writers_.push_back({BufferWriter{young_slots}, {}});
+  }
+
+  RegionView<const Rank> ranks() const { return ranks_; }
+  Filter filter() const { return {ranks_}; }
+  HumongousReferrers& referrers(Address humongous) { return referrers_.of(humongous); }
+
+  /// Notes a slot in the heap whose target is tracked.
+  void on_edge(std::size_t writer, Address slot, Address target) {
+    const Rank source = ranks_.of(slot);
+    const Rank rank = ranks_.of(target);
+    if (source == Rank::young) {
+      on_root(target);
+    } else if (rank == Rank::young) {
+      add_young(writer, slot);
+    } else if (rank == Rank::humongous) {
+      referrers(target).add(slot);
+    } else if (rank < source) {
+      writers_[writer].batches[batch_of(rank)].add(pack(slot));
+    }
+  }
+
+  void add_young(std::size_t writer, Address slot) { writers_[writer].young.add(pack(slot)); }
+
+  void on_root(Address target) {
+    if (ranks_.of(target) == Rank::humongous) referrers(target).note_root_or_young_referrer();
+  }
+
+  /// The rest is for pauses.
+  void flush_young() {
+    for (Writer& writer : writers_) writer.young.flush();
+  }
+
+  /// Drops the young set's slots that lie in regions which have just been freed.
+  template <class IsStale>
+  void purge_young(IsStale is_stale) {
+    for (const auto& buffer : young_slots_.take_all()) {
+      for (const Word slot : buffer->entries()) {
+        if (!is_stale(unpack(slot))) writers_.front().young.add(slot);
+      }
+    }
+    flush_young();
+  }
+
+  /// Replaces the batches' sets by `count` empty ones.
+  void reset_batches(std::size_t count) {
+    batches_ = std::deque<BufferQueue>(count);
+    for (Writer& writer : writers_) {
+      writer.batches.clear();
+      for (BufferQueue& queue : batches_) writer.batches.emplace_back(queue);
+    }
+  }
+
+  /// A batch's whole set, with nothing left in the writers.
+  BufferQueue& batch(std::size_t index) {
+    for (Writer& writer : writers_) writer.batches[index].flush();
+    return batches_[index];
+  }
+
+  std::size_t bytes_of_batches() const {
+    std::size_t bytes = 0;
+    for (const BufferQueue& queue : batches_) bytes += queue.bytes();
+    return bytes;
+  }
+
+ private:
+  struct alignas(kCacheLine) Writer {
+    BufferWriter young;
+    std::vector<BufferWriter> batches;
+  };
+
+  RegionView<const Rank> ranks_;
+  PerRegion<HumongousReferrers> referrers_;
+  BufferQueue& young_slots_;
+  std::deque<BufferQueue> batches_;
+  std::vector<Writer> writers_;
+};
+
+}  // namespace tessera

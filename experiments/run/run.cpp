@@ -1,0 +1,111 @@
+#include <ctime>
+
+#include <fmt/format.h>
+
+#include <tessera/experiments/run/crew.hpp>
+#include <tessera/experiments/run/native_memory.hpp>
+#include <tessera/experiments/run/run.hpp>
+#include <tessera/runtime/collectors/registry.hpp>
+#include <tessera/runtime/options/cpu_limits.hpp>
+#include <tessera/runtime/options/memory_limits.hpp>
+
+namespace tessera::experiments {
+namespace {
+
+std::size_t default_heap_size(const RunPlan& plan) {
+  HeapOptions roomy = plan.heap;
+  roomy.size = std::min(Reservation::total_size() - Reservation::kUnit, available_memory() / 4 * 3);
+  roomy.pretouch = false;
+  const Properties collector = Configuration{roomy}.properties;
+  if (!collector.reclaims && plan.heap.pretouch)
+    throw ConfigurationError{
+        "with no collector the default heap is most of the machine's memory, so --pretouch needs "
+        "--heap"};
+  if (!collector.reclaims) return roomy.size;
+
+  const std::size_t at_64 = plan.workload->heap_at_64_shards;
+  // A few shards stray further from their average size than many do.
+  const std::size_t for_data =
+      std::max(at_64 / 64 * plan.shards, at_64 / 16 + at_64 / 128 * plan.shards);
+  const double factor = collector.heap_factor * (kReferenceBits == 32 ? 1 : 1.5);
+  const std::size_t for_threads = std::size_t{plan.threads} * 64_KiB;
+  const std::size_t for_regions =
+      24 * std::min(plan.heap.region_size, RegionGeometry::kMaxRegionSize);
+  return align_up(std::max({static_cast<std::size_t>(static_cast<double>(for_data) * factor),
+                            for_threads, for_regions, plan.heap.initial_size}),
+                  1_MiB);
+}
+
+double cpu_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
+
+void summarize(const History& history, Window whole, RunResult& result) {
+  const HeapOptions& heap = result.plan.heap;
+  static_cast<Summary&>(result) = {
+      history, whole.within_marks(history), {heap.size, heap.region_size, heap.gc_workers}};
+  for (const PauseRecord& pause : history.pauses) {
+    if (pause.kind == PauseKind::full) result.live_bytes = pause.live_bytes;
+    for (const auto& [name, value] : pause.figures) result.collector_figures[name] = value;
+  }
+}
+
+}  // namespace
+
+RunPlan complete(RunPlan plan) {
+  if (plan.threads == 0) {
+    const unsigned wanted = plan.workload->threads;
+    plan.threads = std::min(wanted != 0 ? wanted : available_cores(plan.heap.cpus),
+                            plan.shards != 0 ? plan.shards : kMaxThreads);
+  }
+  if (plan.shards == 0) plan.shards = std::max(64U, plan.threads);
+  if (plan.threads > plan.shards) {
+    throw ConfigurationError{fmt::format("{} threads are more than the {} shards; each needs one",
+                                         plan.threads, plan.shards)};
+  }
+  if (plan.heap.size == 0) plan.heap.size = default_heap_size(plan);
+  plan.heap = Configuration{plan.heap}.options;
+  return plan;
+}
+
+RunResult run(const RunPlan& plan, const std::function<void(double)>& on_progress) {
+  const WorkerLimit worker_limit{plan.heap.gc_workers};
+  Heap heap{plan.heap};
+  const Recorder recorder{heap.events()};
+  Mutator m{heap, "main"};
+  RunResult result;
+  result.plan = plan;
+
+  const double cpu_start = cpu_seconds();
+  const auto start = Clock::now();
+  const auto workload = plan.workload->make(m, plan.shards);
+  Crew crew{heap, *workload, plan};
+  m.blocking([&] { crew.run(on_progress); });
+  result.checksum = crew.checksum() + workload->shared_checksum(m);
+  if (!plan.is_steady()) heap.end_measurement();
+  const auto end = Clock::now();
+  const double cpu_s = cpu_seconds() - cpu_start;
+  result.native_bytes = native_bytes();
+
+  const auto final_start = Clock::now();
+  m.collect();
+  result.final_collection_ms = in_milliseconds(Clock::now() - final_start);
+
+  wait_for_finalizers(m);
+  const Properties collector = Configuration{plan.heap}.properties;
+  if (collector.traces) {  // these checks expect all garbage to be gone
+    crew.check(m);
+    workload->check(heap);
+  }
+  if (!collector.reclaims) result.live_bytes = heap.memory().used;
+  result.finalizers = heap.finalizers();
+  result.classes = heap.classes();
+  result.figures = workload->figures();
+  result.allocated_bytes = crew.allocated_bytes();
+  result.sharing = crew.sharing();
+  result.unserved_steps = crew.unserved_steps();
+  result.event_log_is_complete = heap.event_log_is_complete();
+  summarize(recorder.history(), {start, end}, result);
+  if (!plan.is_steady()) result.cpu_s = cpu_s;
+  return result;
+}
+
+}  // namespace tessera::experiments

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+
+#include <tessera/regions/memory/native_tables.hpp>
+#include <tessera/regions/region.hpp>
+
+namespace tessera {
+
+/// Gives a lasting number to each of the few objects that are asked for one, so that objects never
+/// grow. Each region has its own table, so a pause handles only those of the regions that it moves.
+class IdentityTable {
+ public:
+  /// One region's numbers, by open addressing. A table of nodes would take twice the memory.
+  class Entries : detail::NonCopyable {
+   public:
+    explicit Entries(NativeTables& account) : account_{account} {}
+    ~Entries() { account_.remove(slots_.size() * sizeof(Slot)); }
+
+    /// Zero if the object has none.
+    std::uint64_t find(Address object) const;
+    void add(Address object, std::uint64_t identity);
+
+   private:
+    friend class IdentityTable;
+
+    struct [[gnu::packed]] Slot {
+      Word object = 0;
+      std::uint64_t identity = 0;
+    };
+
+    std::size_t place_of(Word object) const;
+
+    NativeTables& account_;
+    std::vector<Slot> slots_;
+    std::size_t count_ = 0;
+  };
+
+  IdentityTable(const RegionGeometry& geometry, NativeTables& account)
+      : account_{account}, regions_{geometry} {}
+
+  /// Never the same for two objects of a heap. Throws OutOfMemory.
+  std::uint64_t identity_of(Address object);
+
+  bool was_ever_used() const { return last_.load(std::memory_order_relaxed) != 0; }
+
+  /// Removes a region's entries. Null if it has none.
+  std::unique_ptr<Entries> take(RegionIndex region) {
+    const std::scoped_lock lock{regions_[region].mutex};
+    return std::move(regions_[region].entries);
+  }
+
+  /// Puts back entries that were taken, at `new_address(object)`. Zero means that it died.
+  template <class NewAddress>
+  void restore(const Entries& entries, NewAddress new_address) {
+    for (const Entries::Slot& slot : entries.slots_) {
+      const Address object = slot.object != 0 ? new_address(unpack(slot.object)) : 0;
+      if (object == 0) continue;
+      Part& part = regions_.of(object);
+      const std::scoped_lock lock{part.mutex};
+      entries_of(part).add(object, slot.identity);
+    }
+  }
+
+ private:
+  struct Part {
+    std::mutex mutex;
+    std::unique_ptr<Entries> entries;
+  };
+
+  Entries& entries_of(Part& part);
+
+  NativeTables& account_;
+  PerRegion<Part> regions_;
+  std::atomic<std::uint64_t> last_ = 0;
+};
+
+}  // namespace tessera

@@ -1,0 +1,106 @@
+#include <memory>
+#include <mutex>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include <tessera/regions/errors.hpp>
+#include <tessera/regions/object/layout.hpp>
+
+namespace tessera {
+
+constinit std::array<Layout, kMaxTypes> layout_table{};
+
+namespace {
+
+// An entry is written before any header names it, and stays until none does, so readers need no
+// lock.
+constinit std::array<const TypeDescription*, kMaxTypes> descriptions{};
+constinit std::mutex registry_mutex;
+constinit std::size_t type_count = 1;
+
+std::vector<TypeId>& released_types() {
+  static auto& types = *new std::vector<TypeId>;  // never destroyed: a heap may be static too
+  return types;
+}
+
+TypeId append(TypeDescription description) {
+  const std::scoped_lock lock{registry_mutex};
+  std::vector<TypeId>& released = released_types();
+  if (released.empty()) {
+    if (type_count == kMaxTypes)
+      throw OutOfMemory{fmt::format("all {} types are in use", kMaxTypes)};
+    released.push_back(static_cast<TypeId>(type_count++));
+  }
+  const auto index = static_cast<std::size_t>(released.back());
+  layout_table.at(index) = description.layout;
+  descriptions.at(index) = new TypeDescription{std::move(description)};
+  released.pop_back();
+  return static_cast<TypeId>(index);
+}
+
+}  // namespace
+
+std::uint16_t TypeDescription::leading_slots() const {
+  std::uint16_t count = 0;
+  while (std::ranges::count(references, count * sizeof(Ref), &FieldDescription::offset) != 0)
+    ++count;
+  return count;
+}
+
+TypeDescription TypeDescription::record(std::string name, std::size_t payload_size,
+                                        std::vector<FieldDescription> references) {
+  Layout layout{.fixed_size = static_cast<std::uint16_t>(record_size(payload_size))};
+  for (const FieldDescription& field : references) {
+    const std::size_t slot = field.offset / sizeof(Word);
+    if (slot < Layout::kMaskSlots) {
+      layout.reference_mask |= std::uint64_t{1} << slot;
+    } else {
+      layout.shape = Shape::wide_record;
+    }
+  }
+  return {std::move(name), std::move(references), layout};
+}
+
+TypeDescription TypeDescription::array(std::string name, Shape shape, std::size_t elements_offset,
+                                       std::size_t element_size) {
+  const Layout layout{.fixed_size = static_cast<std::uint16_t>(sizeof(Word) + elements_offset),
+                      .element_size = static_cast<std::uint16_t>(element_size),
+                      .shape = shape};
+  return {std::move(name), {}, layout};
+}
+
+void register_builtin_types() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    append({"(filler)", {}, {.fixed_size = kAlignment}});
+    append(TypeDescription::array("(raw words)", Shape::data_array, sizeof(Word), sizeof(Word)));
+  });
+}
+
+TypeId register_type(TypeDescription description) {
+  register_builtin_types();
+  Layout& layout = description.layout;
+  layout.is_leaf = description.references.empty() && layout.shape != Shape::reference_array &&
+                   layout.role == Role::plain;
+  return append(std::move(description));
+}
+
+void release_type(TypeId type) {
+  std::unique_ptr<const TypeDescription> description;  // its finalizer is user code: freed unlocked
+  const std::scoped_lock lock{registry_mutex};
+  description.reset(std::exchange(descriptions.at(static_cast<std::size_t>(type)), nullptr));
+  released_types().push_back(type);
+}
+
+bool is_subtype(TypeId type, TypeId base) {
+  while (type != TypeId::none && type != base) type = describe(type)->base;
+  return type == base;
+}
+
+const TypeDescription* describe(TypeId type) {
+  const auto index = static_cast<std::size_t>(type);
+  return index < kMaxTypes ? descriptions.at(index) : nullptr;
+}
+
+}  // namespace tessera

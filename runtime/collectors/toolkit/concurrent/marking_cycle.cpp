@@ -1,0 +1,84 @@
+#include <tessera/runtime/collectors/toolkit/concurrent/cycle_steps.hpp>
+
+namespace tessera {
+namespace {
+
+unsigned marking_threads(const HeapOptions& options) {
+  return options.marking_threads != 0 ? options.marking_threads : (options.gc_workers + 3) / 4;
+}
+
+}  // namespace
+
+std::size_t MarkingCycle::workers_for(const HeapOptions& options) {
+  return marking_threads(options) + options.gc_workers;
+}
+
+MarkingCycle::MarkingCycle(Toolkit& toolkit, Marker& marker, std::function<void(CycleSteps&)> run)
+    : toolkit_{toolkit},
+      marker_{marker},
+      run_{std::move(run)},
+      own_workers_{marking_threads(toolkit.options)},
+      is_worker_taken_(workers_for(toolkit.options)) {}
+
+void MarkingCycle::start_thread() {
+  if (toolkit_.options.concurrent_marking)
+    thread_.start("the marking thread", [this] { run_thread(); });
+}
+
+void MarkingCycle::stop_thread() {
+  toolkit_.controls.release();
+  thread_.stop();
+}
+
+void MarkingCycle::run_thread() {
+  for (std::uint64_t last = 0; thread_.sleep();) {
+    if (count() == last) continue;
+    last = count();
+    const CycleRecord record = CycleSteps{*this, nullptr}.run();
+    const SafeScope safe{toolkit_.world.safepoints(), thread_.self()};
+    toolkit_.world.events().report(record);
+  }
+}
+
+void MarkingCycle::start(const Team& team) {
+  team.pause().record().starts_marking = true;
+  marker_.begin(team, toolkit_.references.soft_policy().cutoff());
+  start_time_ = Clock::now();
+  work_time_.store(0, std::memory_order_relaxed);
+  count_.fetch_add(1);
+  enter(CyclePhase::marking);
+  if (toolkit_.options.concurrent_marking) {
+    marker_.set_concurrent(team.pause(), true);
+    return thread_.wake();
+  }
+  const CycleRecord record = CycleSteps{*this, &team}.run();
+  work_time_.store((record.duration * team.size() * own_workers_).count(),
+                   std::memory_order_relaxed);
+  toolkit_.world.events().report(record);
+}
+
+MarkingCycle::Result MarkingCycle::finish(const Pause& /*pause*/) {
+  result_.unassisted = Duration{work_time_.load(std::memory_order_relaxed)} / own_workers_;
+  enter(CyclePhase::idle);
+  return result_;
+}
+
+void MarkingCycle::abandon(const Team& team) {
+  if (is_concurrent()) {
+    // Programs may have seen these references as null, so they must not come back.
+    while (phase() == CyclePhase::clearing && marker_.process_some()) {
+    }
+    marker_.set_concurrent(team.pause(), false);
+    toolkit_.references.set_clearing(nullptr);
+    marker_.clear(team);
+    if (follow_up_ != nullptr) follow_up_->pool().clear();
+  }
+  enter(CyclePhase::idle);
+}
+
+void MarkingCycle::enter(CyclePhase phase) {
+  phase_.store(phase);
+  phase_changes_.raise();
+}
+
+}  // namespace tessera

@@ -1,0 +1,186 @@
+#include <tessera/runtime/collectors/toolkit/mostly_concurrent.hpp>
+
+namespace tessera {
+namespace {
+
+// After this many cycles in a row that free almost nothing, only a full collection can tell more.
+constexpr unsigned kMostFruitlessCycles = 3;
+
+// A request that has been passed over for this many may need more than a cycle can give.
+constexpr unsigned kMostAwaitedCycles = 8;
+
+// In pause goals, for each TLAB.
+constexpr double kLongestAssist = 0.5;
+
+}  // namespace
+
+void MostlyConcurrent::start_threads() {
+  room_after_trace_ = room({});
+  cycle_.start_thread();
+}
+
+Range MostlyConcurrent::allocate(MutatorState& self, MemoryRequest request) {
+  assist_if_behind(self);
+  const Range memory = try_allocate(request);
+  if (!memory.empty()) return memory;
+  toolkit.world.safepoints().join_stop(self);
+  return collect_and_allocate(self, request);
+}
+
+Range MostlyConcurrent::try_allocate_after_pause(MemoryRequest request) {
+  const bool is_nearly_full = Exhaustion::is_nearly_full(room(request), toolkit.sizing.bytes());
+  return is_nearly_full && !request.is_last_chance ? Range{} : try_allocate(request);
+}
+
+void MostlyConcurrent::on_long_log(MutatorState& self) {
+  assist_if_behind(self);
+  if (!toolkit.barrier.is_long()) return;
+  Coordinator coordinator{toolkit.world, self};
+  if (!toolkit.barrier.is_long()) return;
+  coordinator.pause(Cause::long_log, [&](Pause& pause) { pause_young(pause, Marking::if_due); });
+}
+
+void MostlyConcurrent::collect(MutatorState& self, Collection collection) {
+  if (collection == Collection::concurrent) return run_to_end_of(self, cycle_.count() + 1);
+  if (collection == Collection::finish_cycle) return run_to_end_of(self, cycle_.count());
+  Coordinator{toolkit.world, self}.pause(Cause::requested, [&](Pause& pause) {
+    if (collection == Collection::full) return collect_fully(pause);
+    pause_young(pause, collection == Collection::start_marking ? Marking::soon : Marking::if_due);
+  });
+}
+
+void MostlyConcurrent::pause_young(Pause& pause, Marking marking) {
+  toolkit.references.tick(pause);
+  pause.record().kind = PauseKind::young;
+  collect_young(pause);
+  if (cycle_.phase() == CyclePhase::reclaiming && has_reclaimed_all()) finish_cycle(pause);
+  if (marking == Marking::soon) is_marking_wanted_ = true;
+  if (marking != Marking::not_now && cycle_.phase() == CyclePhase::idle &&
+      (marking == Marking::now || is_marking_wanted_ || toolkit.sizing.is_trace_due() ||
+       wants_marking())) {
+    start_marking(pause);
+  }
+  end_collection(pause);
+}
+
+// It uses the workers that the young collection has woken, unless the whole cycle is to follow.
+void MostlyConcurrent::start_marking(Pause& pause) {
+  if (cycle_.phase() != CyclePhase::idle) return;
+  const auto awake = std::max(static_cast<unsigned>(pause.record().workers.size()), 1U);
+  const Team team = toolkit.options.concurrent_marking ? Team{pause, toolkit.workers, awake}
+                                                       : toolkit.team(pause);
+  prepare_snapshot(team);
+  is_marking_wanted_ = false;
+  forecast.before_marking();
+  room_at_start_ = static_cast<double>(room({}));
+  expected_live_ =
+      forecast.expected_live(static_cast<double>(regions.used() * toolkit.geometry.region_size()));
+  cycle_.start(team);
+}
+
+void MostlyConcurrent::finish_cycle(Pause& pause) {
+  const MarkingCycle::Result result = cycle_.finish(pause);
+  forecast.after_marking(static_cast<double>(result.traced_bytes), in_seconds(result.unassisted));
+  after_trace(pause, result.survivors, {pause.awaited_bytes()}, HeapSizer::Trace::concurrent);
+}
+
+// A trace that the timer asks for will be a cycle, whatever the last one was.
+Duration MostlyConcurrent::trace_cost(Pause& /*pause*/, std::size_t live_bytes) {
+  return from_seconds(forecast.cycle_seconds(static_cast<double>(live_bytes)));
+}
+
+void MostlyConcurrent::before_full_collection(Pause& pause) {
+  is_marking_wanted_ = false;
+  cycle_.abandon(toolkit.team(pause));
+  toolkit.references.tick(pause);
+}
+
+void MostlyConcurrent::assist_if_behind(MutatorState& self) {
+  if (!cycle_.is_concurrent() || toolkit.controls.has_hold()) return;
+  const double lag =
+      policy::marking_lag(cycle_.progress(expected_live_), room_at_start_, expected_room());
+  if (lag <= 0 && !marker.satb().has_backlog()) return;
+  const auto start = Clock::now();
+  const double share_of_goal = std::clamp(lag, MarkingCycle::kShortestAssist, kLongestAssist);
+  if (cycle_.assist(self, share_of_goal) != MarkingCycle::Assist::refused)
+    self.report_stall(StallKind::marking_assist, start);
+}
+
+/// Tries ever dearer remedies: a young pause, a somewhat larger heap, the pauses that finish a
+/// cycle, a whole cycle, a heap of any size, and the last resort. Each ends with an attempt inside
+/// the pause, where no other thread can take the memory.
+Range MostlyConcurrent::collect_and_allocate(MutatorState& self, MemoryRequest request) {
+  const Cause cause = toolkit.cause_of(request);
+  const std::uint64_t cycles_before = cycle_.count();
+  for (bool is_first_pause = true;; stall(self)) {
+    Range memory = try_allocate(request);  // without the lock, for which all would queue
+    if (!memory.empty()) return memory;
+    Coordinator coordinator{toolkit.world, self};
+    memory = try_allocate(request);
+    if (!memory.empty()) return memory;
+
+    // Other threads may keep the cycles coming, and none of those makes a long free run.
+    const bool is_overtaken =
+        cause == Cause::humongous_allocation && cycle_.count() > cycles_before + 2;
+    const auto is_waiting_over = [&] {
+      const bool is_held_by_test = cycle_.is_concurrent() && toolkit.controls.has_hold();
+      return cycle_.phase() == CyclePhase::idle || is_held_by_test || is_overtaken;
+    };
+    const auto growth = [&] {
+      return is_waiting_over() ? toolkit.options.size
+                               : toolkit.sizing.growth_beside_trace(marker.traced_bytes());
+    };
+    // Beside a cycle, another pause helps only if it has something to collect, or the heap can
+    // grow.
+    if (!cycle_.is_concurrent() || has_young_garbage() ||
+        std::min(growth(), toolkit.sizing.bytes_to_limit()) != 0) {
+      coordinator.pause(cause, [&](Pause& pause) {
+        pause.await_bytes(request.needed);
+        if (std::exchange(is_first_pause, false)) on_failure(request);
+        pause_young(pause,
+                    may_cycle_help(cause, cycles_before) ? Marking::if_due : Marking::not_now);
+        memory = try_allocate_after_pause(request);
+        if (!memory.empty()) return;
+        if (may_cycle_help(cause, cycles_before)) start_marking(pause);
+        memory = allocate_or_grow(pause, request, growth());
+      });
+      if (!memory.empty()) return memory;
+    }
+    if (!is_waiting_over()) continue;
+
+    request.is_last_chance = true;
+    coordinator.pause(cause, [&](Pause& pause) { memory = last_resort(pause, request); });
+    if (memory.empty()) throw out_of_memory(request);
+    return memory;
+  }
+}
+
+/// A request is owed one whole cycle. Where threads outnumber cores, the others may use up what
+/// that freed before its own thread runs again, which says nothing against another.
+bool MostlyConcurrent::may_cycle_help(Cause cause, std::uint64_t cycles_before) {
+  if (exhaustion_.fruitless_collections() >= kMostFruitlessCycles) return false;
+  const std::uint64_t awaited = cycle_.count() - cycles_before;
+  return awaited == 0 || (cause != Cause::humongous_allocation && awaited < kMostAwaitedCycles &&
+                          room({}) < room_after_cycle());
+}
+
+void MostlyConcurrent::stall(MutatorState& self) {
+  if (!cycle_.is_concurrent()) return;
+  const auto start = Clock::now();
+  cycle_.await_phase_end(self);
+  self.report_stall(StallKind::waiting_for_memory, start);
+}
+
+void MostlyConcurrent::run_to_end_of(MutatorState& self, std::uint64_t wanted) {
+  for (;; cycle_.await_phase_end(self)) {
+    Coordinator coordinator{toolkit.world, self};
+    const bool has_started = cycle_.count() >= wanted;
+    if (cycle_.count() > wanted || (has_started && cycle_.phase() == CyclePhase::idle)) return;
+    if (cycle_.is_concurrent()) continue;
+    coordinator.pause(Cause::requested, [&](Pause& pause) {
+      pause_young(pause, has_started ? Marking::not_now : Marking::now);
+    });
+  }
+}
+
+}  // namespace tessera

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <tessera/runtime/collectors/policy/marking_forecast.hpp>
+#include <tessera/runtime/collectors/toolkit/collector_base.hpp>
+#include <tessera/runtime/collectors/toolkit/concurrent/cycle_steps.hpp>
+
+namespace tessera {
+
+/// The base of a collector that collects new objects in pauses, and marks the whole heap beside the
+/// program. It starts the marking cycles, has mutators assist when they get ahead of one, and makes
+/// them wait when they have run out. A full collection is its last resort, and abandons the cycle.
+class MostlyConcurrent : public CollectorBase {
+ public:
+  void start_threads() override;
+  void stop_threads() override { cycle_.stop_thread(); }
+  Range allocate(MutatorState& self, MemoryRequest request) final;
+  void on_long_log(MutatorState& self) final;
+  void collect(MutatorState& self, Collection collection) final;
+
+ protected:
+  explicit MostlyConcurrent(Toolkit& tools) : CollectorBase{tools} {}
+
+  /// The usual pause, which also comes during a cycle. It is recorded as young unless it says
+  /// otherwise.
+  virtual void collect_young(Pause& pause) = 0;
+
+  /// Asked after that pause, between cycles. A full heap starts one in any case.
+  virtual bool wants_marking() = 0;
+
+  /// Comes in the same pause. Afterwards the marks must be clear and every slot in the heap
+  /// unlogged, and until the cleanup pause new objects must go to regions that are free now.
+  virtual void prepare_snapshot(const Team& team) = 0;
+
+  /// Takes a cycle through its steps, on the marking thread.
+  virtual void run_cycle(CycleSteps& steps) = 0;
+
+  /// After those steps, the cycle ends with the first young pause that leaves this true.
+  virtual bool has_reclaimed_all() { return true; }
+
+  /// Whether a young pause during a cycle could free anything, and the room that it would leave.
+  virtual bool has_young_garbage() { return false; }
+  virtual double expected_room() { return static_cast<double>(room({})); }
+
+  /// A pause that leaves almost nothing does not count as a success, or the program would crawl on
+  /// from one to the next.
+  Range try_allocate_after_pause(MemoryRequest request) override;
+
+  const MarkingCycle& cycle() const { return cycle_; }
+  std::size_t room_after_cycle() const { return room_after_trace_; }
+
+  Marker marker{toolkit, MarkingCycle::workers_for(toolkit.options)};
+  policy::MarkingForecast forecast;
+
+ private:
+  enum class Marking : std::uint8_t {
+    not_now,
+    if_due,  // as the collector says
+    soon,    // now, or as soon as the cycle under way has ended
+    now,     // unless a cycle is under way
+  };
+
+  void pause_young(Pause& pause, Marking marking);
+  void start_marking(Pause& pause);
+  void finish_cycle(Pause& pause);
+  void before_full_collection(Pause& pause) final;
+  Duration trace_cost(Pause& pause, std::size_t live_bytes) final;
+  void assist_if_behind(MutatorState& self);
+  Range collect_and_allocate(MutatorState& self, MemoryRequest request);
+  bool may_cycle_help(Cause cause, std::uint64_t cycles_before);
+  void stall(MutatorState& self);
+  void run_to_end_of(MutatorState& self, std::uint64_t wanted);
+
+  // These change only in pauses.
+  bool is_marking_wanted_ = false;
+  double room_at_start_ = 0;
+  double expected_live_ = 0;
+
+  MarkingCycle cycle_{toolkit, marker, [this](CycleSteps& steps) { run_cycle(steps); }};
+};
+
+}  // namespace tessera

@@ -1,0 +1,89 @@
+#include <utility>
+
+#include <tessera/regions/os/forks.hpp>
+#include <tessera/runtime/roots/thread_roots.hpp>
+
+namespace tessera {
+
+GlobalTable::Cell& GlobalTable::acquire(RootKind kind) {
+  reclaim();
+  const std::scoped_lock lock{mutex_};
+  if (with_room_.empty()) add_block();
+  Block& block = *with_room_.back();
+  Cell& cell = *block.free;
+  if (kind == RootKind::pin) pins_.insert(&cell);
+  cell.kind = kind;
+  block.free = cell.next;
+  if (block.free == nullptr) with_room_.pop_back();
+  if (block.in_use++ == 0) --empty_blocks_;
+  ++in_use_;
+  return cell;
+}
+
+void GlobalTable::add_block() {
+  account_.require_room();
+  Block& block = *blocks_.emplace_back(std::make_unique<Block>());
+  for (Cell& cell : block.cells) {
+    cell.table = this;
+    cell.block = &block;
+    cell.next = std::exchange(block.free, &cell);
+  }
+  with_room_.push_back(&block);
+  ++empty_blocks_;
+  account_.add(sizeof(Block));
+}
+
+// The release pairs with the acquire in `reclaim`, and publishes the link.
+void GlobalTable::release(Cell& cell) {
+  ++thread_sharing.atomics;
+  cell.next = released_.load(std::memory_order_relaxed);
+  while (!released_.compare_exchange_weak(cell.next, &cell, std::memory_order_release,
+                                          std::memory_order_relaxed)) {
+  }
+}
+
+void GlobalTable::reclaim() {
+  if (released_.load(std::memory_order_relaxed) == nullptr) return;
+  const std::scoped_lock lock{mutex_};
+  for (Cell* cell = released_.exchange(nullptr, std::memory_order_acquire); cell != nullptr;) {
+    cell->ref = Ref::null;
+    if (cell->kind == RootKind::pin) pins_.erase(cell);
+    Block& block = *cell->block;
+    if (block.free == nullptr) with_room_.push_back(&block);
+    if (--block.in_use == 0) ++empty_blocks_;
+    --in_use_;
+    cell = std::exchange(cell->next, std::exchange(block.free, cell));
+  }
+}
+
+std::size_t GlobalTable::in_use() {
+  reclaim();
+  const std::scoped_lock lock{mutex_};
+  return in_use_;
+}
+
+// It waits for a share of the blocks to be empty, which pays for going through all of them.
+void GlobalTable::shrink(std::span<ThreadRoots* const> threads) {
+  const std::scoped_lock lock{mutex_};
+  if (empty_blocks_ <= 1 + blocks_.size() / 8) return;
+  const auto drop_from = [](Recent& cells) {
+    std::erase_if(cells, [](const Cell* cell) { return cell->block->in_use == 0; });
+    cells.shrink_to_fit();
+  };
+  drop_from(adopted_);
+  for (ThreadRoots* thread : threads) drop_from(thread->recent_globals);
+  const auto is_empty = [](const auto& block) { return block->in_use == 0; };
+  std::erase_if(with_room_, is_empty);
+  std::erase_if(blocks_, is_empty);
+  account_.remove(std::exchange(empty_blocks_, 0) * sizeof(Block));
+  pins_.rehash(0);
+}
+
+void GlobalTable::Cell::make_recent() {
+  refuse_forked_child();
+  ThreadRoots* const writer = ThreadRoots::running;
+  if (writer == nullptr) fail("a Global was set inside `blocking`, or by a thread with no Mutator");
+  if (!is_recent.exchange(true, std::memory_order_relaxed)) writer->recent_globals.push_back(this);
+}
+
+}  // namespace tessera

@@ -1,0 +1,111 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string_view>
+#include <unordered_set>
+#include <vector>
+
+#include <tessera/regions/memory/native_tables.hpp>
+#include <tessera/regions/sharing.hpp>
+
+namespace tessera {
+
+struct ThreadRoots;
+
+enum class RootKind : std::uint8_t {
+  local,
+  static_field,
+  constant,
+  handle,
+  runtime,
+  monitor,
+  callback,
+  pin,
+  host
+};
+inline constexpr std::array<std::string_view, 9> kRootKindNames{
+    "local",        "static field", "constant", "native handle", "runtime",
+    "held monitor", "callback",     "pin",      "host"};
+
+/// The slots behind a heap's Global roots.
+class GlobalTable {
+ public:
+  struct Block;
+
+  /// On a line of its own, so that threads which write their own Globals share nothing.
+  struct alignas(kCacheLine) Cell {
+    Ref ref = Ref::null;
+    std::atomic<bool> is_recent = false;
+    RootKind kind = RootKind::handle;
+    GlobalTable* table = nullptr;
+    Block* block = nullptr;
+    Cell* next = nullptr;  // among the released ones, or its block's free ones
+
+    void store(Ref value) {
+      store_ref(ref, value);
+      if (!is_recent.load(std::memory_order_relaxed) && is_object(value)) make_recent();
+    }
+
+    void make_recent();
+  };
+
+  /// Cells are allocated and freed this many at a time. A free one holds null.
+  struct Block {
+    std::array<Cell, 255> cells;
+    Cell* free = nullptr;
+    std::size_t in_use = 0;
+  };
+
+  /// Cells that a young pause must see: written since the last one, or pointing to its survivors.
+  /// Each thread lists those that it was the first to write.
+  using Recent = std::vector<Cell*>;
+
+  explicit GlobalTable(NativeTables& account) : account_{account} {}
+
+  /// Throws OutOfMemory.
+  Cell& acquire(RootKind kind);
+
+  /// Only notes the cell, so any thread may call it at any time, even during a pause.
+  void release(Cell& cell);
+
+  /// Frees the cells that have been released. Each pause does this first.
+  void reclaim();
+  std::size_t in_use();
+
+  /// The rest is for pauses. This one frees the blocks that have fallen empty.
+  void shrink(std::span<ThreadRoots* const> threads);
+  std::span<const std::unique_ptr<Block>> blocks() const { return blocks_; }
+  std::size_t size() const { return in_use_; }
+  const std::unordered_set<Cell*>& pins() const { return pins_; }
+
+  /// The list of the threads that have left.
+  Recent& adopted() { return adopted_; }
+  void adopt(const Recent& cells) { adopted_.insert(adopted_.end(), cells.begin(), cells.end()); }
+
+  template <class Keep>
+  static void keep_if(Recent& cells, Keep keep) {
+    std::erase_if(cells, [&](Cell* cell) {
+      const bool stays = is_object(cell->ref) && keep(target_of(cell->ref));
+      cell->is_recent.store(stays, std::memory_order_relaxed);
+      return !stays;
+    });
+  }
+
+ private:
+  void add_block();
+
+  NativeTables& account_;
+  std::atomic<Cell*> released_ = nullptr;
+  CountedMutex mutex_;  // among running mutators
+  std::vector<std::unique_ptr<Block>> blocks_;
+  std::vector<Block*> with_room_;
+  std::size_t empty_blocks_ = 0;
+  std::size_t in_use_ = 0;
+  Recent adopted_;
+  std::unordered_set<Cell*> pins_;
+};
+
+}  // namespace tessera

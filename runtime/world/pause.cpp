@@ -1,0 +1,92 @@
+#include <tessera/regions/race_points.hpp>
+#include <tessera/runtime/events/census.hpp>
+#include <tessera/runtime/world/pause.hpp>
+
+namespace tessera {
+
+Coordinator::Coordinator(World& world, MutatorState& self) : world_{world}, self_{self} {
+  world_.safepoints().enter_safe(self_);
+  ++thread_sharing.locks;
+  world_.safepoints_.coordinator().lock();
+}
+
+Coordinator::~Coordinator() {
+  world_.safepoints_.leave_safe(self_);
+  world_.safepoints_.coordinator().unlock();
+}
+
+void Coordinator::pause(Cause cause, const std::function<void(Pause&)>& work) noexcept {
+  const Uncounted uncounted;
+  MutatorState* const caller = running_mutator();
+  set_running_mutator(&self_);
+  Pause pause{world_};
+  PauseRecord& record = pause.record();
+  record.id = ++world_.pauses_;
+  record.cause = cause;
+  const auto verify = [&] {
+    if (world_.options_.verify) pause.phase("verify", [&] { world_.collector().verify(pause); });
+  };
+
+  stop_world(pause);
+  world_.globals_.reclaim();
+  world_.globals_.shrink(world_.thread_roots_);
+  record.regions_before = world_.regions_.counts();
+  std::optional<Census> census;
+  try {
+    world_.host_roots_.gather(world_.thread_roots_, world_.regions_.geometry().range());
+    census = census_if_due();
+    verify();
+    work(pause);
+    pause.flush_log();
+    verify();
+  } catch (const std::exception& error) {
+    fail(std::string{"a pause cannot go on: "} + error.what());
+  }
+  record.regions_after = world_.regions_.counts();
+  // Timed before the wake-up call, in which a woken thread may take this thread's core.
+  record.duration = Clock::now() - record.start;
+  world_.safepoints_.resume_all();
+  race_point();
+  if (census) world_.events_.report(*census);
+  world_.events_.report(record);
+  set_running_mutator(caller);
+}
+
+std::optional<Census> Coordinator::census_if_due() {
+  if (world_.options_.events.empty() || Clock::now() < world_.next_census_) return {};
+  Census census = take_census(world_.regions_);
+  census.remembered_bytes =
+      world_.barrier_->slots().bytes() + world_.collector().remembered_bytes();
+  world_.next_census_ = census.at + time_between_censuses(world_.regions_.capacity());
+  return census;
+}
+
+void Coordinator::stop_world(Pause& pause) {
+  PauseRecord& record = pause.record();
+  record.start = Clock::now();
+  const Participant* const last = world_.safepoints_.stop_all();
+  record.time_to_safepoint = Clock::now() - record.start;
+  record.last_thread = (last != nullptr ? *last : self_).name();
+
+  std::size_t holders = 0;
+  std::size_t allocated = world_.allocated_by_departed_;
+  for (MutatorState* mutator : world_.mutators_) {
+    if (mutator->tlab.end != Tlab{}.end) ++holders;
+    world_.retire_tlab(*mutator);
+    std::size_t& size = mutator->tlab.next_size;
+    size = std::max(size / 4, Tlab::kFirstSize);
+    mutator->log.flush();
+    allocated += mutator->allocated_bytes;
+  }
+  record.allocated_bytes = allocated - std::exchange(world_.allocated_at_last_pause_, allocated);
+  // The thread that ran out holds none. Halving rides out a pause that follows another at once.
+  world_.allocating_threads_.store(std::max(holders + 1, world_.allocating_threads() / 2),
+                                   std::memory_order_relaxed);
+}
+
+void Coordinator::handshake(const std::function<void(MutatorState&)>& action) {
+  world_.safepoints_.handshake(
+      [&](Participant& thread) { action(static_cast<MutatorState&>(thread)); });
+}
+
+}  // namespace tessera

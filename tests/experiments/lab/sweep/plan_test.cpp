@@ -1,0 +1,158 @@
+#include <tessera/experiments/lab/sweep/scaling.hpp>
+#include <tessera/tests/experiments/lab/workbench.hpp>
+
+namespace tessera::test {
+namespace {
+
+using namespace experiments;
+
+class Plans : public Workbench {
+ protected:
+  Plan plan_of(const std::string& text) const {
+    write("plan.toml", text);
+    return Plan::from(entries_for_target(file("plan.toml")));
+  }
+
+  std::string error_in(const std::string& text) const {
+    return message_of<ConfigurationError>([&] { plan_of(text); });
+  }
+
+  static std::vector<std::string> cells_of(const Plan& plan) {
+    std::vector<std::string> cells;
+    for (const Settings& cell : plan.cells()) cells.push_back(describe(cell));
+    return cells;
+  }
+};
+
+TEST_F(Plans, MeanTheSameHoweverTheyAreTypedOrSaved) {
+  const Plan clean = plan_of(
+      "workload = 'trees'\nregion_size = ['256K', '4M']\npause_goal = '500us'\npretouch = true\n");
+  EXPECT_EQ(plan_of("\xef\xbb\xbfpretouch = 'yes'\r\npause-goal = '0.5 ms'\r\nregion-size = "
+                    "[262144, '4 MiB']\r\n"
+                    "workload = ['trees']")
+                .axes,
+            clean.axes);
+  EXPECT_EQ(
+      plan_of("workload = 'trees'\nregion_size = '256k, 4m'\npause_goal = '500µs'\npretouch = 1")
+          .axes,
+      clean.axes);
+}
+
+TEST_F(Plans, TieAxesTogether) {
+  EXPECT_THAT(
+      cells_of(plan_of(
+          "workload = 'trees'\nthreads = [1, 2]\nseed = [5, 6]\ntie = 'workers = threads'")),
+      testing::ElementsAre(
+          "gc-workers 1, seed 5, threads 1, trees", "gc-workers 1, seed 6, threads 1, trees",
+          "gc-workers 2, seed 5, threads 2, trees", "gc-workers 2, seed 6, threads 2, trees"));
+  EXPECT_THAT(
+      cells_of(plan_of(
+          "workload = 'trees'\nthreads = [1, 2]\nshards = [8, 16]\ntie = ['threads=shards']")),
+      testing::ElementsAre("shards 8, threads 1, trees", "shards 16, threads 2, trees"));
+}
+
+TEST_F(Plans, NameTheKeyAndTheLineOfAMistake) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"regoin_size = '1M'", "plan.toml:3: regoin_size: unknown key"},
+      {"region_size = ['1M', '3M']",
+       "plan.toml:3: region_size: the region size must be a power of two"},
+      {"heap = 'lots'", "plan.toml:3: heap: \"lots\" is not a size"},
+      {"heap = 4M", "plan.toml:3: in `heap = 4M`"},
+      {"heap = []", "plan.toml:3: heap: the list is empty"},
+      {"collector = 'g1'", "plan.toml:3: collector: there is no collector"},
+      {"collector = 'hotspot-g2'", "choose from hotspot-g1"},
+      {"collector = 'hotspot-g1'\nrate = 100", "plan.toml:3: collector: the Java twins take no"},
+      {"runs = [1, 2]", "plan.toml:3: runs: it takes one value"},
+      {"duration = 5", "plan.toml:3: duration: \"5\" is not a time with a unit"},
+      {"events = 'gc.jsonl'", "plan.toml:3: events: unknown key"},
+      {"[axes]\nheap = '1G'", "plan.toml:3: axes: unknown key"},
+      {"tie = 'threads=cpus'", "plan.toml:3: tie: a tie is like"},
+      {"tie = 'threads=shards'\nthreads = [1, 2]\nshards = 4", "plan.toml:3: tie: the axes"},
+      {"heap = ['1G', '1024M']", "has this twice"},
+      {"program = ['./server']", "or else a program"},
+  };
+  for (const auto& [lines, cause] : cases)
+    EXPECT_THAT(error_in("# a plan\nworkload = 'trees'\n" + lines), HasSubstr(cause));
+  EXPECT_THAT(error_in("workloads = ['trees']\nruns = 2"),
+              HasSubstr("plan.toml:1: workloads: unknown key"));
+  EXPECT_THAT(error_in("program = ['./server']\nthreads = 2"),
+              HasSubstr("plan.toml:2: threads: the program would not know"));
+}
+
+TEST_F(Plans, PastALimitAreRefusedQuickly) {
+  std::string list = "1";
+  for (int i = 2; i <= 300; ++i) list += fmt::format(",{}", i);
+  EXPECT_THAT(
+      error_in(fmt::format(
+          "workload = 'all'\nseed = [{0}]\nshards = [{0}]\nthreads = [{0}]\ncores = [{0}]", list)),
+      HasSubstr("100000 runs at most"));
+  EXPECT_THAT(error_in(std::string(1_MiB, '#')), HasSubstr("over the limit"));
+  EXPECT_THAT(error_in("heap = " + std::string(30'000, '[')), HasSubstr("plan.toml:1:"));
+}
+
+TEST_F(Plans, ForScalingGrowTheDataAndTheHeapWithTheCores) {
+  EXPECT_THAT(cells_of(scaling_plan(plan_of("workload = 'trees'\nshards = 12\nheap = '60M'"), 3)),
+              testing::ElementsAre("cores 1, data fixed, heap 60M, shards 12, threads 1, trees",
+                                   "cores 2, data fixed, heap 60M, shards 12, threads 2, trees",
+                                   "cores 3, data fixed, heap 60M, shards 12, threads 3, trees",
+                                   "cores 1, data growing, heap 20M, shards 4, threads 1, trees",
+                                   "cores 2, data growing, heap 40M, shards 8, threads 2, trees",
+                                   "cores 3, data growing, heap 60M, shards 12, threads 3, trees"));
+}
+
+TEST(ScalingBounds, ShareTheWorkUntilTheCriticalPathIsLeft) {
+  const Repeats measured{
+      {{.result = Json::parse(
+            R"({"wall_s": 1, "throughput": 1000, "pause_ms": {"count": 10, "total": 200},
+      "parallelism": {"work_ms": 330, "serial_ms": 10, "critical_path_ms": 20}})")}}};
+  EXPECT_DOUBLE_EQ(ScalingBound::of(measured, 2, 8).mean_pause_ms, 5);
+  EXPECT_DOUBLE_EQ(ScalingBound::of(measured, 2, 8).throughput, 4000);
+  EXPECT_DOUBLE_EQ(ScalingBound::of(measured, 2, 128).mean_pause_ms, 2);
+}
+
+using Descriptions = Workbench;
+
+TEST_F(Descriptions, GiveOneChecksumWhateverCollectsThem) {
+  const auto run = [&](const std::string& flags) {
+    return succeed("tessera run tiny.toml --shards 4 --heap 2M --json " + flags).json();
+  };
+  const auto first = run("--verify");
+  EXPECT_EQ(first["workload"], "tiny");
+  EXPECT_EQ(first["options"]["threads"], 1);
+  EXPECT_EQ(first["step_ms"]["count"], 4 * 30);
+  EXPECT_GT(first["finalizers"]["run"], 20);
+  EXPECT_EQ(run("--threads 3 --collector mark-sweep")["checksum"], first["checksum"]);
+  EXPECT_NE(run("--seed 2")["checksum"], first["checksum"]);
+}
+
+TEST_F(Descriptions, KeepAliveAndAllocateWhatTheySay) {
+  if (kReferenceBits != 32) GTEST_SKIP() << "sizes are those with 32-bit references";
+  write("big.toml",
+        "live_size = '32M'\nsteps = 100\n[[objects]]\nsize = 1000\nlifetime = "
+        "'40M'\n[[objects]]\nsize = 1000\n");
+  const auto result = succeed("tessera run big.toml --json").json();
+  EXPECT_NEAR(result["live_bytes"].get<double>(), 32_MiB, 1_MiB);
+  EXPECT_NEAR(result["allocated_bytes"].get<double>(), 32_MiB + 64.0 * 100 * 200 * 1000, 8_MiB);
+  succeed("tessera run '" TESSERA_SOURCE_DIR "/docs/examples/shop.toml' --shards 2");
+}
+
+TEST_F(Descriptions, NameTheKeyAndTheLineOfAMistake) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"live = '1M'\n[[objects]]\nsize = 16", "plan.toml:1: live: unknown key"},
+      {"[[objects]]\nsize = 16\nlife = '1M'", "plan.toml:3: life: unknown key"},
+      {"[[objects]]\nsize = [64, 32]", "plan.toml:2: size: \"32\" is not from 64 bytes"},
+      {"[[objects]]\nshare = 1", "plan.toml:2: share: these objects have no size"},
+      {"finalizer_share = 5\n[[objects]]\nsize = 16",
+       "plan.toml:1: finalizer_share: \"5\" is not a number from 0 to 1"},
+      {"live_size = '1M'\n[[objects]]\nsize = 16\nlifetime = '3M'",
+       "plan.toml:1: live_size: the objects' lifetimes keep 3 MiB"},
+      {"threads = 2", "needs [[objects]]"},
+  };
+  for (const auto& [text, cause] : cases) {
+    write("plan.toml", text);
+    expect_refusal("tessera run plan.toml", cause);
+  }
+}
+
+}  // namespace
+}  // namespace tessera::test
