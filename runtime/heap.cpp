@@ -13,7 +13,6 @@
 #include <tessera/runtime/threads/process_exit.hpp>
 
 namespace tessera {
-namespace {
 
 /// The parts that hold roots of their own.
 struct LifeCycle {
@@ -32,8 +31,6 @@ struct StopAndDelete {
     delete collector;
   }
 };
-
-}  // namespace
 
 struct Heap::Parts {
   Parts(Heap& heap, const Configuration& chosen) : world{chosen.options} {

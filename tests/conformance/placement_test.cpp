@@ -106,9 +106,12 @@ TEST_P(Sweeping, HolesThatNothingFitsBringAnErrorAndNoCrawl) {
     for (int dropped = is_wide ? 12 : 1; dropped > 0 && node->next; --dropped)
       node->next = node->next->next;
   }
-  const std::size_t pauses = t.recorder.pauses().size();
+  const auto collections = [&] {
+    return t.recorder.pauses().size() - t.count(PauseKind::remark) - t.count(PauseKind::cleanup);
+  };
+  const std::size_t before = collections();
   EXPECT_THROW(for (int i = 0; i < 100'000; ++i) t.m.make_array<std::uint8_t>(200), OutOfMemory);
-  EXPECT_LT(t.recorder.pauses().size() - pauses, 20U);
+  EXPECT_LT(collections() - before, 20U);
 }
 
 TEST(NoCollector, IgnoresRequestsAndSaysWhyTheHeapIsFull) {

@@ -53,7 +53,7 @@ void MostlyConcurrent::pause_young(Pause& pause, Marking marking) {
   toolkit.references.tick(pause);
   pause.record().kind = PauseKind::young;
   collect_young(pause);
-  if (cycle_.phase() == CyclePhase::reclaiming && has_reclaimed_all()) finish_cycle(pause);
+  if (cycle_.phase() == CyclePhase::reclaiming && has_reclaimed_all()) cycle_.finish(pause);
   if (marking == Marking::soon) is_marking_wanted_ = true;
   if (marking != Marking::not_now && cycle_.phase() == CyclePhase::idle &&
       (marking == Marking::now || is_marking_wanted_ || toolkit.sizing.is_trace_due() ||
@@ -78,10 +78,10 @@ void MostlyConcurrent::start_marking(Pause& pause) {
   cycle_.start(team);
 }
 
-void MostlyConcurrent::finish_cycle(Pause& pause) {
-  const MarkingCycle::Result result = cycle_.finish(pause);
+void MostlyConcurrent::after_cycle(Pause& pause, const MarkingCycle::Result& result) {
   forecast.after_marking(static_cast<double>(result.traced_bytes), in_seconds(result.unassisted));
-  after_trace(pause, result.survivors, {pause.awaited_bytes()}, HeapSizer::Trace::concurrent);
+  after_trace(pause, result.survivors, std::exchange(last_failed_, {}),
+              HeapSizer::Trace::concurrent);
 }
 
 // A trace that the timer asks for will be a cycle, whatever the last one was.
@@ -135,7 +135,7 @@ Range MostlyConcurrent::collect_and_allocate(MutatorState& self, MemoryRequest r
     if (!cycle_.is_concurrent() || has_young_garbage() ||
         std::min(growth(), toolkit.sizing.bytes_to_limit()) != 0) {
       coordinator.pause(cause, [&](Pause& pause) {
-        pause.await_bytes(request.needed);
+        last_failed_ = request;
         if (std::exchange(is_first_pause, false)) on_failure(request);
         pause_young(pause,
                     may_cycle_help(cause, cycles_before) ? Marking::if_due : Marking::not_now);

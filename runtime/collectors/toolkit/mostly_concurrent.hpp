@@ -61,7 +61,7 @@ class MostlyConcurrent : public CollectorBase {
 
   void pause_young(Pause& pause, Marking marking);
   void start_marking(Pause& pause);
-  void finish_cycle(Pause& pause);
+  void after_cycle(Pause& pause, const MarkingCycle::Result& result);
   void before_full_collection(Pause& pause) final;
   Duration trace_cost(Pause& pause, std::size_t live_bytes) final;
   void assist_if_behind(MutatorState& self);
@@ -72,10 +72,12 @@ class MostlyConcurrent : public CollectorBase {
 
   // These change only in pauses.
   bool is_marking_wanted_ = false;
+  MemoryRequest last_failed_;
   double room_at_start_ = 0;
   double expected_live_ = 0;
 
-  MarkingCycle cycle_{toolkit, marker, [this](CycleSteps& steps) { run_cycle(steps); }};
+  MarkingCycle cycle_{toolkit, marker, [this](CycleSteps& steps) { run_cycle(steps); },
+                      std::bind_front(&MostlyConcurrent::after_cycle, this)};
 };
 
 }  // namespace tessera

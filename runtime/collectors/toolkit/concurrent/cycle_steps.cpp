@@ -84,6 +84,7 @@ void CycleSteps::pause_cleanup(const std::function<void(const Team&)>& reclaim,
       record_.marked_bytes += marker_.covers_region(region) ? marker_.live_bytes(region) : 0;
     reclaim(team);
     cycle_.follow_up_ = follow_up;
+    if (follow_up == nullptr) cycle_.report_reclaimed(team.pause());
     enter(CyclePhase::following_up);
   };
   if (pause_team_ != nullptr) return clean_up(*pause_team_);

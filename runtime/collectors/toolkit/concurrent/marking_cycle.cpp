@@ -13,10 +13,12 @@ std::size_t MarkingCycle::workers_for(const HeapOptions& options) {
   return marking_threads(options) + options.gc_workers;
 }
 
-MarkingCycle::MarkingCycle(Toolkit& toolkit, Marker& marker, std::function<void(CycleSteps&)> run)
+MarkingCycle::MarkingCycle(Toolkit& toolkit, Marker& marker, std::function<void(CycleSteps&)> run,
+                           OnReclaimed on_reclaimed)
     : toolkit_{toolkit},
       marker_{marker},
       run_{std::move(run)},
+      on_reclaimed_{std::move(on_reclaimed)},
       own_workers_{marking_threads(toolkit.options)},
       is_worker_taken_(workers_for(toolkit.options)) {}
 
@@ -57,10 +59,14 @@ void MarkingCycle::start(const Team& team) {
   toolkit_.world.events().report(record);
 }
 
-MarkingCycle::Result MarkingCycle::finish(const Pause& /*pause*/) {
-  result_.unassisted = Duration{work_time_.load(std::memory_order_relaxed)} / own_workers_;
+void MarkingCycle::finish(Pause& pause) {
   enter(CyclePhase::idle);
-  return result_;
+  if (follow_up_ != nullptr) report_reclaimed(pause);
+}
+
+void MarkingCycle::report_reclaimed(Pause& pause) {
+  result_.unassisted = Duration{work_time_.load(std::memory_order_relaxed)} / own_workers_;
+  on_reclaimed_(pause, result_);
 }
 
 void MarkingCycle::abandon(const Team& team) {

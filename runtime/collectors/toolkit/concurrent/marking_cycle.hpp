@@ -37,8 +37,18 @@ class MarkingCycle {
   /// The threads that may do its work at once: its own, and mutators that assist.
   static std::size_t workers_for(const HeapOptions& options);
 
-  /// `run` takes one cycle through its steps.
-  MarkingCycle(Toolkit& toolkit, Marker& marker, std::function<void(CycleSteps&)> run);
+  /// What a cycle has found, and how long its own threads would have taken with no assists.
+  struct Result {
+    Survivors survivors;
+    std::size_t traced_bytes = 0;
+    Duration unassisted{};
+  };
+
+  /// `run` takes one cycle through its steps. `on_reclaimed` comes in the pause that frees the last
+  /// of its garbage: the cleanup, or after a follow-up the pause that calls `finish`.
+  using OnReclaimed = std::function<void(Pause&, const Result&)>;
+  MarkingCycle(Toolkit& toolkit, Marker& marker, std::function<void(CycleSteps&)> run,
+               OnReclaimed on_reclaimed);
 
   void start_thread();
   void stop_thread();
@@ -59,15 +69,8 @@ class MarkingCycle {
   /// Takes the snapshot. Without the option `concurrent_marking`, it runs all the steps too.
   void start(const Team& team);
 
-  /// What a cycle has found, and how long its own threads would have taken with no assists.
-  struct Result {
-    Survivors survivors;
-    std::size_t traced_bytes = 0;
-    Duration unassisted{};
-  };
-
   /// Ends a cycle that is reclaiming.
-  Result finish(const Pause& pause);
+  void finish(Pause& pause);
 
   /// Gives up whatever is under way, and clears its marks.
   void abandon(const Team& team);
@@ -88,6 +91,7 @@ class MarkingCycle {
   friend class CycleSteps;
 
   void run_thread();
+  void report_reclaimed(Pause& pause);
   bool work(CyclePhase phase, std::size_t worker, const WorkPool::Stop& stop,
             WorkPool::WhenIdle when_idle);
   void enter(CyclePhase phase);
@@ -95,6 +99,7 @@ class MarkingCycle {
   Toolkit& toolkit_;
   Marker& marker_;
   std::function<void(CycleSteps&)> run_;
+  OnReclaimed on_reclaimed_;
   unsigned own_workers_;
   std::vector<std::atomic<bool>> is_worker_taken_;
 
