@@ -63,6 +63,17 @@ TEST(Tutorial, BuildsOutsideTheTreeAndPassesTheSuites) {
   EXPECT_GT(pause->at("figures")["evacuated_regions"], 0);
 
   run("build/tessera run all --shards 4 --barrier object");
+  const auto slots_logged_by = [&](const char* barrier) {
+    run(
+        fmt::format("build/tessera run splay --shards 1 --threads 1 --young-size 256K "
+                    "--tenuring-age 0 --heap 256M --barrier {} --events slots.jsonl",
+                    barrier));
+    std::size_t slots = 0;
+    for (const auto& event : read_events(folder.file("mine/slots.jsonl")))
+      slots += event.value("remembered_slots", 0U);
+    return slots;
+  };
+  EXPECT_GT(slots_logged_by("object"), slots_logged_by("field") / 10 * 11);
   run("build/tessera run all --shards 4 --collector sticky-marks --events sticky.jsonl");
   EXPECT_THAT(read_file(folder.file("mine/sticky.trie.jsonl")), HasSubstr("concurrent_mark"));
 
