@@ -16,7 +16,6 @@
 #include <tessera/runtime/finalizers/external_memory.hpp>
 #include <tessera/runtime/finalizers/finalizers.hpp>
 #include <tessera/runtime/inspection/inspection.hpp>
-#include <tessera/runtime/mutators/host_roots.hpp>
 #include <tessera/runtime/mutators/request.hpp>
 #include <tessera/runtime/mutators/roots.hpp>
 #include <tessera/runtime/objects/identity.hpp>

@@ -53,7 +53,11 @@ string(JOIN : projects Tutorial.Builds* Package.* Programs.TheServerOfTheManual*
 file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/scratch)
 add_tests(${projects} LABELS slow COST 100 ENVIRONMENT TMPDIR=${CMAKE_CURRENT_BINARY_DIR}/scratch)
 
-add_tests(-Exhaustive*:Conformance/*:Sample/*:${slow}:${projects} ENVIRONMENT ${environment})
+# The longest start first, so that no core is left alone with one at the end.
+string(JOIN : long Stress.FindsNoFault Shortage.TenThousandHeaps*)
+add_tests(${long} COST 100 ENVIRONMENT ${environment})
+
+add_tests(-Exhaustive*:Conformance/*:Sample/*:${slow}:${projects}:${long} ENVIRONMENT ${environment})
 
 # A process for each of these tests would take longer to start than the test does to run.
 function(add_shards suite count)

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <tessera/runtime/mutators/mutator.hpp>
-#include <tessera/runtime/roots/global_table.hpp>
+#include <tessera/runtime/roots/host_root_table.hpp>
 
 namespace tessera {
 
@@ -142,6 +142,23 @@ class Callback {
  private:
   Global<T> object_;
   std::function<void(Mutator&, Ptr<T>)> function_;
+};
+
+/// Makes roots of a host's own stacks and tables, whose slots need no barrier. Each pause calls
+/// `scan` once, on any thread, while all attached threads stand still. It must not throw, wait or
+/// use the heap.
+class HostRoots {
+ public:
+  /// It never collects. The name is what `why_alive` calls these roots.
+  HostRoots(Mutator& m, std::string name, std::function<void(RootVisitor&)> scan);
+  /// For any thread that is not running in another heap, before this one ends.
+  ~HostRoots();
+  HostRoots(const HostRoots&) = delete;
+  HostRoots& operator=(const HostRoots&) = delete;
+
+ private:
+  World& world_;
+  HostRootTable::Place place_;
 };
 
 }  // namespace tessera
