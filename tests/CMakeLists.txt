@@ -57,7 +57,15 @@ add_tests(${projects} LABELS slow COST 100 ENVIRONMENT TMPDIR=${CMAKE_CURRENT_BI
 string(JOIN : long Stress.FindsNoFault Shortage.TenThousandHeaps*)
 add_tests(${long} COST 100 ENVIRONMENT ${environment})
 
-add_tests(-Exhaustive*:Conformance/*:Sample/*:${slow}:${projects}:${long} ENVIRONMENT ${environment})
+# Under the sanitizers, these take turns as the thirds of the conformance cases do.
+set(standard Scheme.FollowsTheStandard*)
+string(JOIN : laboratory Outputs.* Sweeps.* Reports.* Programs.*)
+add_tests(${standard} LABELS third1 COST 100 ENVIRONMENT ${environment})
+add_tests(Scheme.*-${standard} LABELS third2 ENVIRONMENT ${environment})
+add_tests(${laboratory}-${slow}:${projects} LABELS third3 ENVIRONMENT ${environment})
+
+add_tests(-Exhaustive*:Conformance/*:Sample/*:Scheme.*:${laboratory}:${slow}:${projects}:${long}
+          ENVIRONMENT ${environment})
 
 # A process for each of these tests would take longer to start than the test does to run.
 function(add_shards suite count)
@@ -65,7 +73,7 @@ function(add_shards suite count)
   foreach(shard RANGE ${last})
     add_test(NAME ${suite}.shard${shard} COMMAND tessera_tests --gtest_filter=${suite}* --gtest_brief=1)
     set(labels ${ARGN})
-    if(suite STREQUAL Conformance) # each shard samples every test and setting
+    if(NOT labels) # each shard samples every test and setting
       math(EXPR third "${shard} % 3 + 1")
       set(labels third${third})
     endif()
