@@ -65,7 +65,8 @@ class Rebuild::Worker {
     return piece.end;
   }
 
-  void prefetch_marked(Range blocks) const {
+  // GCC may drop a call that does nothing but prefetch.
+  [[gnu::always_inline]] void prefetch_marked(Range blocks) const {
     for (Address block = blocks.begin; block < blocks.end; block += MarkBitmap::kBlockSize) {
       const std::uint64_t marks = marks_.word(block);
       for (unsigned line = 0; line < 8; ++line) {

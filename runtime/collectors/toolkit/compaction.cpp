@@ -127,7 +127,7 @@ class Compaction {
     ref = ref_to(target);
   }
 
-  void squeeze(RegionIndex index) const {
+  [[gnu::flatten]] void squeeze(RegionIndex index) const {
     if (regions_[index].kind == RegionKind::humongous) return update_humongous_part(index);
     if (!has_small_objects(index)) return;
     const Move& move = moves_[index];

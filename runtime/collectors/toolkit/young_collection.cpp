@@ -11,15 +11,15 @@ void visit_remembered(YoungEvacuation::Worker& worker, const LogBuffer& buffer,
                       bool is_from_log) {
   constexpr std::size_t kAhead = 16;
   const std::span<const Word> slots = buffer.entries();
-  const auto prefetch = [&](std::size_t i) {
-    const Ref& slot = slot_at(unpack(slots[i]));
-    __builtin_prefetch(&slot);
-    if (is_from_log) LogBits::prefetch(slot);
-  };
-  for (std::size_t i = 0; i < std::min(kAhead, slots.size()); ++i) prefetch(i);
-  for (std::size_t i = 0; i < slots.size(); ++i) {
-    if (i + kAhead < slots.size()) prefetch(i + kAhead);
-    const Address slot = unpack(slots[i]);
+  // The prefetches stand in the loop itself, since GCC may drop a call that has no other effect.
+  for (std::size_t i = 0; i < slots.size() + kAhead; ++i) {
+    if (i < slots.size()) {
+      const Ref& coming = slot_at(unpack(slots[i]));
+      __builtin_prefetch(&coming);
+      if (is_from_log) LogBits::prefetch(coming);
+    }
+    if (i < kAhead) continue;
+    const Address slot = unpack(slots[i - kAhead]);
     // If its object is being evacuated too, the slot is seen when that is copied, if ever.
     if (origins.of(slot) != Origin::outside) continue;
     if (is_from_log) LogBits::set_unlogged(slot_at(slot));

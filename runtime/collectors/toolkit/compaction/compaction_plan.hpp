@@ -42,11 +42,14 @@ struct Move {
   };
 
   Address destination(std::size_t offset) const {
-    if (runs.size() > 2) [[unlikely]] {
-      const Run& run = *(std::ranges::upper_bound(runs, offset, {}, &Run::offset) - 1);
-      return run.destination + (offset - run.offset);
-    }
+    if (runs.size() > 2) [[unlikely]]
+      return search_runs(offset);
     return offset < split ? low + offset : high + (offset - split);
+  }
+
+  [[gnu::noinline, gnu::pure]] Address search_runs(std::size_t offset) const {
+    const Run& run = *(std::ranges::upper_bound(runs, offset, {}, &Run::offset) - 1);
+    return run.destination + (offset - run.offset);
   }
 
   std::size_t live = 0;
