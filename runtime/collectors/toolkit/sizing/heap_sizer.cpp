@@ -1,20 +1,26 @@
 #include <tessera/runtime/collectors/toolkit/sizing/heap_sizer.hpp>
 
 namespace tessera {
+namespace {
+
+std::size_t with_overshoot(double bytes) { return static_cast<std::size_t>(bytes * 1.25); }
+
+}  // namespace
 
 std::size_t HeapSizer::growth_beside_trace(std::size_t traced_bytes) const {
-  return less_by(largest_beside_trace(std::max(last_live_, traced_bytes)), bytes());
+  return less_by(std::max(largest_beside_trace(std::max(last_live_, traced_bytes)),
+                          with_overshoot(static_cast<double>(options_.initial_size))),
+                 bytes());
 }
 
 // Growing spares the program a wait if the trace is nearly done. But threads that outrun the trace
 // take its cores, and for them growing only puts the wait off. The limit goes by the live data
 // alone, because one that went by the present size would rise with each cycle.
 std::size_t HeapSizer::largest_beside_trace(std::size_t live) const {
-  const auto usual = static_cast<std::size_t>(policy_->usual_size(static_cast<double>(live)));
-  return std::max(usual, options_.initial_size) / 4 * 5;
+  return with_overshoot(policy_->usual_size(static_cast<double>(live)));
 }
 
-// A busy program keeps what it was allowed to grow to during a concurrent trace. It would need
+// A busy program keeps what its live data allowed it to grow to during a trace. It would need
 // that again in the next, which would start too soon and go on in cramped steps.
 //
 // Finalizers free external memory after the trace that found its owners dead, so what one trace
