@@ -41,13 +41,6 @@ TypeId append(TypeDescription description) {
 
 }  // namespace
 
-std::uint16_t TypeDescription::leading_slots() const {
-  std::uint16_t count = 0;
-  while (std::ranges::count(references, count * sizeof(Ref), &FieldDescription::offset) != 0)
-    ++count;
-  return count;
-}
-
 TypeDescription TypeDescription::record(std::string name, std::size_t payload_size,
                                         std::vector<FieldDescription> references) {
   Layout layout{.fixed_size = static_cast<std::uint16_t>(record_size(payload_size))};
@@ -59,7 +52,11 @@ TypeDescription TypeDescription::record(std::string name, std::size_t payload_si
       layout.shape = Shape::wide_record;
     }
   }
-  return {std::move(name), std::move(references), layout};
+  std::vector<bool> is_slot(references.size() + 1);
+  for (const FieldDescription& field : references)
+    if (field.offset / sizeof(Ref) < references.size()) is_slot[field.offset / sizeof(Ref)] = true;
+  const auto leading = std::ranges::find(is_slot, false) - is_slot.begin();
+  return {std::move(name), std::move(references), layout, static_cast<std::uint16_t>(leading)};
 }
 
 TypeDescription TypeDescription::array(std::string name, Shape shape, std::size_t elements_offset,

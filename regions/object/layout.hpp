@@ -66,15 +66,13 @@ struct TypeDescription {
   std::string name;
   std::vector<FieldDescription> references;
   Layout layout;
+  std::uint16_t leading_slots = 0;  // that a record begins with
   TypeId base = TypeId::none;
   Finalizer finalizer{};
   bool can_be_cloned = true;
 
   /// For a type that was defined at run time: its class's entry in the heap's handle table.
   std::optional<std::size_t> class_handle{};
-
-  /// How many slots a record begins with.
-  std::uint16_t leading_slots() const;
 
   static TypeDescription record(std::string name, std::size_t payload_size,
                                 std::vector<FieldDescription> references);

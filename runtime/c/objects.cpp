@@ -15,9 +15,7 @@ const Layout& layout_of_array(tessera_ref array) {
 bool begins_with_slots(TypeId type, std::size_t length, std::size_t count) {
   const Layout& layout = layout_of(type);
   if (layout.is_array()) return layout.shape == Shape::reference_array && count <= length;
-  // This runs at each slow allocation, so it makes one pass where `leading_slots` makes many.
-  const auto is_leading = [&](const FieldDescription& f) { return f.offset < count * sizeof(Ref); };
-  return std::cmp_equal(std::ranges::count_if(describe(type)->references, is_leading), count);
+  return count <= describe(type)->leading_slots;
 }
 
 }  // namespace

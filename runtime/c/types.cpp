@@ -86,7 +86,7 @@ tessera_status tessera_define_record(const tessera_record_description* descripti
     *type = {
         register_tagged(record, given.tag),
         static_cast<std::uint16_t>(given.finalizer != nullptr ? 0 : record.layout.fixed_size + 1),
-        record.leading_slots()};
+        record.leading_slots};
   });
 }
 

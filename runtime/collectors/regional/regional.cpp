@@ -40,7 +40,7 @@ class Regional final : public MostlyConcurrent {
         },
         &rebuild_);
     steps.concurrent_unload();
-    steps.concurrent_follow_up("concurrent_rebuild");
+    steps.concurrent_follow_up("concurrent_rebuild", "rebuild");
   }
 
   void collect_young(Pause& pause) override {

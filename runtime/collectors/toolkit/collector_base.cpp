@@ -4,7 +4,7 @@
 namespace tessera {
 
 CollectorBase::CollectorBase(Toolkit& tools) : toolkit{tools}, regions{tools.regions} {
-  toolkit.barrier.slot_limit = toolkit.sizing.most_logged_slots();
+  limit_slot_log();
 }
 
 void CollectorBase::verify(Pause& pause) { verify_heap(regions, pause); }
@@ -13,7 +13,12 @@ std::size_t CollectorBase::room(MemoryRequest /*request*/) {
   return regions.count(RegionKind::free) * toolkit.geometry.region_size();
 }
 
-void CollectorBase::end_collection(Pause& /*pause*/) {
+void CollectorBase::after_growth(MemoryRequest waiting) {
+  after_sizing(waiting);
+  limit_slot_log();
+}
+
+void CollectorBase::limit_slot_log() {
   toolkit.barrier.slot_limit =
       toolkit.barrier.slots().length() + toolkit.sizing.most_logged_slots();
 }
@@ -33,15 +38,15 @@ void CollectorBase::collect_fully(Pause& pause, MemoryRequest waiting, bool is_l
 }
 
 void CollectorBase::after_trace(Pause& pause, Survivors survivors, MemoryRequest waiting,
-                                HeapSizer::Trace trace) {
+                                HeapSizer::Trace trace, std::size_t reused) {
   HeapSizer& sizing = toolkit.sizing;
-  sizing.after_trace(pause, footprint(survivors.live_bytes), room(waiting),
+  sizing.after_trace(pause, footprint(survivors.live_bytes), room(waiting) + reused,
                      trace_cost(pause, survivors.live_bytes), trace);
   after_sizing(waiting);
   room_after_trace_ = room(waiting);
   toolkit.references.soft_policy().after_trace(
       static_cast<double>(room_after_trace_ + sizing.bytes_to_limit()), survivors.oldest_soft_kept);
-  exhaustion_.after_collection(room_with_reserve(waiting) + sizing.bytes_to_limit(),
+  exhaustion_.after_collection(room_with_reserve(waiting) + reused + sizing.bytes_to_limit(),
                                sizing.limit());
 }
 

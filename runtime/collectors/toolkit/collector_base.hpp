@@ -42,10 +42,10 @@ class CollectorBase : public Collector {
   /// The first follows a trace of the whole heap, once the heap has its new size. The second
   /// follows each step by which it grows further for an allocation.
   virtual void after_sizing(MemoryRequest /*waiting*/) {}
-  virtual void after_growth(MemoryRequest waiting) { after_sizing(waiting); }
+  virtual void after_growth(MemoryRequest waiting);
 
   /// Ends each collection, and sets the limits that will bring the next one.
-  virtual void end_collection(Pause& pause);
+  virtual void end_collection(Pause& /*pause*/) { limit_slot_log(); }
 
   /// More to say in an out-of-memory error.
   virtual std::string shortage_note() { return {}; }
@@ -66,9 +66,10 @@ class CollectorBase : public Collector {
   virtual Duration trace_cost(Pause& pause, std::size_t /*live_bytes*/) {
     return Clock::now() - pause.record().start;
   }
+  void limit_slot_log();
   void collect_fully(Pause& pause, MemoryRequest waiting = {}, bool is_last_chance = false);
-  void after_trace(Pause& pause, Survivors survivors, MemoryRequest waiting,
-                   HeapSizer::Trace trace);
+  void after_trace(Pause& pause, Survivors survivors, MemoryRequest waiting, HeapSizer::Trace trace,
+                   std::size_t reused = 0);
   Range allocate_or_grow(const Pause& pause, MemoryRequest request, std::size_t first_step);
   Range last_resort(Pause& pause, MemoryRequest request);
   OutOfMemory out_of_memory(MemoryRequest request);

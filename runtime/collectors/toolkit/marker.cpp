@@ -138,6 +138,7 @@ Reach Marker::reach(Address object) const {
 
 void Marker::forget(const Pause& /*pause*/, RegionIndex region) {
   scope_[region] = Scope::outside;
+  counts_[region].live_bytes.store(0, std::memory_order_relaxed);
   toolkit_.marks.word(toolkit_.geometry.first_object(region)) = 0;
   // Most programs never write that bitmap, and its first write costs a page fault.
   const Address object = toolkit_.geometry.first_object(region);

@@ -78,10 +78,13 @@ void MostlyConcurrent::start_marking(Pause& pause) {
   cycle_.start(team);
 }
 
+// Threads that waited for the cleanup pause may have used up all that it freed by now. If that
+// counted as memory that the cycle could not free, every cycle would make the heap larger.
 void MostlyConcurrent::after_cycle(Pause& pause, const MarkingCycle::Result& result) {
   forecast.after_marking(static_cast<double>(result.traced_bytes), in_seconds(result.unassisted));
+  reused_ = less_by(regions.used(), result.regions_after_cleanup) * toolkit.geometry.region_size();
   after_trace(pause, result.survivors, std::exchange(last_failed_, {}),
-              HeapSizer::Trace::concurrent);
+              HeapSizer::Trace::concurrent, reused_);
 }
 
 // A trace that the timer asks for will be a cycle, whatever the last one was.
@@ -91,6 +94,7 @@ Duration MostlyConcurrent::trace_cost(Pause& /*pause*/, std::size_t live_bytes) 
 
 void MostlyConcurrent::before_full_collection(Pause& pause) {
   is_marking_wanted_ = false;
+  reused_ = 0;
   cycle_.abandon(toolkit.team(pause));
   toolkit.references.tick(pause);
 }
@@ -161,7 +165,7 @@ bool MostlyConcurrent::may_cycle_help(Cause cause, std::uint64_t cycles_before) 
   if (exhaustion_.fruitless_collections() >= kMostFruitlessCycles) return false;
   const std::uint64_t awaited = cycle_.count() - cycles_before;
   return awaited == 0 || (cause != Cause::humongous_allocation && awaited < kMostAwaitedCycles &&
-                          room({}) < room_after_cycle());
+                          room({}) < room_after_cycle() + reused_);
 }
 
 void MostlyConcurrent::stall(MutatorState& self) {

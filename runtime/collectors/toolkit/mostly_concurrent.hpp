@@ -73,6 +73,7 @@ class MostlyConcurrent : public CollectorBase {
   // These change only in pauses.
   bool is_marking_wanted_ = false;
   MemoryRequest last_failed_;
+  std::size_t reused_ = 0;  // of what the last cycle freed, before it ended
   double room_at_start_ = 0;
   double expected_live_ = 0;
 

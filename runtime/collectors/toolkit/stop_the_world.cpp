@@ -14,7 +14,6 @@ Range StopTheWorld::allocate(MutatorState& self, MemoryRequest request) {
     on_failure(request);
     if (begin_with_part(pause, request)) memory = try_allocate_after_pause(request);
     if (memory.empty()) memory = last_resort(pause, request);
-    end_collection(pause);  // The heap may have grown since.
   });
   if (memory.empty()) throw out_of_memory(request);
   return memory;

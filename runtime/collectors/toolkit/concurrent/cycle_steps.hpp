@@ -17,51 +17,51 @@ namespace tessera {
 /// run inside the pause that started the cycle.
 class CycleSteps {
  public:
+  virtual ~CycleSteps() = default;
+
   /// Traces the snapshot, until no work is to be had.
-  void concurrent_mark();
+  virtual void concurrent_mark() = 0;
 
   /// Ends marking, which decides the fate of every reference. False if there was too much left for
   /// half of the pause goal, and marking must go on.
-  bool pause_remark();
+  virtual bool pause_remark() = 0;
 
   /// Clears and queues the references, and fills the F-Queue. Afterwards the marks are final.
-  void concurrent_clear();
+  virtual void concurrent_clear() = 0;
 
   /// `reclaim` frees what needs no more work, and prepares its follow-up, if it has one.
-  void pause_cleanup(const std::function<void(const Team&)>& reclaim,
-                     FollowUp* follow_up = nullptr);
+  using Reclaim = std::function<void(const Team&)>;
+  virtual void pause_cleanup(const Reclaim& reclaim, FollowUp* follow_up) = 0;
+  void pause_cleanup(const Reclaim& reclaim) { pause_cleanup(reclaim, nullptr); }
 
   /// Frees the metadata of dead classes, and sweeps the intern pool.
-  void concurrent_unload();
+  virtual void concurrent_unload() = 0;
 
-  /// The phase's name must begin with "concurrent_".
-  void concurrent_follow_up(std::string_view name);
+  /// The phase is recorded under the first name, or under the second if it runs inside a pause.
+  virtual void concurrent_follow_up(std::string_view name, std::string_view name_in_pause) = 0;
 
   CycleRecord& record() { return record_; }
 
  private:
   friend class MarkingCycle;
 
-  /// The team is that of the pause in which the whole cycle runs, or null.
-  CycleSteps(MarkingCycle& cycle, const Team* team) : cycle_{cycle}, pause_team_{team} {}
+  class Concurrent;
+  class InOnePause;
+
+  static CycleRecord run_concurrently(MarkingCycle& cycle);
+  static CycleRecord run_in_pause(MarkingCycle& cycle, const Team& team);
+
+  explicit CycleSteps(MarkingCycle& cycle) : cycle_{cycle} {}
 
   CycleRecord run();
   bool is_current() const;
-  void pass(CyclePoint point);
   void enter(CyclePhase phase) { cycle_.enter(phase_ = phase); }
-  void pause(PauseKind kind, const std::function<void(Pause&)>& work);
-  void handshake(const std::function<void(MutatorState&)>& action = [](MutatorState&) {});
-  void poll();
-  void timed(std::string_view name, const std::function<void()>& work);
-  void repeat(std::string_view name, const std::function<bool()>& step);
-  void work_in_parallel(std::string_view name);
-  void clear_references();
-  void adopt_marks();
+  void adopt_marks(RegionIndex region);
+  void clean_up(const Team& team, const Reclaim& reclaim, FollowUp* follow_up);
 
   MarkingCycle& cycle_;
   Toolkit& toolkit_ = cycle_.toolkit_;
   Marker& marker_ = cycle_.marker_;
-  const Team* pause_team_;
   CyclePhase phase_ = CyclePhase::marking;
   CycleRecord record_{.id = cycle_.count(), .start = cycle_.start_time_};
 };

@@ -36,7 +36,7 @@ void MarkingCycle::run_thread() {
   for (std::uint64_t last = 0; thread_.sleep();) {
     if (count() == last) continue;
     last = count();
-    const CycleRecord record = CycleSteps{*this, nullptr}.run();
+    const CycleRecord record = CycleSteps::run_concurrently(*this);
     const SafeScope safe{toolkit_.world.safepoints(), thread_.self()};
     toolkit_.world.events().report(record);
   }
@@ -53,7 +53,7 @@ void MarkingCycle::start(const Team& team) {
     marker_.set_concurrent(team.pause(), true);
     return thread_.wake();
   }
-  const CycleRecord record = CycleSteps{*this, &team}.run();
+  const CycleRecord record = CycleSteps::run_in_pause(*this, team);
   work_time_.store((record.duration * team.size() * own_workers_).count(),
                    std::memory_order_relaxed);
   toolkit_.world.events().report(record);

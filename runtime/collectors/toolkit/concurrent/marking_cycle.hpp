@@ -41,6 +41,7 @@ class MarkingCycle {
   struct Result {
     Survivors survivors;
     std::size_t traced_bytes = 0;
+    std::size_t regions_after_cleanup = 0;
     Duration unassisted{};
   };
 

@@ -1,0 +1,140 @@
+#include <tessera/regions/race_points.hpp>
+#include <tessera/runtime/collectors/toolkit/concurrent/cycle_steps.hpp>
+
+namespace tessera {
+
+/// The steps as the marking thread takes them.
+class CycleSteps::Concurrent final : public CycleSteps {
+ public:
+  explicit Concurrent(MarkingCycle& cycle) : CycleSteps{cycle} { pass(CyclePoint::before_marking); }
+
+ private:
+  // The handshake fetches the SATB entries that threads still hold, which keeps the remark short.
+  void concurrent_mark() override {
+    work_in_parallel("concurrent_mark");
+    handshake([](MutatorState& mutator) { mutator.log.flush_satb(); });
+    work_in_parallel("concurrent_mark");
+  }
+
+  bool pause_remark() override {
+    pass(CyclePoint::before_remark);
+    pause(PauseKind::remark, [&](Pause& pause) {
+      const auto deadline = Clock::now() + toolkit_.options.pause_goal / 2;
+      const Duration work = std::chrono::nanoseconds{10} * marker_.satb().buffers.length();
+      if (!marker_.work_in_pause(toolkit_.team(pause, work),
+                                 [&] { return Clock::now() > deadline; }))
+        return;
+      marker_.set_concurrent(pause, false);
+      toolkit_.references.set_clearing(&marker_);
+      enter(CyclePhase::clearing);
+    });
+    return phase_ == CyclePhase::clearing || !is_current();
+  }
+
+  // The remark pause has decided every reference's fate, and `get` already answers accordingly.
+  // This only writes it down.
+  void concurrent_clear() override {
+    pass(CyclePoint::before_clearing);
+    repeat("concurrent_clear",
+           [&] { return marker_.process_some() || marker_.discovery().free_some(); });
+    // A mutator that assists may still be at work on the last of them.
+    if (is_current() && cycle_.has_assisted_clearing_.exchange(false)) handshake();
+    if (!is_current()) return;
+    record_.references_cleared = marker_.discovery().end();
+    toolkit_.references.set_clearing(nullptr);
+    // A `get` that is under way must not see the marks change.
+    if (marker_.has_revived()) handshake();
+    repeat("concurrent_clear", [&] { return marker_.adopt_some_revived(); });
+    if (!toolkit_.barrier.reads_old_objects()) return;
+    RegionIndex next = 0;
+    repeat("concurrent_starts", [&] {
+      adopt_marks(next);
+      return ++next < toolkit_.geometry.count();
+    });
+  }
+
+  // A collector with a follow-up leaves its long work to that, and here only looks at each region.
+  void pause_cleanup(const Reclaim& reclaim, FollowUp* follow_up) override {
+    pause(PauseKind::cleanup, [&](Pause& pause) {
+      const Duration looking = std::chrono::nanoseconds{100} * toolkit_.geometry.count();
+      clean_up(toolkit_.team(pause, follow_up != nullptr ? looking : Duration::max()), reclaim,
+               follow_up);
+    });
+  }
+
+  // It goes on to its end even if the cycle is abandoned meanwhile, since the dead stay dead.
+  void concurrent_unload() override {
+    if (!is_current()) return;
+    timed("concurrent_unload", [&] { toolkit_.references.unload([&] { poll(); }); });
+    pass(CyclePoint::before_rebuild);
+  }
+
+  void concurrent_follow_up(std::string_view name, std::string_view /*name_in_pause*/) override {
+    work_in_parallel(name);
+  }
+
+  /// A test may hold the cycle here.
+  void pass(CyclePoint point) {
+    race_point();
+    if (!toolkit_.controls.has_hold() || !is_current()) return;
+    const SafeScope safe{toolkit_.world.safepoints(), cycle_.thread_.self()};
+    toolkit_.controls.pass(point);
+  }
+
+  void pause(PauseKind kind, const std::function<void(Pause&)>& work) {
+    if (!is_current()) return;
+    Coordinator coordinator{toolkit_.world, cycle_.thread_.self()};
+    if (!is_current()) return;
+    coordinator.pause(Cause::marking, [&](Pause& pause) {
+      pause.record().kind = kind;
+      work(pause);
+    });
+  }
+
+  void handshake(const std::function<void(MutatorState&)>& action = [](MutatorState&) {}) {
+    if (is_current()) Coordinator{toolkit_.world, cycle_.thread_.self()}.handshake(action);
+  }
+
+  // Queueing references and unloading classes are stores like a mutator's, and fill the log too.
+  void poll() {
+    race_point();
+    if (toolkit_.barrier.is_long()) toolkit_.world.collector().on_long_log(cycle_.thread_.self());
+    cycle_.thread_.poll();
+  }
+
+  // A phase that pauses have interrupted is still one phase in the record.
+  void timed(std::string_view name, const std::function<void()>& work) {
+    std::vector<PhaseRecord>& phases = record_.phases;
+    const Duration elapsed = record_phase(phases, name, work);
+    if (phases.size() < 2 || phases[phases.size() - 2].name != name) return;
+    phases.pop_back();
+    phases.back().duration += elapsed;
+  }
+
+  void repeat(std::string_view name, const std::function<bool()>& step) {
+    for (bool has_more = true; has_more && is_current(); poll())
+      timed(name, [&] { has_more = step(); });
+  }
+
+  // The workers return whenever a pause is wanted, because a thread of the pool that waited inside
+  // a task could not join that pause.
+  void work_in_parallel(std::string_view name) {
+    CollectorThread& thread = cycle_.thread_;
+    const WorkPool::Stop must_yield = [&] {
+      return thread.self().is_asked() || thread.is_stopping();
+    };
+    repeat(name, [&] {
+      bool is_done = false;
+      toolkit_.workers.run(cycle_.own_workers_, [&](unsigned worker) {
+        const bool ran_out =
+            cycle_.work(phase_, worker, must_yield, WorkPool::WhenIdle::wait_for_others);
+        if (worker == 0) is_done = ran_out;
+      });
+      return !(phase_ == CyclePhase::following_up ? cycle_.follow_up_->is_complete() : is_done);
+    });
+  }
+};
+
+CycleRecord CycleSteps::run_concurrently(MarkingCycle& cycle) { return Concurrent{cycle}.run(); }
+
+}  // namespace tessera
