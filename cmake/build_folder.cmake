@@ -1,8 +1,8 @@
 # Makes this build folder a package: find_package(Tessera) with Tessera_DIR set to it. Beyond
 # what is installed, it has the command and the conformance suite for a collector to link with.
 
-foreach(target IN ITEMS tessera tessera_scheme tessera_workloads tessera_experiments tessera_laboratory tessera_main
-                        tessera_conformance)
+foreach(target IN ITEMS tessera tessera_scheme tessera_workloads tessera_io tessera_traces tessera_experiments
+                        tessera_laboratory tessera_main tessera_conformance)
   if(TARGET ${target})
     list(APPEND exported ${target})
   endif()

@@ -38,4 +38,5 @@ set(CPACK_DEBIAN_PACKAGE_SECTION libdevel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON) # which also has the package run ldconfig
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "gnuplot-nox | gnuplot, libfmt-dev, libnuma-dev, libtbb-dev")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "default-jre-headless, libasm-java") # for `tessera record`
 include(CPack)

@@ -11,10 +11,16 @@ foreach(resource IN LISTS resources)
 endforeach()
 file(CONFIGURE OUTPUT ${TESSERA_INCLUDE_DIR}/generated/resources.inc CONTENT "@entries@" @ONLY)
 
-file(GLOB sources CONFIGURE_DEPENDS analysis/*.cpp io/*.cpp run/*.cpp stress/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS io/*.cpp)
+add_library(tessera_io STATIC ${sources})
+target_link_libraries(tessera_io PUBLIC tessera_workloads fmt::fmt nlohmann_json::nlohmann_json
+                      PRIVATE tomlplusplus::tomlplusplus)
+
+add_subdirectory(traces)
+
+file(GLOB sources CONFIGURE_DEPENDS analysis/*.cpp run/*.cpp stress/*.cpp)
 add_library(tessera_experiments STATIC ${sources})
-target_link_libraries(tessera_experiments PUBLIC tessera_workloads fmt::fmt nlohmann_json::nlohmann_json
-                      PRIVATE simdjson::simdjson tomlplusplus::tomlplusplus)
+target_link_libraries(tessera_experiments PUBLIC tessera_traces PRIVATE simdjson::simdjson)
 target_compile_definitions(tessera_experiments PRIVATE TESSERA_JEMALLOC=$<NOT:${TESSERA_SANITIZED}>)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS lab/*.cpp report/*.cpp)
@@ -50,7 +56,7 @@ target_link_libraries(tessera_main PUBLIC tessera_laboratory PRIVATE CLI11::CLI1
 
 # Most of their build time goes on the same JSON and formatting templates. The last two never run
 # while anything is measured.
-set_target_properties(tessera_experiments tessera_laboratory tessera_main
+set_target_properties(tessera_io tessera_experiments tessera_laboratory tessera_main
                       PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
 foreach(target IN ITEMS tessera_laboratory tessera_main)
   target_compile_options(${target} PRIVATE $<IF:${TESSERA_SANITIZED},-O0,-O1>)

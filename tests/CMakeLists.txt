@@ -44,7 +44,7 @@ function(add_tests filter)
 endfunction()
 
 # `./dev test` leaves out the tests that take long, or need a browser, a JVM or spin.
-string(JOIN : slow Reports.WorkInABrowser Sweeps.HaveHotSpots* Models/* NativeMemory.*)
+string(JOIN : slow Reports.WorkInABrowser Sweeps.HaveHotSpots* Models/* NativeMemory.* Recording.*)
 add_tests(${slow} LABELS slow ENVIRONMENT ${environment})
 
 # It also leaves out those that build other projects. From a scratch folder here, such a project has
@@ -106,6 +106,7 @@ endif()
 
 # These are built outside the tree, or by `./dev fuzz`. This target lets clang-tidy and editors
 # read them.
-file(GLOB elsewhere CONFIGURE_DEPENDS ../docs/tutorial/*.cpp ../docs/examples/server/*.cpp workloads/scheme/fixtures/*.c)
+file(GLOB elsewhere CONFIGURE_DEPENDS ../docs/tutorial/*.cpp ../docs/examples/server/*.cpp workloads/scheme/fixtures/*.c
+     experiments/traces/fixtures/*.cpp)
 add_library(built_elsewhere OBJECT EXCLUDE_FROM_ALL ${elsewhere})
-target_link_libraries(built_elsewhere PRIVATE tessera)
+target_link_libraries(built_elsewhere PRIVATE tessera_traces)

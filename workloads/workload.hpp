@@ -35,6 +35,21 @@ class alignas(kCacheLine) Shard {
   virtual void check(Mutator& /*m*/) {}
 };
 
+/// A recorded program has threads of its own, which wait for each other. Each shard is then a copy
+/// of the program, and has one of these for each of those threads.
+class ShardThread : public Shard {
+ public:
+  /// The next step's place among all the steps of the shard, or nothing after the last. At the end
+  /// of the recording, `may_repeat` decides whether it starts again.
+  virtual std::optional<std::uint64_t> next_place(Mutator& m,
+                                                  const std::function<bool()>& may_repeat) = 0;
+
+  /// The time spent waiting for the shard's other threads, since the last call.
+  virtual Duration take_time_waited() = 0;
+
+  std::uint64_t checksum(Mutator& /*m*/) final { return 0; }
+};
+
 class Workload {
  public:
   virtual ~Workload() = default;
@@ -42,6 +57,12 @@ class Workload {
 
   /// Reads the shared data, after every thread has ended.
   virtual std::uint64_t shared_checksum(Mutator& /*m*/) { return 0; }
+
+  /// For a checksum that needs the heap to stand still, as it does after the final collection.
+  virtual std::uint64_t final_checksum() { return 0; }
+
+  /// The run is over or has failed, so no thread may go on waiting for another.
+  virtual void interrupt() {}
 
   /// Runs after the final collection, and after the finalizers that it queued. Throws WrongResult.
   virtual void check(const Heap& /*heap*/) {}
@@ -65,6 +86,13 @@ std::unique_ptr<Workload> create(Mutator& m, unsigned shards) {
   return std::make_unique<W>(m, shards);
 }
 
+/// What is known of each shard of a recorded program. `new_shard` makes a ShardThread for each of
+/// its threads, and the index counts through those of one shard after another.
+struct Recorded {
+  unsigned threads = 0;
+  std::uint64_t checksum = 0;
+};
+
 struct WorkloadKind {
   std::string_view name;
   std::string_view stresses;
@@ -73,6 +101,7 @@ struct WorkloadKind {
   std::function<std::unique_ptr<Workload>(Mutator&, unsigned shards)> make;
   bool has_java_twin = true;
   unsigned threads = 0;  // by default; zero for one per core
+  std::optional<Recorded> recorded{};
 };
 
 extern const WorkloadKind kTrees, kCache, kSplay, kGraph, kExchange, kTrie, kBuffers, kRefs,

@@ -9,8 +9,9 @@
 
 namespace tessera::experiments {
 
-/// Each subcommand, with what it does once the whole line has been parsed.
-using Actions = std::map<const CLI::App*, std::function<ExitStatus()>>;
+/// Each subcommand, with what it does once the whole line has been parsed, which gives the exit
+/// status.
+using Actions = std::map<const CLI::App*, std::function<int()>>;
 
 /// An error from `set` gets the flag's name.
 inline void add_value(CLI::App& parser, const std::string& flag, const std::string& type,

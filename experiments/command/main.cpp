@@ -7,6 +7,7 @@
 #include <tessera/experiments/run/run_flags.hpp>
 #include <tessera/experiments/run/terminal.hpp>
 #include <tessera/experiments/stress/stress_command.hpp>
+#include <tessera/experiments/traces/record/record_command.hpp>
 #include <tessera/runtime/options/option_flags.hpp>
 #include <tessera/runtime/options/quantities.hpp>
 
@@ -51,7 +52,8 @@ void add_run(CLI::App& app, Actions& actions, RunPlan& plan) {
   const CLI::Option* workload =
       command.add_option("workload")
           ->required()
-          ->description("A name from `tessera list`, `all`, or a .toml file that describes one");
+          ->description(
+              "A name from `tessera list`, `all`, a .toml file that describes one, or a trace");
   for (const RunFlag& row : run_flags())
     add_value(command, "--" + row.flag, row.value_name, row.help,
               [&](const std::string& text) { row.set(plan, text); });
@@ -61,6 +63,18 @@ void add_run(CLI::App& app, Actions& actions, RunPlan& plan) {
   actions[&command] = [=, &plan] {
     return run_command(workload->as<std::string>(), plan, !json->empty());
   };
+}
+
+void add_record(CLI::App& app, Actions& actions, traces::RecordPlan& plan) {
+  CLI::App& command =
+      *app.add_subcommand("record", "Record a Java program as a trace, which is a workload");
+  command.add_option("--out", plan.out, "The trace to write")->type_name("FILE")->required();
+  add_value(command, "--duration", "TIME", "Stop the program after this long, with SIGTERM",
+            [&](const std::string& text) { plan.duration = parse_span(text); });
+  command.add_flag("--json", plan.as_json,
+                   "Print one line of JSON, after the program's own output");
+  command.footer("The program comes last: tessera record --out app.trace -- java -jar app.jar");
+  actions[&command] = [&] { return traces::record_command(plan); };
 }
 
 /// Takes "help sweep" for "sweep --help", and "--region_size" as a plan would.
@@ -95,6 +109,8 @@ int dispatch(const std::vector<std::string>& words) {
     return kSuccess;
   };
   add_run(app, actions, plan);
+  traces::RecordPlan record_plan{.command = program};
+  add_record(app, actions, record_plan);
   add_laboratory(app, actions, program);
   add_stress(app, actions, stress_plan);
 
@@ -106,8 +122,9 @@ int dispatch(const std::vector<std::string>& words) {
   if (app.get_subcommands().empty())
     throw ConfigurationError{"name a command (see tessera --help)"};
   const CLI::App* const command = app.get_subcommands().front();
-  if (!program.empty() && command->get_option_no_throw("target") == nullptr)
-    throw ConfigurationError{"only minheap, sweep, scale and tune take a program after --"};
+  if (!program.empty() && command->get_name() != "record" &&
+      command->get_option_no_throw("target") == nullptr)
+    throw ConfigurationError{"only record, minheap, sweep, scale and tune take a program after --"};
   return actions.at(command)();
 }
 

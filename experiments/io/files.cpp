@@ -51,6 +51,12 @@ int try_writing(const Path& path) {
   return 0;
 }
 
+using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+
+bool commit(std::FILE* file, const Path& draft, const Path& path) {
+  return fsync(fileno(file)) == 0 && std::rename(draft.c_str(), path.c_str()) == 0;
+}
+
 }  // namespace
 
 void print(std::string_view text) {
@@ -85,17 +91,21 @@ std::string read_text(const Path& path, std::size_t most_bytes) {
 void write_text(const Path& path, std::string_view text) {
   const Path draft = draft_of(path);
   const bool is_direct = draft == path;
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file{std::fopen(draft.c_str(), "we"),
-                                                             &std::fclose};
+  const File file{std::fopen(draft.c_str(), "we"), &std::fclose};
   if (file && (is_direct || take_over_mode(file.get(), path)) && put(file.get(), text) &&
-      (is_direct ||
-       (fsync(fileno(file.get())) == 0 && std::rename(draft.c_str(), path.c_str()) == 0))) {
+      (is_direct || commit(file.get(), draft, path))) {
     return;
   }
   const int error = errno;
   std::error_code missing;
   if (!is_direct) remove(draft, missing);
   refuse_file("write", path, error);
+}
+
+void replace_file(const Path& path, const Path& draft) {
+  const File file{std::fopen(draft.c_str(), "re"), &std::fclose};
+  if (!file || !take_over_mode(file.get(), path) || !commit(file.get(), draft, path))
+    refuse_file("write", path, errno);
 }
 
 void require_writable(const Path& path) {
@@ -120,8 +130,8 @@ void make_folder(const Path& path) {
   if (error) refuse_file("make the folder", path, error.value());
 }
 
-Path make_unique_folder() {
-  std::string name = absolute(std::filesystem::temp_directory_path()) / "tessera-XXXXXX";
+Path make_unique_folder(const Path& parent) {
+  std::string name = absolute(parent) / "tessera-XXXXXX";
   if (mkdtemp(name.data()) == nullptr) refuse_file("make the folder", name, errno);
   return name;
 }

@@ -23,6 +23,9 @@ std::string read_text(const Path& path, std::size_t most_bytes);
 /// A file that is replaced keeps its mode.
 void write_text(const Path& path, std::string_view text);
 
+/// The same, for contents that are in another file on the same disk, which goes.
+void replace_file(const Path& path, const Path& draft);
+
 /// These throw now what the writing would throw after the work: that of `write_text`, that of a new
 /// file in a folder, and that of a heap, which writes its log in place.
 void require_writable(const Path& path);
@@ -31,7 +34,6 @@ void require_writable_log(const Path& path);
 
 void make_folder(const Path& path);
 
-/// A new one, among the system's temporary files.
-Path make_unique_folder();
+Path make_unique_folder(const Path& parent);
 
 }  // namespace tessera::experiments

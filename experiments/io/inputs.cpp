@@ -1,5 +1,6 @@
 #include <optional>
 
+#include <boost/algorithm/string.hpp>
 #include <fmt/format.h>
 #include <sys/stat.h>
 
@@ -48,6 +49,22 @@ void Inputs::spare_folder(const Path& folder) const {
 void Inputs::check_output(const Path& output) const {
   spare(output);
   require_writable(output);
+}
+
+std::vector<Path> files_named_in(const std::vector<std::string>& program, const Path& directory) {
+  std::vector<Path> files;
+  std::vector<std::string> parts;
+  for (const std::string& word : program) {
+    boost::split(parts, word, boost::is_any_of(" \t\n=:;&|<>()'\""));
+    parts.insert(parts.end(), {word, word.substr(word.find('=') + 1)});
+    for (const std::string& part : parts) files.push_back(directory / part);
+  }
+  const char* const path = std::getenv("PATH");  // NOLINT(concurrency-mt-unsafe)
+  if (path != nullptr && program.front().find('/') == std::string::npos) {
+    for (const std::string& folder : boost::split(parts, std::string{path}, boost::is_any_of(":")))
+      files.push_back(directory / folder / program.front());
+  }
+  return files;
 }
 
 }  // namespace tessera::experiments

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <span>
+#include <vector>
 
 #include <sys/types.h>
 
@@ -27,5 +28,8 @@ class Inputs {
  private:
   std::multimap<std::pair<dev_t, ino_t>, Path> files_;
 };
+
+/// Each path that a command may name, also after "=", in a class path or in a script's text.
+std::vector<Path> files_named_in(const std::vector<std::string>& program, const Path& directory);
 
 }  // namespace tessera::experiments

@@ -29,8 +29,9 @@ std::vector<char*> c_strings(std::vector<std::string>& strings) {
   return pointers;
 }
 
-/// The child leads a process group of its own. `open_files` arranges its standard streams.
-pid_t spawn(Command command, const std::function<void(posix_spawn_file_actions_t*)>& open_files) {
+/// `open_files` arranges the child's standard streams. It starts with no signal blocked.
+pid_t spawn(Command command, const std::function<void(posix_spawn_file_actions_t*)>& open_files,
+            bool leads_group = true) {
   std::vector<std::string> variables;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     if (!command.environment.contains({*entry, std::strcspn(*entry, "=")}))
@@ -46,7 +47,14 @@ pid_t spawn(Command command, const std::function<void(posix_spawn_file_actions_t
     posix_spawn_file_actions_addchdir_np(&files, command.directory.c_str());
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+  sigset_t signals;
+  sigemptyset(&signals);
+  posix_spawnattr_setsigmask(&attributes, &signals);
+  sigaddset(&signals, SIGINT);
+  posix_spawnattr_setsigdefault(&attributes, &signals);
+  posix_spawnattr_setflags(
+      &attributes,
+      POSIX_SPAWN_SETSIGMASK | (leads_group ? POSIX_SPAWN_SETPGROUP : POSIX_SPAWN_SETSIGDEF));
 
   pid_t child = 0;
   const int error = posix_spawnp(&child, command.words.front().c_str(), &files, &attributes,
@@ -92,8 +100,8 @@ Guardian::~Guardian() {
 
 void Guardian::arm(int told) const { dprintf(pipe_[1], "%d\n", told); }
 
-TemporaryFolder::TemporaryFolder()
-    : path_{make_unique_folder()}, guardian_{R"(sleep 1 && rm -rf "$1")", path_} {
+TemporaryFolder::TemporaryFolder(const Path& parent)
+    : path_{make_unique_folder(parent)}, guardian_{R"(sleep 1 && rm -rf "$1")", path_} {
   guardian_.arm();  // its second is for a run that is being killed, and may still write here
 }
 
@@ -135,10 +143,17 @@ Ending execute(const Command& command, const Path& folder) {
   if (all_gone.wait_for(command.grace) == std::future_status::timeout) kill(-child, SIGKILL);
   all_gone.wait();
 
-  const int code = status.get();
-  ending.was_signalled = WIFSIGNALED(code);
-  ending.status = ending.was_signalled ? WTERMSIG(code) : WEXITSTATUS(code);
+  ending.set_status(status.get());
   return ending;
+}
+
+int start_in_foreground(const Command& command) {
+  return spawn(command, [](auto* /*files*/) {}, false);
+}
+
+void Ending::set_status(int code) {
+  was_signalled = WIFSIGNALED(code);
+  status = was_signalled ? WTERMSIG(code) : WEXITSTATUS(code);
 }
 
 std::string last_words(const Path& folder) {

@@ -30,7 +30,7 @@ class Guardian {
 /// It goes even if this process is killed.
 class TemporaryFolder {
  public:
-  TemporaryFolder();
+  explicit TemporaryFolder(const Path& parent = std::filesystem::temp_directory_path());
   ~TemporaryFolder();
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
@@ -65,6 +65,9 @@ struct Ending {
   Duration cpu{};                  // of its whole group
   std::size_t peak_rss_bytes = 0;  // of the largest process
 
+  /// Takes what `wait` gave.
+  void set_status(int code);
+
   bool succeeded() const { return status == 0 && !was_stopped; }
 
   /// Such as "exit status 3: " and its last words.
@@ -78,6 +81,10 @@ std::string last_words(const Path& folder);
 /// "stderr" of `folder`. When it ends or its time is up, its process group gets SIGTERM, and
 /// then SIGKILL. The group also dies with this process. Throws ConfigurationError.
 Ending execute(const Command& command, const Path& folder);
+
+/// Starts a command in this process's group and with its streams, and returns its process id. It
+/// has the usual response to SIGINT, even if this process ignores that. Throws ConfigurationError.
+int start_in_foreground(const Command& command);
 
 /// Quoted for a POSIX shell, if it needs that.
 std::string shell_word(const std::string& word);

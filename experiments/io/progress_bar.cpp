@@ -6,17 +6,16 @@
 
 namespace tessera::experiments {
 
-ProgressBar::ProgressBar(std::string label)
-    : label_{std::move(label)}, is_visible_{isatty(STDERR_FILENO) != 0} {
-  show(0);
-}
+ProgressBar::ProgressBar(std::string label) : label_{std::move(label)} { show(0); }
+
+bool ProgressBar::is_visible() { return isatty(STDERR_FILENO) != 0; }
 
 ProgressBar::~ProgressBar() {
-  if (is_visible_) std::fputs("\r\033[K", stderr);
+  if (is_visible()) std::fputs("\r\033[K", stderr);
 }
 
 void ProgressBar::show(double share, const std::string& note) const {
-  if (!is_visible_) return;
+  if (!is_visible()) return;
   constexpr int kWidth = 24;
   share = std::clamp(share, 0.0, 1.0);
   const std::string bar(static_cast<std::size_t>(share * kWidth), '#');

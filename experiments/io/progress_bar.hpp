@@ -12,11 +12,12 @@ class ProgressBar {
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
 
+  static bool is_visible();
+
   void show(double share, const std::string& note = {}) const;
 
  private:
   std::string label_;
-  bool is_visible_;
 };
 
 }  // namespace tessera::experiments

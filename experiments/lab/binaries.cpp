@@ -2,6 +2,7 @@
 
 #include <tessera/experiments/lab/binaries.hpp>
 #include <tessera/experiments/lab/hotspot.hpp>
+#include <tessera/experiments/traces/format/trace_file.hpp>
 
 namespace tessera::experiments {
 namespace {
@@ -21,6 +22,14 @@ std::string digest_of_file(const Path& path) {
   return digest_of(digest);
 }
 
+// A trace is large, and its table of contents has the size of each frame and a checksum of the end.
+// One that cannot be read fails its run, which says why.
+std::string digest_of_trace(const Path& path) try {
+  return digest_of(traces::to_text(traces::TraceFile{path}.contents()));
+} catch (const ConfigurationError&) {
+  return "unreadable";
+}
+
 }  // namespace
 
 Binaries binaries_for(const Subject& subject, const Settings& settings) {
@@ -34,6 +43,9 @@ Binaries binaries_for(const Subject& subject, const Settings& settings) {
   }
   static const std::string own = digest_of_file("/proc/self/exe");
   Binaries binaries{{"tessera", own}};
+  if (const auto trace = subject.traces.find(settings.at("workload"));
+      trace != subject.traces.end())
+    binaries["trace"] = digest_of_trace(trace->second);
   if (runs_twin(settings)) binaries["java"] = digest_of(java_version());
   return binaries;
 }

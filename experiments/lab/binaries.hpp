@@ -6,8 +6,8 @@
 
 namespace tessera::experiments {
 
-/// A digest for each of "tessera", "java", "command" and "program" that the run is known to have
-/// used. docs/laboratory.md says what each stands for.
+/// A digest for each of "tessera", "java", "trace", "command" and "program" that the run is known
+/// to have used. docs/laboratory.md says what each stands for.
 using Binaries = std::map<std::string, std::string>;
 
 /// Those that are known before the run. A file that is rebuilt during it is not the one that ran.

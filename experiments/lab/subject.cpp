@@ -1,9 +1,9 @@
-#include <boost/algorithm/string.hpp>
 #include <fmt/format.h>
 
 #include <tessera/experiments/io/process.hpp>
 #include <tessera/experiments/lab/subject.hpp>
 #include <tessera/experiments/run/description_file.hpp>
+#include <tessera/experiments/traces/replay/trace_workload.hpp>
 
 namespace tessera::experiments {
 
@@ -12,7 +12,8 @@ RunPlan Subject::run_plan(const Settings& settings) const {
   const auto described = descriptions.find(name);
   RunPlan plan{.workload = described != descriptions.end()
                                ? &described_workload(described->second, name)
-                               : &workloads::find_workload(name)};
+                           : traces.contains(name) ? &traces::trace_workload(traces.at(name))
+                                                   : &workloads::find_workload(name)};
   plan.heap.read_environment = false;
   apply_flags(plan.heap, base_options);
   apply_settings(settings, plan);
@@ -31,28 +32,13 @@ std::string Subject::command_line() const {
   return line;
 }
 
-std::vector<Path> Subject::named_files() const {
-  std::vector<Path> files;
-  std::vector<std::string> parts;
-  for (const std::string& word : program) {
-    boost::split(parts, word, boost::is_any_of(" \t\n=;&|<>()'\""));
-    parts.insert(parts.end(), {word, word.substr(word.find('=') + 1)});
-    for (const std::string& part : parts) files.push_back(Path{directory} / part);
-  }
-  const char* const path = std::getenv("PATH");  // NOLINT(concurrency-mt-unsafe)
-  if (path != nullptr && program.front().find('/') == std::string::npos) {
-    for (const std::string& folder : boost::split(parts, std::string{path}, boost::is_any_of(":")))
-      files.push_back(Path{directory} / folder / program.front());
-  }
-  return files;
-}
-
 void to_json(Json& json, const Subject& subject) {
   json = {{"program", subject.program},
           {"directory", subject.directory},
           {"descriptions", subject.descriptions},
           {"base_options", subject.base_options},
           {"time_limit_s", subject.time_limit_s}};
+  if (!subject.traces.empty()) json["traces"] = subject.traces;
 }
 
 void from_json(const Json& json, Subject& subject) {
@@ -61,6 +47,7 @@ void from_json(const Json& json, Subject& subject) {
   json.at("descriptions").get_to(subject.descriptions);
   json.at("base_options").get_to(subject.base_options);
   json.at("time_limit_s").get_to(subject.time_limit_s);
+  if (json.contains("traces")) json.at("traces").get_to(subject.traces);
 }
 
 }  // namespace tessera::experiments

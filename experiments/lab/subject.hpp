@@ -7,13 +7,14 @@
 namespace tessera::experiments {
 
 /// With its Settings, all that a run depends on. It is whole in itself, so that it can go to
-/// another machine.
+/// another machine, except that a trace must lie at the same path there.
 struct Subject {
   std::vector<std::string> program{};                 // empty for a workload
   std::string directory{};                            // the program's
   std::map<std::string, std::string> descriptions{};  // TOML texts, by the names of their files
   std::string base_options{};                         // TESSERA_OPTIONS, when the plan was made
   double time_limit_s = 600;
+  std::map<std::string, std::string> traces{};  // whole paths, by the names of their workloads
 
   Duration time_limit() const { return Duration{std::llround(time_limit_s * 1e9)}; }
 
@@ -24,9 +25,6 @@ struct Subject {
   bool mentions(std::string_view flag) const;
 
   std::string command_line() const;
-
-  /// Each path that the program's command may name, also after "=" or in a script's text.
-  std::vector<Path> named_files() const;
 };
 
 void to_json(Json& json, const Subject& subject);

@@ -30,6 +30,7 @@ Trial run_workload(const Subject& subject, const Settings& settings, const Path&
     workload = folder / Path{workload}.filename();
     write_text(workload, text->second);
   }
+  if (subject.traces.contains(workload)) workload = subject.traces.at(workload);
   Command command{
       .words = {own_executable(), "run", workload, "--json", "--events", folder / "gc.jsonl"},
       .environment = {{"TESSERA_OPTIONS", subject.base_options}},

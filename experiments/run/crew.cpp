@@ -72,17 +72,21 @@ void Crew::enter(Phase next) {
   phase_.store(std::max(next, phase()), std::memory_order_relaxed);
   phase_changed_.notify_all();
   arrived_.notify_all();
+  if (next >= Phase::over) workload_.interrupt();
 }
 
 void Crew::work(unsigned thread) {
   Mutator m{heap_, fmt::format("mutator-{}", thread)};
   Member& self = members_[thread];
-  for (unsigned shard = thread; shard < plan_.shards; shard += plan_.threads) {
+  // A recorded program has more threads than shards, and then each thread makes just its own part.
+  for (unsigned shard = thread; shard < std::max(plan_.shards, plan_.threads);
+       shard += plan_.threads) {
     if (phase() == Phase::failed) return;
     self.shards.push_back(workload_.new_shard(m, shard, {plan_.seed, shard}));
   }
   arrive_and_outwait(m, Phase::building);
-  take_steps(m, thread);
+  if (plan_.rate != 0) prctl(PR_SET_TIMERSLACK, 1UL);  // or each sleep may end 50 µs late
+  plan_.workload->recorded ? take_recorded_steps(m, thread) : take_steps(m, thread);
   arrive_and_outwait(m, plan_.is_steady() ? Phase::measuring : Phase::building);
 
   for (const auto& shard : self.shards) {
@@ -99,8 +103,6 @@ void Crew::take_steps(Mutator& m, unsigned thread) {
   const std::size_t shards = self.shards.size();
   std::uint64_t left =
       plan_.duration != Duration{} ? ~std::uint64_t{0} : shards * plan_.workload->steps_per_shard;
-  if (plan_.rate != 0) prctl(PR_SET_TIMERSLACK, 1UL);  // or each sleep may end 50 µs late
-
   auto due = Clock::now();
   for (std::uint64_t n = 0; left != 0; ++n) {
     if (plan_.rate != 0) due = await_turn(m, n * plan_.threads + thread);
@@ -108,6 +110,26 @@ void Crew::take_steps(Mutator& m, unsigned thread) {
     if (phase() == Phase::measuring) --left;
     self.steps_begun.store(n + 1, std::memory_order_relaxed);
     self.shards[n % shards]->step(m, static_cast<unsigned>(n / shards));
+    const auto end = Clock::now();
+    record_request(m, std::exchange(due, end), end);
+  }
+}
+
+// With no rate, a thread that the program left idle waits for the others, which is no latency.
+void Crew::take_recorded_steps(Mutator& m, unsigned thread) {
+  Member& self = members_[thread];
+  auto& steps = dynamic_cast<workloads::ShardThread&>(*self.shards.front());
+  const unsigned shard = thread / (plan_.threads / plan_.shards);
+  const std::function<bool()> may_repeat = [&] {
+    return plan_.duration != Duration{} || phase() == Phase::warming;
+  };
+  auto due = Clock::now();
+  for (unsigned n = 0; const auto place = steps.next_place(m, may_repeat); ++n) {
+    if (plan_.rate != 0) due = await_turn(m, *place * plan_.shards + shard);
+    if (phase() >= Phase::over) return;
+    self.steps_begun.fetch_add(1, std::memory_order_relaxed);
+    steps.step(m, n);
+    if (plan_.rate == 0) due += steps.take_time_waited();
     const auto end = Clock::now();
     record_request(m, std::exchange(due, end), end);
   }

@@ -44,6 +44,7 @@ class Crew {
 
   void work(unsigned thread);
   void take_steps(Mutator& m, unsigned thread);
+  void take_recorded_steps(Mutator& m, unsigned thread);
   Clock::time_point await_turn(Mutator& m, std::uint64_t place) const;
   void arrive_and_outwait(Mutator& m, Phase phase);
 

@@ -1,9 +1,12 @@
 #include <charconv>
 
+#include <boost/algorithm/string/predicate.hpp>
 #include <fmt/format.h>
 
 #include <tessera/experiments/run/description_file.hpp>
 #include <tessera/experiments/run/run.hpp>
+#include <tessera/experiments/traces/format/trace_file.hpp>
+#include <tessera/experiments/traces/replay/trace_workload.hpp>
 #include <tessera/runtime/options/quantities.hpp>
 #include <tessera/workloads/described.hpp>
 
@@ -99,7 +102,15 @@ const workloads::WorkloadKind& described_workload(const std::string& text, const
   return *whole.with_place([&] { return &workloads::workload_from(std::move(description)); });
 }
 
+bool is_trace_name(const std::string& name) {
+  if (boost::iequals(Path{name}.extension().string(), ".trace")) return true;
+  return std::ranges::count(workloads::workload_kinds(), name, &workloads::WorkloadKind::name) ==
+             0 &&
+         name != "all" && traces::begins_as_trace(name);
+}
+
 const workloads::WorkloadKind& load_workload(const std::string& name) {
+  if (is_trace_name(name)) return traces::trace_workload(name);
   return is_toml_name(name) ? described_workload(read_toml(name), name)
                             : workloads::find_workload(name);
 }

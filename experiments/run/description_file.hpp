@@ -8,7 +8,10 @@ namespace tessera::experiments {
 /// The workload that a TOML text describes. Throws a ConfigurationError with the key and the line.
 const workloads::WorkloadKind& described_workload(const std::string& text, const Path& file);
 
-/// A built-in workload, or the one in a .toml file.
+/// Whether the name ends in ".trace", or is that of a trace file and not of a built-in workload.
+bool is_trace_name(const std::string& name);
+
+/// A built-in workload, the one in a .toml file, or a trace.
 const workloads::WorkloadKind& load_workload(const std::string& name);
 
 }  // namespace tessera::experiments

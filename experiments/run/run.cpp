@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <tessera/experiments/io/table.hpp>
 #include <tessera/experiments/run/crew.hpp>
 #include <tessera/experiments/run/native_memory.hpp>
 #include <tessera/experiments/run/run.hpp>
@@ -26,7 +27,8 @@ std::size_t default_heap_size(const RunPlan& plan) {
   const std::size_t at_64 = plan.workload->heap_at_64_shards;
   // A few shards stray further from their average size than many do.
   const std::size_t for_data =
-      std::max(at_64 / 64 * plan.shards, at_64 / 16 + at_64 / 128 * plan.shards);
+      std::max(at_64 / 64 * plan.shards,
+               plan.workload->recorded ? 0 : at_64 / 16 + at_64 / 128 * plan.shards);
   const double factor = collector.heap_factor * (kReferenceBits == 32 ? 1 : 1.5);
   const std::size_t for_threads = std::size_t{plan.threads} * 64_KiB;
   const std::size_t for_regions =
@@ -48,9 +50,24 @@ void summarize(const History& history, Window whole, RunResult& result) {
   }
 }
 
-}  // namespace
+void choose_recorded_threads(RunPlan& plan, unsigned own) {
+  plan.shards = std::max(plan.shards, 1U);
+  const unsigned threads = own * plan.shards;
+  if (plan.threads != 0 && plan.threads != threads) {
+    throw ConfigurationError{fmt::format(
+        "a trace runs on the program's own {}, so leave out --threads; --shards runs more copies",
+        counted(own, "thread"))};
+  }
+  if (threads > kMaxThreads) {
+    throw ConfigurationError{fmt::format("{} copies of {} are over the limit of {} threads",
+                                         plan.shards, counted(own, "thread"), kMaxThreads)};
+  }
+  plan.threads = threads;
+}
 
-RunPlan complete(RunPlan plan) {
+void choose_threads(RunPlan& plan) {
+  if (plan.workload->recorded)
+    return choose_recorded_threads(plan, plan.workload->recorded->threads);
   if (plan.threads == 0) {
     const unsigned wanted = plan.workload->threads;
     plan.threads = std::min(wanted != 0 ? wanted : available_cores(plan.heap.cpus),
@@ -61,6 +78,12 @@ RunPlan complete(RunPlan plan) {
     throw ConfigurationError{fmt::format("{} threads are more than the {} shards; each needs one",
                                          plan.threads, plan.shards)};
   }
+}
+
+}  // namespace
+
+RunPlan complete(RunPlan plan) {
+  choose_threads(plan);
   if (plan.heap.size == 0) plan.heap.size = default_heap_size(plan);
   plan.heap = Configuration{plan.heap}.options;
   return plan;
@@ -90,6 +113,7 @@ RunResult run(const RunPlan& plan, const std::function<void(double)>& on_progres
   result.final_collection_ms = in_milliseconds(Clock::now() - final_start);
 
   wait_for_finalizers(m);
+  result.checksum += workload->final_checksum();
   const Properties collector = Configuration{plan.heap}.properties;
   if (collector.traces) {  // these checks expect all garbage to be gone
     crew.check(m);

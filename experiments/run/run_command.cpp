@@ -31,7 +31,8 @@ std::vector<RunPlan> plans_for(std::string_view workload, const RunPlan& setting
 }
 
 void check_logs(const std::vector<RunPlan>& plans, const Path& workload) {
-  const Inputs inputs{is_toml_name(workload) ? std::vector{workload} : std::vector<Path>{}};
+  const bool is_file = is_toml_name(workload) || is_trace_name(workload);
+  const Inputs inputs{is_file ? std::vector{workload} : std::vector<Path>{}};
   for (const RunPlan& plan : plans) {
     if (plan.heap.events.empty()) continue;
     const Path log = with_process_id(plan.heap.events);

@@ -13,11 +13,12 @@ Duration parse_span(const std::string& text) {
 const std::vector<RunFlag>& run_flags() {
   using Text = const std::string&;
   static const std::vector<RunFlag> flags{
-      {"threads", "N", "Mutator threads (default: one per core)",
+      {"threads", "N", "Mutator threads (default: one per core; a trace has its own)",
        [](RunPlan& plan, Text text) {
          plan.threads = static_cast<unsigned>(parse_count(text, 1, kMaxThreads));
        }},
-      {"shards", "N", "Scales the data and the work (default: 64, or the threads if more)",
+      {"shards", "N",
+       "Scales the data and the work (default: 64, or the threads if more; for a trace, 1)",
        [](RunPlan& plan, Text text) {
          plan.shards = static_cast<unsigned>(parse_count(text, 1, kMaxShards));
        }},

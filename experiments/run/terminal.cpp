@@ -106,6 +106,12 @@ std::string result_table(std::span<const RunResult> results) {
       notes += fmt::format("{:10}{} steps were due and never began, so the latencies are too low\n",
                            name, r.unserved_steps);
     }
+    if (r.plan.workload->recorded && r.plan.rate == 0) {
+      notes += fmt::format(
+          "{:10}a replay has none of the program's computation, so it allocates "
+          "far faster; --rate paces it\n",
+          name);
+    }
     if (r.count(PauseKind::counting) != 0)
       notes +=
           fmt::format("{:10}{}\n", name, counted(r.count(PauseKind::counting), "counting pause"));

@@ -48,6 +48,25 @@ tessera_ref tessera_new_ephemeron(tessera_thread* thread, tessera_ref key, tesse
   });
 }
 
+tessera_ref tessera_new_reference(tessera_thread* thread, tessera_record_type type,
+                                  tessera_ref target, tessera_ref queue) {
+  return ref_of([&] {
+    const TypeId id{type.private_id};
+    const Role role = layout_of(id).role;
+    require(role >= Role::soft, "this type is not from tessera_define_reference");
+    Mutator& m = mutator_of(thread);
+    const Local held_target{m, any(target)};
+    const Local held_queue{m, optional_queue(queue)};
+    const Ref made = m.make_of_type(id);
+    const checks::Construction construction{target_of(made)};
+    void* const base = pointer_to(target_of(made));
+    if (role == Role::soft) ::new (base) Soft<Object>{held_target, held_queue};
+    if (role == Role::weak) ::new (base) Weak<Object>{held_target, held_queue};
+    if (role == Role::phantom) ::new (base) Phantom<Object>{held_target, held_queue};
+    return Ptr<Object>::from_ref(made);
+  });
+}
+
 // By the role, so that this also reads the references that C++ has made.
 tessera_ref tessera_reference_get(tessera_ref reference) {
   return ref_of([&]() -> Ptr<Object> {

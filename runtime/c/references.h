@@ -2,7 +2,7 @@
 
 // References that do not keep their targets, and finalization. docs/life-cycle.md has the rules.
 
-#include <tessera/runtime/c/basics.h>
+#include <tessera/runtime/c/objects.h>
 
 // NOLINTBEGIN(modernize-*): this is C
 
@@ -18,6 +18,25 @@ TESSERA_API tessera_ref tessera_new_phantom(tessera_thread* thread, tessera_ref 
 /// Keeps its value only while its key is reachable by some other path.
 TESSERA_API tessera_ref tessera_new_ephemeron(tessera_thread* thread, tessera_ref key,
                                               tessera_ref value, tessera_ref queue);
+
+/// A record may itself be a reference, as a weak table's entry is. Its struct begins with one of
+/// these two: the first for a weak reference or a phantom, and the second for a soft reference.
+typedef struct tessera_reference_base {
+  tessera_ref private_slots[3];
+} tessera_reference_base;
+
+typedef struct tessera_soft_base {
+  tessera_reference_base private_base;
+  uint64_t private_last_use;
+} tessera_soft_base;
+
+/// `kind` is TESSERA_TAG_SOFT, TESSERA_TAG_WEAK or TESSERA_TAG_PHANTOM. The description lists only
+/// the slots that come after the base, and has no finalizer.
+TESSERA_API tessera_status tessera_define_reference(const tessera_record_description* description,
+                                                    unsigned kind, tessera_record_type* type);
+/// An object of such a type. The rest of it is zero, and `queue` may be TESSERA_NULL.
+TESSERA_API tessera_ref tessera_new_reference(tessera_thread* thread, tessera_record_type type,
+                                              tessera_ref target, tessera_ref queue);
 
 /// The target or the key. Null once it is cleared, and always for a phantom.
 TESSERA_API tessera_ref tessera_reference_get(tessera_ref reference);

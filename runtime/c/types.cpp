@@ -29,14 +29,20 @@ std::uint32_t register_tagged(TypeDescription description, unsigned tag) {
   return static_cast<std::uint32_t>(type);
 }
 
-std::vector<FieldDescription> checked_slots(const tessera_record_description& record) {
+/// The record's first `base_size` bytes are the runtime's.
+std::vector<FieldDescription> checked_slots(const tessera_record_description& record,
+                                            std::size_t base_size = 0) {
+  check_name_and_tag(record.name, record.tag);
+  require(record.size <= kMaxRecordSize, "a record is 16 KiB at most: use an array");
+  require(record.size >= base_size, "a reference's struct must begin with its base");
   require(record.slots != nullptr || record.slot_count == 0, "the list of slots is null");
   std::vector<FieldDescription> slots;
   std::set<std::size_t> offsets;
   for (const tessera_field& field : std::span{record.slots, record.slot_count}) {
     require(field.name != nullptr, "a slot needs a name");
-    if (field.offset % sizeof(Ref) != 0 || field.offset >= record.size ||
-        record.size - field.offset < sizeof(Ref) || !offsets.insert(field.offset).second) {
+    if (field.offset % sizeof(Ref) != 0 || field.offset < base_size ||
+        field.offset >= record.size || record.size - field.offset < sizeof(Ref) ||
+        !offsets.insert(field.offset).second) {
       throw std::invalid_argument{
           fmt::format("the slot {:?} of {:?} is misaligned, outside the record or listed twice",
                       field.name, record.name)};
@@ -44,6 +50,28 @@ std::vector<FieldDescription> checked_slots(const tessera_record_description& re
     slots.push_back({field.name, field.offset});
   }
   return slots;
+}
+
+template <class Base, class Mirror>
+TypeDescription extension_of(const tessera_record_description& given) {
+  static_assert(sizeof(Base) == sizeof(Mirror));
+  require(given.finalizer == nullptr, "a reference cannot have a finalizer");
+  const TypeDescription& base = *describe(type_of<Base>());
+  std::vector<FieldDescription> slots = checked_slots(given, sizeof(Base));
+  slots.insert(slots.begin(), base.references.begin(), base.references.end());
+  auto record = TypeDescription::record(given.name, given.size, std::move(slots));
+  record.layout.role = base.layout.role;
+  record.leading_slots = 0;
+  record.base = type_of<Base>();
+  record.can_be_cloned = false;
+  return record;
+}
+
+TypeDescription reference_type(const tessera_record_description& given, unsigned kind) {
+  if (kind == TESSERA_TAG_SOFT) return extension_of<Soft<Object>, tessera_soft_base>(given);
+  if (kind == TESSERA_TAG_WEAK) return extension_of<Weak<Object>, tessera_reference_base>(given);
+  require(kind == TESSERA_TAG_PHANTOM, "a reference is soft, weak or phantom");
+  return extension_of<Phantom<Object>, tessera_reference_base>(given);
 }
 
 tessera_status define_array(const char* name, unsigned tag, Shape shape, std::size_t element_size,
@@ -75,9 +103,8 @@ tessera_status tessera_define_record(const tessera_record_description* descripti
                                      tessera_record_type* type) {
   return status_of([&] {
     const tessera_record_description& given = *description;
-    check_name_and_tag(given.name, given.tag);
-    require(given.size <= kMaxRecordSize, "a record is 16 KiB at most: use an array");
-    auto record = TypeDescription::record(given.name, given.size, checked_slots(given));
+    std::vector<FieldDescription> slots = checked_slots(given);
+    auto record = TypeDescription::record(given.name, given.size, std::move(slots));
     if (given.finalizer != nullptr) {
       record.finalizer = [given](Mutator& m, Ref object) {
         call(given.finalizer, m, object, given.finalizer_data);
@@ -88,6 +115,12 @@ tessera_status tessera_define_record(const tessera_record_description* descripti
         static_cast<std::uint16_t>(given.finalizer != nullptr ? 0 : record.layout.fixed_size + 1),
         record.leading_slots};
   });
+}
+
+tessera_status tessera_define_reference(const tessera_record_description* description,
+                                        unsigned kind, tessera_record_type* type) {
+  return status_of(
+      [&] { *type = {register_tagged(reference_type(*description, kind), description->tag)}; });
 }
 
 tessera_status tessera_define_reference_array(const char* name, unsigned tag,

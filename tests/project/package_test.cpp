@@ -87,7 +87,7 @@ TEST_F(Package, TheLibraryLeavesMallocAndSignalsToItsHost) {
   EXPECT_EQ(std::stoull(caught, nullptr, 16) & ~(3ULL << 31), 0U);
 }
 
-TEST_F(Package, TheDebHasACommandThatRunsAndReports) {
+TEST_F(Package, TheDebHasACommandThatRunsReportsAndRecords) {
   succeed("cpack --config '" TESSERA_BINARY_DIR
           "/CPackConfig.cmake' -B . -D CPACK_DEBIAN_COMPRESSION_TYPE=zstd");
   EXPECT_THAT(
@@ -98,6 +98,9 @@ TEST_F(Package, TheDebHasACommandThatRunsAndReports) {
       "gc.jsonl");
   succeed("root/usr/bin/tessera report gc.jsonl --out run.html");
   EXPECT_THAT(read("run.html"), HasSubstr("<svg"));
+  succeed(
+      "root/usr/bin/tessera record --out a.trace -- java -version && root/usr/bin/tessera run "
+      "a.trace");
   write("hello.scm", "(display (map square '(1 2 3)))");
   EXPECT_EQ(succeed("root/usr/bin/tessera-scheme hello.scm").out, "(1 4 9)");
 }

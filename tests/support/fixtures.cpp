@@ -115,7 +115,8 @@ void TestHeap::run_cycle_on_everything() {
   heap.controls().force_promotion_in_place(false);
 }
 
-ScratchFolder::ScratchFolder() : path_{experiments::make_unique_folder()} {}
+ScratchFolder::ScratchFolder()
+    : path_{experiments::make_unique_folder(std::filesystem::temp_directory_path())} {}
 
 ScratchFolder::~ScratchFolder() {
   std::error_code ignored;

@@ -3,6 +3,7 @@
 #include <boost/algorithm/string.hpp>
 #include <fmt/format.h>
 
+#include <tessera/experiments/io/inputs.hpp>
 #include <tessera/experiments/io/table.hpp>
 #include <tessera/experiments/lab/hotspot.hpp>
 #include <tessera/experiments/lab/sweep/plan.hpp>
@@ -28,7 +29,17 @@ std::vector<std::string> split_at(const std::string& text, const char* separator
 std::string workload_name(const std::string& name) {
   if (name.find('/') == std::string::npos) return std::string{workloads::find_workload(name).name};
   throw ConfigurationError{
-      fmt::format("{:?} is no .toml file; a program of your own goes after --", name)};
+      fmt::format("{:?} is no .toml file or trace; a program of your own goes after --", name)};
+}
+
+/// A trace goes by its file's name, or by its path if another has that name.
+std::string add_trace(const std::string& file, Plan& plan) {
+  load_workload(file);
+  plan.files.emplace_back(file);
+  const std::string path = canonical(Path{file});
+  std::string name = printable(Path{file}.filename());
+  if (plan.subject.traces.try_emplace(name, path).first->second == path) return name;
+  return plan.subject.traces.try_emplace(printable(path), path).first->first;
 }
 
 /// A described workload goes by its file's name, or by its path if a different one has that name.
@@ -46,6 +57,8 @@ std::vector<std::string> add_workloads(const std::vector<std::string>& given, Pl
   for (const std::string& one : given) {
     if (one == "all") {
       for (const auto* kind : workloads::workload_kinds()) names.emplace_back(kind->name);
+    } else if (is_trace_name(one)) {
+      names.push_back(add_trace(one, plan));
     } else if (is_toml_name(one)) {
       std::string name = printable(Path{one}.filename());
       if (texts_by_file_name.at(name).size() > 1) name = printable(one);
@@ -130,7 +143,8 @@ void check_subject(Plan& plan, const std::map<std::string, const Entry*>& given)
     return;
   }
   if (plan.subject.directory.empty()) plan.subject.directory = std::filesystem::current_path();
-  std::ranges::move(plan.subject.named_files(), std::back_inserter(plan.files));
+  std::ranges::move(files_named_in(plan.subject.program, plan.subject.directory),
+                    std::back_inserter(plan.files));
   for (const char* flag : {"threads", "shards", "seed", "rate"}) {
     if (given.contains(flag) && !plan.subject.mentions(flag))
       given.at(flag)->refuse(
@@ -230,8 +244,9 @@ std::vector<Entry> entries_for_target(const std::string& target) {
   entries.insert(entries.begin(), {"directory", target, {"."}});
   for (Entry& entry : entries) {
     for (std::string& value : entry.values) {
-      if (entry.key == "directory" || (entry.key == "workload" && is_toml_name(value)))
-        value = folder / value;
+      const bool is_file =
+          entry.key == "workload" && (is_toml_name(value) || is_trace_name(folder / value));
+      if (entry.key == "directory" || is_file) value = folder / value;
     }
   }
   return entries;

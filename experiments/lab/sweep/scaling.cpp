@@ -29,21 +29,24 @@ Plan scaling_plan(Plan plan, unsigned cores_at_hand) {
   const std::vector<std::size_t> counts = core_counts(plan, cores_at_hand);
   const std::size_t most = counts.back();
   const Settings given = plan.cells().front();
-  const std::size_t shards =
-      given.contains("shards") ? std::stoul(given.at("shards")) : std::max(most, 64UL);
-  if (shards < most) throw ConfigurationError{fmt::format("{} cores need as many shards", most)};
+  // A trace brings its own threads, and its shards are whole copies of a program.
+  const bool has_traces = !plan.subject.traces.empty();
+  const std::size_t shards = given.contains("shards") ? std::stoul(given.at("shards"))
+                                                      : std::max(most, has_traces ? 1 : 64UL);
+  if (shards < most && !has_traces)
+    throw ConfigurationError{fmt::format("{} cores need as many shards", most)};
   const auto takes = [&](const char* flag) {
     return plan.subject.program.empty() || plan.subject.mentions(flag);
   };
 
   std::map<std::string, std::vector<std::string>> columns;
   for (const bool grows : {false, true}) {
-    if (grows && (!takes("shards") || counts.size() == 1)) break;
+    if (grows && (!takes("shards") || counts.size() == 1 || shards < most)) break;
     for (const std::size_t cores : counts) {
       const std::size_t own_shards = grows ? shards * cores / most : shards;
       columns["data"].emplace_back(grows ? "growing" : "fixed");
       columns["cores"].push_back(std::to_string(cores));
-      if (takes("threads")) columns["threads"].push_back(std::to_string(cores));
+      if (takes("threads") && !has_traces) columns["threads"].push_back(std::to_string(cores));
       if (takes("shards")) columns["shards"].push_back(std::to_string(own_shards));
       if (!given.contains("heap") || heap_multiple(given.at("heap"))) continue;
       const auto heap = static_cast<std::size_t>(*magnitude(given.at("heap")));

@@ -190,6 +190,38 @@ TEST_P(CApi, ReferencesAreClearedAndQueued) {
   tessera_weak_handle_destroy(handle);
 }
 
+TEST_P(CApi, ARecordMayBeAReference) {
+  struct Entry {
+    tessera_reference_base base;
+    tessera_ref value;
+  };
+  const tessera_field value TESSERA_FIELD(Entry, value);
+  tessera_record_description description{"Entry", 0, sizeof(Entry), &value, 1};
+  tessera_record_type type{};
+  EXPECT_EQ(tessera_define_reference(&description, TESSERA_TAG_SOFT, &type),
+            TESSERA_INVALID_ARGUMENT)
+      << "its base is too small";
+  EXPECT_EQ(tessera_define_reference(&description, TESSERA_TAG_QUEUE, &type),
+            TESSERA_INVALID_ARGUMENT);
+  ASSERT_EQ(tessera_define_reference(&description, TESSERA_TAG_WEAK, &type), TESSERA_OK);
+  EXPECT_EQ(tessera_new_reference(t, link, TESSERA_NULL, TESSERA_NULL), TESSERA_NULL);
+
+  const tessera_ref* const queue = root(tessera_new_queue(t));
+  tessera_ref* const key = root(numbered(1));
+  const tessera_ref* const entry = root(tessera_new_reference(t, type, *key, *queue));
+  const auto slot = [&] { return &static_cast<Entry*>(tessera_address(*entry))->value; };
+  const tessera_ref kept = numbered(2);
+  tessera_store(slot(), kept);
+  collect_all();
+  EXPECT_EQ(tessera_reference_get(*entry), *key);
+
+  *key = TESSERA_NULL;
+  collect_all();
+  EXPECT_EQ(tessera_reference_get(*entry), TESSERA_NULL);
+  EXPECT_EQ(tessera_queue_poll(*queue), *entry);
+  EXPECT_EQ(link_in(tessera_load(slot()))->number, 2U);
+}
+
 TEST_P(CApi, FinalizersAndCleanupActionsRunAndMayAllocate) {
   std::uint64_t sum = 0;
   const tessera_record_type mortal = define_link(
