@@ -1,3 +1,5 @@
+#include <utility>
+
 #include <tessera/experiments/traces/compiler/code_writer.hpp>
 
 namespace tessera::traces {
@@ -82,15 +84,20 @@ void CodeWriter::end_round() {
   if (epoch_ends_.size() > kMostEpochsAhead + 1) epoch_ends_.pop_back();
 }
 
+// Another thread packs the frame. Until that ends, it alone uses the file and the lists of frames.
 void CodeWriter::write_frame(Thread thread) {
-  contents_.threads[thread].push_back(file_.add_frame(threads_[thread].code));
-  threads_[thread].code.clear();
+  if (writing_.valid()) writing_.get();
+  const auto write = [this, thread](const std::string& code) {
+    contents_.threads[thread].push_back(file_.add_frame(code));
+  };
+  writing_ = std::async(std::launch::async, write, std::exchange(threads_[thread].code, {}));
 }
 
 void CodeWriter::finish() {
   for (Thread thread = 0; thread < thread_count_; ++thread) {
     if (!threads_[thread].code.empty()) write_frame(thread);
   }
+  if (writing_.valid()) writing_.get();
 }
 
 }  // namespace tessera::traces

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <future>
 
 #include <tessera/experiments/traces/format/bytes.hpp>
 #include <tessera/experiments/traces/format/instruction.hpp>
@@ -66,6 +67,7 @@ class CodeWriter {
   std::uint64_t rounds_ = 0;
   std::uint32_t epoch_ = 0;
   std::deque<Progress> epoch_ends_;  // the last few, with the newest first
+  std::future<void> writing_;
 };
 
 }  // namespace tessera::traces

@@ -223,13 +223,12 @@ void Paths::renew() {
   std::ranges::sort(tops, {},
                     [&](Node top) { return std::pair{-static_cast<int>(heap_[top].future), top}; });
   for (ShadowObject& object : heap_.objects()) {
-    object.is_marked = false;
     object.parent = {};
     object.children = object.needs = 0;
   }
-  std::vector<Node> queue;
+  std::vector<Standing> standings(heap_.objects().size());
   for (const Node top : tops) {
-    if (!heap_[top].is_marked) adopt_all_under(top, queue);
+    if (standings[top] == Standing::unreached) adopt_all_under(top, standings);
   }
   for (Node node = 1; node < heap_.objects().size(); ++node) {
     if (heap_[node].future != Future::none) gain_need(node);
@@ -241,23 +240,21 @@ void Paths::renew() {
 }
 
 // An earlier top can be adopted with no cycle, because its tree is complete and lacks this one.
-void Paths::adopt_all_under(Node top, std::vector<Node>& queue) {
+void Paths::adopt_all_under(Node top, std::span<Standing> standings) {
   const bool adopts_tops = heap_[top].future == Future::lasting;
-  heap_[top].is_marked = true;
-  queue.assign({top});
-  for (std::size_t next = 0; next < queue.size(); ++next) {
-    const Node holder = queue[next];
-    const std::vector<ShadowSlot>& slots = heap_[holder].slots;
-    for (std::uint32_t slot = 0; slot < slots.size(); ++slot) {
-      const Node target = slots[slot].target;
-      if (target == 0 || target == top) continue;
-      ShadowObject& child = heap_[target];
-      if (child.is_marked && (!adopts_tops || child.parent.holder != 0)) continue;
-      child.parent = {holder, slot};
-      ++heap_[holder].children;
-      if (!std::exchange(child.is_marked, true)) queue.push_back(target);
+  standings[top] = Standing::top;
+  std::vector<Node> queue{top};
+  heap_.breadth_first(queue, [&](Node node, ShadowObject& holder) {
+    for (std::uint32_t slot = 0; slot < holder.slots.size(); ++slot) {
+      const Node target = holder.slots[slot].target;
+      if (target == 0 || target == top || standings[target] == Standing::child) continue;
+      if (standings[target] == Standing::top && !adopts_tops) continue;
+      heap_[target].parent = {node, slot};
+      ++holder.children;
+      if (std::exchange(standings[target], Standing::child) == Standing::unreached)
+        queue.push_back(target);
     }
-  }
+  });
 }
 
 }  // namespace tessera::traces

@@ -62,7 +62,10 @@ class Paths {
   void overwrite(Thread thread, Edge edge, Node value);
   void make_top(Thread thread, Node node);
   Node dissolve(Thread thread, Node orphan);
-  void adopt_all_under(Node top, std::vector<Node>& queue);
+
+  /// What `renew` has made of an object so far.
+  enum class Standing : std::uint8_t { unreached, top, child };
+  void adopt_all_under(Node top, std::span<Standing> standings);
 
   ShadowHeap& heap_;
   Registers& registers_;

@@ -23,29 +23,30 @@ void ShadowHeap::set_target(Node reference, Node target) {
     kept_targets_[reference] = target;
 }
 
-ShadowHeap::Survivors ShadowHeap::collect(std::vector<Node> roots) {
-  for (ShadowObject& object : objects_) object.is_marked = false;
-  objects_.front().is_marked = true;
+ShadowHeap::Survivors ShadowHeap::collect(std::span<const Node> roots) {
+  std::vector<bool> is_marked(objects_.size());
+  is_marked.front() = true;
+  std::vector<Node> queue;
+  const auto mark = [&](Node node) {
+    if (is_marked[node]) return;
+    is_marked[node] = true;
+    queue.push_back(node);
+  };
+  for (const Node root : roots) mark(root);
   Survivors survivors{std::vector<std::uint64_t>(types_.size())};
-  for (std::vector<Node> stack = std::move(roots); !stack.empty();) {
-    const Node node = stack.back();
-    stack.pop_back();
-    ShadowObject& object = objects_[node];
-    if (std::exchange(object.is_marked, true)) continue;
+  breadth_first(queue, [&](Node node, const ShadowObject& object) {
     const ObjectType& type = types_[object.type];
     ++survivors.by_type[object.type];
     survivors.bytes += type.bytes(object.length);
     survivors.objects_and_slots += 1 + object.slots.size();
-    for (const ShadowSlot& slot : object.slots) {
-      if (slot.target != 0) stack.push_back(slot.target);
-    }
-    if (type.is_reference() && kept_targets_.contains(node)) stack.push_back(kept_targets_[node]);
-  }
+    for (const ShadowSlot& slot : object.slots) mark(slot.target);
+    if (type.is_reference() && kept_targets_.contains(node)) mark(kept_targets_[node]);
+  });
 
-  std::erase_if(kept_targets_, [&](const auto& entry) { return !objects_[entry.first].is_marked; });
+  std::erase_if(kept_targets_, [&](const auto& entry) { return !is_marked[entry.first]; });
   free_.clear();
   for (auto node = static_cast<Node>(objects_.size()); node-- != 0;) {
-    if (objects_[node].is_marked) continue;
+    if (is_marked[node]) continue;
     objects_[node] = {};
     free_.push_back(node);
   }

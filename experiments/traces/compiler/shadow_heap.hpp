@@ -28,7 +28,6 @@ struct ShadowObject {
   std::uint32_t type = 0;
   std::uint32_t length = 0;
   std::vector<ShadowSlot> slots;
-  bool is_marked = false;
 
   // Paths keeps these.
   Future future = Future::none;
@@ -61,6 +60,19 @@ class ShadowHeap {
   /// the target of a soft reference, and one that awaits its finalizer.
   void set_target(Node reference, Node target);
 
+  /// Visits each object of the queue, which `visit` may lengthen. A search in this order knows its
+  /// next objects, so it need not wait for memory.
+  void breadth_first(const std::vector<Node>& queue, const auto& visit) {
+    constexpr std::size_t kAhead = 8;
+    for (std::size_t next = 0; next < queue.size(); ++next) {
+      if (next + 2 * kAhead < queue.size()) {
+        __builtin_prefetch(&objects_[queue[next + 2 * kAhead]]);
+        __builtin_prefetch(objects_[queue[next + kAhead]].slots.data());
+      }
+      visit(queue[next], objects_[queue[next]]);
+    }
+  }
+
   struct Survivors {
     std::vector<std::uint64_t> by_type;
     std::uint64_t bytes = 0;
@@ -68,7 +80,7 @@ class ShadowHeap {
   };
 
   /// Frees what these do not reach.
-  Survivors collect(std::vector<Node> roots);
+  Survivors collect(std::span<const Node> roots);
 
   std::uint64_t checksum(std::span<const Node> roots) const;
 
