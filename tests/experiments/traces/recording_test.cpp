@@ -1,5 +1,7 @@
 // These need a JVM. The suite named Exhaustive is left to `./dev test --all`.
 
+#include <csignal>
+
 #include <tessera/tests/experiments/lab/workbench.hpp>
 #include <tessera/workloads/workload.hpp>
 
@@ -58,18 +60,21 @@ TEST_F(Recording, OfH2IsFaithfulAndReplaysUnderOtherCollectors) {
 
 TEST_F(Recording, OfAServerEndsWithASignalOrAfterItsDuration) {
   compile_awkward();
-  const Outcome interrupted =
-      sh("mkfifo out && { tessera record --json --out a.trace -- java Awkward serve >out & } && "
-         "{ grep -q serving && kill -INT $! && cat; } <out; wait $!");
-  EXPECT_EQ(interrupted.status, 130);
-  EXPECT_THAT(interrupted.out, HasSubstr("goodbye"));
-  expect_faithful(report_in(interrupted.out));
+  for (const int signal : {SIGINT, SIGTERM}) {
+    const Outcome interrupted = sh(fmt::format(
+        "rm -f out && mkfifo out && {{ tessera record --json --out a.trace -- java Awkward serve "
+        ">out & }} && {{ grep -q serving && kill -{} $! && cat; }} <out; wait $!",
+        signal));
+    EXPECT_EQ(interrupted.status, 128 + signal);
+    EXPECT_THAT(interrupted.out, HasSubstr("goodbye"));
+    expect_faithful(report_in(interrupted.out));
+  }
 
-  // This script tries the JVM first, and does not wait for the server.
+  // This script tries the JVM first, and does not wait for the server. The time may be up before
+  // the server has its shutdown hook, but a trace is whole only if the JVM shut down in order.
   const Outcome timed = succeed(
       "tessera record --json --out a.trace --duration 500ms -- sh -c 'java -version; java Awkward "
       "serve &'");
-  EXPECT_THAT(timed.out, HasSubstr("goodbye"));
   EXPECT_EQ(report_in(timed.out)["is_whole"], true);
   EXPECT_EQ(succeed("tessera run a.trace --json").json()["checksum"],
             report_in(timed.out)["checksum"]);
