@@ -118,6 +118,9 @@ int dispatch(const std::vector<std::string>& words) {
     parse_with_aliases(app, respelled({words.begin(), divider}));
   } catch (const CLI::Success& request) {
     return app.exit(request);
+  } catch (const CLI::ExtrasError&) {
+    // The extra words are most likely the program, and `record` says where that belongs.
+    if (!app.got_subcommand("record") || !program.empty()) throw;
   }
   if (app.get_subcommands().empty())
     throw ConfigurationError{"name a command (see tessera --help)"};

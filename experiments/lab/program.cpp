@@ -174,7 +174,8 @@ Trial judge(const Heaps& heaps, const Ending& ending, const std::vector<Departur
     return {Status::failed, *crash};
   if (heaps.count == 0) {
     return {Status::failed,
-            "it wrote no event log; it must make a Tessera heap that reads TESSERA_OPTIONS"};
+            "it wrote no event log; it must make a Tessera heap that reads TESSERA_OPTIONS. For a "
+            "Java program, use `tessera record`"};
   }
   if (ending.was_stopped && timing.duration == Duration{})
     return {Status::timed_out, "it had not ended; give --duration for a program that never does"};

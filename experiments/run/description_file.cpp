@@ -111,6 +111,10 @@ bool is_trace_name(const std::string& name) {
 
 const workloads::WorkloadKind& load_workload(const std::string& name) {
   if (is_trace_name(name)) return traces::trace_workload(name);
+  if (name.ends_with(".jar")) {
+    throw ConfigurationError{
+        fmt::format("{:?} is no workload; `tessera record` makes one of a Java program", name)};
+  }
   return is_toml_name(name) ? described_workload(read_toml(name), name)
                             : workloads::find_workload(name);
 }

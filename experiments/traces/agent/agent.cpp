@@ -23,6 +23,7 @@ struct Agent {
   std::optional<Recording> recording{};
   std::atomic<bool> is_recording = false;
   std::atomic<bool> has_failed = false;
+  std::atomic<bool> has_program = false;
 };
 Agent* agent = nullptr;
 
@@ -55,6 +56,15 @@ void with_recording(JNIEnv* environment, const auto& work) {
 template <auto Member, class... Arguments>
 void JNICALL hook(JNIEnv* environment, jclass /*hooks*/, Arguments... arguments) {
   with_recording(environment, [&](Recording& recording) { (recording.*Member)(arguments...); });
+}
+
+// By the time of `on_death`, ZGC and Shenandoah have stopped, and a checkpoint would wait for ever.
+void JNICALL ending(JNIEnv* environment, jclass /*hooks*/) {
+  with_recording(environment, [](Recording& recording) {
+    agent->is_recording = false;
+    recording.checkpoint();
+    recording.end();
+  });
 }
 
 jbyteArray JNICALL rewritten(JNIEnv* environment, jclass /*hooks*/, jbyteArray code, jint offset,
@@ -103,6 +113,8 @@ void register_hooks(JNIEnv& environment, jclass hooks) {
       native<&Recording::getting_target>("gettingTarget", "(" OBJECT ")V"),
       native<&Recording::clearing>("clearing", "(" OBJECT ")V"),
       native<&Recording::collecting>("collecting", "()V"),
+      JNINativeMethod{const_cast<char*>("ending"), const_cast<char*>("()V"),
+                      reinterpret_cast<void*>(&ending)},
       JNINativeMethod{const_cast<char*>("rewritten"), const_cast<char*>("([BII)[B"),
                       reinterpret_cast<void*>(&rewritten)}};
 #undef OBJECT
@@ -135,12 +147,14 @@ void JNICALL on_start(jvmtiEnv* /*jvmti*/, JNIEnv* environment, jthread /*thread
     rewrite_loaded_classes(hooks);
     agent->is_recording = !agent->has_failed;
   });
-  with_recording(environment, [](Recording& recording) { recording.begin(); });
+  with_recording(environment, [](Recording& recording) { recording.checkpoint(); });
 }
 
 void JNICALL on_class_file(jvmtiEnv* /*jvmti*/, JNIEnv* environment, jclass /*redefined*/,
-                           jobject /*loader*/, const char* /*name*/, jobject /*domain*/, jint size,
+                           jobject loader, const char* /*name*/, jobject /*domain*/, jint size,
                            const unsigned char* code, jint* new_size, unsigned char** new_code) {
+  if (loader != nullptr && !agent->has_program.exchange(true))
+    std::ofstream{agent->folder / agent_folder::kHasProgram}.close();
   if (agent->has_failed) return;
   guarded(environment, [&] {
     const std::string rewritten = agent->rewriter.rewrite(

@@ -15,7 +15,8 @@ inline constexpr const char* kClaim = "claim";
 // These say something by being there. A JVM that a script starts makes no claim unless it has a
 // program to run, since scripts often try `java -version` first.
 inline constexpr const char* kUnderScript = "under-script";
-inline constexpr const char* kOtherJvms = "other-jvms";  // which ran unrecorded
+inline constexpr const char* kOtherJvms = "other-jvms";    // which ran unrecorded
+inline constexpr const char* kHasProgram = "has-program";  // the JVM has loaded a class of one
 inline constexpr const char* kFailed = "failed";
 
 }  // namespace tessera::traces::agent_folder

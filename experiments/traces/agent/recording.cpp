@@ -24,7 +24,6 @@ void Recording::end_thread() {
 }
 
 void Recording::end() {
-  checkpoints_.take();
   scribe_.write(Action::Kind::end, 0);
   scribe_.flush();
 }

@@ -14,7 +14,7 @@ class Recording {
   void enter_thread();
   void end_thread();
 
-  void begin() { checkpoints_.take(); }
+  void checkpoint() { checkpoints_.take(); }
   void end();
 
   void made(jobject object);

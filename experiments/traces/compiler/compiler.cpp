@@ -12,6 +12,10 @@ namespace {
 constexpr std::uint64_t kActionsPerRound = 2048;
 constexpr std::uint64_t kLeastWorkPerCollection = 1U << 19;
 
+// Only a collection measures the live data, so one also comes when this many bytes have been
+// allocated, or 1.5 times the peak. The true peak is then under 2.5 times the one that was seen.
+constexpr std::uint64_t kLeastBytesPerCollection = std::uint64_t{4} << 20;
+
 // Roots pile up between collections. Once there is a new one for this many live objects, the next
 // collection comes this many times sooner.
 constexpr std::uint64_t kObjectsPerRoot = 200;
@@ -38,7 +42,9 @@ class ForwardPass {
     }
     paths_.settle(thread_);
     const bool has_many_roots = registers_.in_use() > most_roots_;
-    if (++work_ > work_per_collection_ / (has_many_roots ? kHaste : 1)) collect();
+    if (++work_ > work_per_collection_ / (has_many_roots ? kHaste : 1) ||
+        statistics_.allocated_bytes > bytes_at_next_collection_)
+      collect();
     if (++actions_ % kActionsPerRound == 0) end_round();
   }
 
@@ -159,6 +165,9 @@ class ForwardPass {
   ShadowHeap::Survivors collect() {
     ShadowHeap::Survivors survivors = heap_.collect(registers_.contents());
     statistics_.peak_live_bytes = std::max(statistics_.peak_live_bytes, survivors.bytes);
+    bytes_at_next_collection_ =
+        statistics_.allocated_bytes +
+        std::max(kLeastBytesPerCollection, statistics_.peak_live_bytes / 2 * 3);
     work_ = 0;
     // A collection also sweeps the free places, which stay as many as there have ever been.
     work_per_collection_ = std::max(
@@ -210,6 +219,7 @@ class ForwardPass {
   std::uint64_t most_roots_ = 0;
   std::uint64_t work_ = 0;  // actions and new slots, since the last collection
   std::uint64_t work_per_collection_ = kLeastWorkPerCollection;
+  std::uint64_t bytes_at_next_collection_ = kLeastBytesPerCollection;
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <tessera/experiments/io/progress_bar.hpp>
 #include <tessera/experiments/io/table.hpp>
 #include <tessera/experiments/traces/compiler/compiler.hpp>
+#include <tessera/experiments/traces/record/blocked_signals.hpp>
 #include <tessera/experiments/traces/record/record_command.hpp>
 #include <tessera/experiments/traces/record/recorded_program.hpp>
 #include <tessera/regions/errors.hpp>
@@ -49,10 +50,11 @@ class Heartbeat {
 
 void warn_of_misses(const Statistics& statistics) {
   if (statistics.allocated_share() < kLeastAllocatedShare) {
-    warn(
-        fmt::format("warning: allocated_share is under {}. The JVM or native code made objects "
-                    "that the program never stored",
-                    kLeastAllocatedShare));
+    warn(fmt::format(
+        "warning: allocated_share is under {}. The JVM or native code made {} of objects "
+        "that the program never stored; the JVM's start alone makes a few KiB",
+        kLeastAllocatedShare,
+        format_size(statistics.jvm_allocated_bytes - statistics.jvm_seen_bytes)));
   }
   if (statistics.live_error() > kMostLiveError) {
     const Checkpoint worst = statistics.least_faithful();
@@ -104,27 +106,50 @@ Json outcome_json(const Outcome& outcome, int exit_status) {
   return json;
 }
 
+/// A second Ctrl-C is usually meant for a program that seemed slow to end, so it only warns.
+Compiled compile_patiently(const RecordPlan& plan, const Path& journal, const Path& draft,
+                           std::optional<BlockedSignals>& interrupts) {
+  const ProgressBar bar{"compiling the trace"};
+  return compile(journal, draft, plan.command, [&](double share) {
+    if (interrupts && interrupts->take({}).si_signo != 0) {
+      warn("the trace is being compiled; one more Ctrl-C would discard the recording");
+      interrupts.reset();
+    }
+    bar.show(share);
+  });
+}
+
+/// A program that failed may have failed at once, and its trace is then no match for the last.
+void keep_earlier_trace(const Path& out) {
+  if (!begins_as_trace(out)) return;
+  Path kept = Path{out}.replace_extension(".old" + out.extension().string());
+  for (unsigned number = 2; exists(symlink_status(kept)); ++number)
+    kept = Path{out}.replace_extension(fmt::format(".old{}{}", number, out.extension().string()));
+  rename(out, kept);
+  warn(fmt::format("the program failed, so the earlier trace is kept as {}",
+                   printable(kept.string())));
+}
+
 /// The journal can be far larger than the trace, so it too goes on the output's disk. The system's
 /// temporary files may lie in memory.
 Outcome record(const RecordPlan& plan) {
   const Path out = weakly_canonical(absolute(plan.out));
   const TemporaryFolder scratch{out.parent_path()};
   const Path journal = scratch.path() / "journal";
+  std::optional<BlockedSignals> interrupts{std::in_place, {SIGINT}};
   Outcome outcome{.ending =
                       run_with_agent(plan.command, journal, plan.duration, Heartbeat{journal})};
-  if (!exists(journal)) {
+  if (!exists(journal) || (outcome.ending.has_failed() && !outcome.ending.had_program)) {
     throw ConfigurationError{fmt::format(
         "{:?} ran no Java program, so there is no trace ({} {})", plan.command.front(),
         outcome.ending.was_signalled ? "signal" : "exit status", outcome.ending.status)};
   }
   const Path draft = scratch.path() / "trace";
-  const Compiled compiled = [&] {
-    const ProgressBar bar{"compiling the trace"};
-    return compile(journal, draft, plan.command, [&](double share) { bar.show(share); });
-  }();
+  const Compiled compiled = compile_patiently(plan, journal, draft, interrupts);
   outcome.contents = compiled.contents;
   outcome.compiling = Clock::now() - outcome.ending.end;
   outcome.trace_bytes = file_size(draft);
+  if (outcome.ending.has_failed()) keep_earlier_trace(out);
   replace_file(out, draft);
   outcome.is_whole = compiled.has_end;
   if (outcome.ending.had_other_jvms)

@@ -9,6 +9,7 @@
 
 #include <tessera/experiments/traces/agent/folder.hpp>
 #include <tessera/experiments/traces/record/agent_files.hpp>
+#include <tessera/experiments/traces/record/blocked_signals.hpp>
 #include <tessera/experiments/traces/record/recorded_program.hpp>
 #include <tessera/regions/errors.hpp>
 
@@ -68,33 +69,6 @@ bool is_for_program(const siginfo_t& signal) {
   return signal.si_signo == SIGHUP || signal.si_code != SI_KERNEL;
 }
 
-class BlockedSignals {
- public:
-  BlockedSignals() {
-    sigemptyset(&blocked_);
-    for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGCHLD})
-      sigaddset(&blocked_, number);
-    pthread_sigmask(SIG_BLOCK, &blocked_, &before_);
-  }
-  ~BlockedSignals() {
-    while (take({}).si_signo != 0) {
-    }
-    pthread_sigmask(SIG_SETMASK, &before_, nullptr);
-  }
-  BlockedSignals(const BlockedSignals&) = delete;
-  BlockedSignals& operator=(const BlockedSignals&) = delete;
-
-  /// Its number is zero if none came in time.
-  siginfo_t take(timespec patience) const {
-    siginfo_t signal{};
-    return sigtimedwait(&blocked_, &signal, &patience) > 0 ? signal : siginfo_t{};
-  }
-
- private:
-  sigset_t blocked_{};
-  sigset_t before_{};
-};
-
 }  // namespace
 
 ProgramEnding run_with_agent(const std::vector<std::string>& command, const Path& journal,
@@ -104,7 +78,7 @@ ProgramEnding run_with_agent(const std::vector<std::string>& command, const Path
   write_agent_files(folder.path());
   create_symlink(absolute(journal), folder.path() / agent_folder::kJournal);
 
-  const BlockedSignals signals;
+  const BlockedSignals signals{SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGCHLD};
   ProgramEnding ending{{.start = Clock::now()}};
   pid_t child = experiments::start_in_foreground(with_agent(command, folder.path()));
   // A script may end before its JVM has started, and may not pass a signal on.
@@ -134,6 +108,7 @@ ProgramEnding run_with_agent(const std::vector<std::string>& command, const Path
   }
   ending.end = Clock::now();
   ending.has_agent_failed = has(agent_folder::kFailed);
+  ending.had_program = has(agent_folder::kHasProgram);
   ending.had_other_jvms = has(agent_folder::kOtherJvms);
   return ending;
 }

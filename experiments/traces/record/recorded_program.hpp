@@ -1,12 +1,21 @@
 #pragma once
 
+#include <csignal>
+
 #include <tessera/experiments/io/process.hpp>
 
 namespace tessera::traces {
 
 struct ProgramEnding : experiments::Ending {
   bool has_agent_failed = false;  // and said why
+  bool had_program = false;       // false if, say, the main class was not found
   bool had_other_jvms = false;
+
+  /// Ctrl-C and SIGTERM are the usual ways to end a recording, and a JVM turns them into a status.
+  bool has_failed() const {
+    return status != 0 && !was_stopped &&
+           (was_signalled || (status != 128 + SIGINT && status != 128 + SIGTERM));
+  }
 };
 
 /// Runs a command with the agent in its first JVM, and with this process's terminal and streams.

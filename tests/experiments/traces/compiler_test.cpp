@@ -31,7 +31,8 @@ class TraceCompiler : public testing::Test {
     using traces::Form;
     traces::JournalWriter{folder_.file("journal")}.write({{{"jvm", Form::reference_array},
                                                            {"Node", Form::record, 2},
-                                                           {"Node[]", Form::reference_array}},
+                                                           {"Node[]", Form::reference_array},
+                                                           {"byte[]", Form::data_array, 0, 1}},
                                                           actions});
     return traces::compile(folder_.file("journal"), folder_.file("trace"), {}, [](double) {})
         .contents.statistics;
@@ -83,6 +84,14 @@ TEST_F(TraceCompiler, TheDeadNodesOfAQueueAreNotKeptForItsTail) {
   checkpoint(queue);
   store(tail, 1, 0);
   EXPECT_EQ(compile().checkpoints.back().live_objects, 102U);
+}
+
+TEST_F(TraceCompiler, APeakBetweenCheckpointsIsSeen) {
+  constexpr std::uint64_t kBuffers = 60;
+  const std::uint64_t list = array(kBuffers);
+  for (std::uint64_t i = 0; i < kBuffers; ++i) store(list, i, make(3, 1_MiB));
+  checkpoint(node());
+  EXPECT_GT(compile().peak_live_bytes * 5 / 2, kBuffers * 1_MiB);
 }
 
 TEST_F(TraceCompiler, ADifferenceFromTheJvmShowsInTheFigures) {

@@ -85,9 +85,30 @@ TEST_F(Recording, RefusesWhatWouldLoseAFileOrGiveNoTrace) {
   expect_refusal("tessera record --out app.jar -- java -cp lib:app.jar Main", "app.jar");
   expect_refusal("tessera record --out no/a.trace -- java -version", "cannot write");
   expect_refusal("tessera record --out a.trace", "needs a command");
+  expect_refusal("tessera record --out a.trace java -jar app.jar", "needs a command after --");
+  expect_refusal("tessera run app.jar", "tessera record");
   expect_refusal("tessera record --out a.trace -- no-such-program", "cannot start");
   expect_refusal("tessera record --out app.jar -- true", "ran no Java program");
   EXPECT_EQ(read("app.jar"), "precious");
+}
+
+TEST_F(Recording, OfAProgramThatFailsKeepsTheEarlierTrace) {
+  compile_awkward();
+  const std::string earlier = "tessera-trace 1\nprecious";
+  write("a.trace", earlier);
+  write("a.old.trace", "older");
+  const Outcome misspelt = sh("tessera record --out a.trace -- java Akward");
+  EXPECT_EQ(misspelt.status, 2);
+  EXPECT_THAT(misspelt.err, HasSubstr("ran no Java program"));
+  EXPECT_EQ(read("a.trace"), earlier);
+
+  // ZGC cannot collect once the JVM has begun to shut down.
+  const Outcome failed =
+      sh("echo input | tessera record --json --out a.trace -- java -XX:+UseZGC Awkward");
+  EXPECT_EQ(failed.status, 6);
+  expect_faithful(report_in(failed.out));
+  EXPECT_EQ(read("a.old2.trace"), earlier);
+  EXPECT_EQ(read("a.old.trace"), "older");
 }
 
 class ExhaustiveTwinRecording : public Recording,

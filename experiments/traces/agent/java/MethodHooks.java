@@ -166,6 +166,8 @@ final class MethodHooks {
         method.instructions.set(call, op(NOP));
       }
       case REFERENCE + ".clear0" -> before(call, op(DUP), hook("clearing", ONE_OBJECT));
+      case "java/lang/Shutdown.runHooks" -> after(call, hook("ending", "()V"));
+      case "java/lang/Shutdown.halt0" -> before(call, hook("ending", "()V"));
       case "java/lang/Runtime.gc" -> before(call, hook("collecting", "()V"));
       default -> {}
     }

@@ -48,6 +48,9 @@ public final class TesseraHooks {
   /** The program has asked for a collection, so this may be a moment that it cares about. */
   public static native void collecting();
 
+  /** The JVM is about to shut down. */
+  public static native void ending();
+
   public static void getting(Object object) {
     if (object instanceof Reference) gettingTarget(object);
   }
