@@ -7,7 +7,6 @@ namespace tessera {
 namespace {
 
 constexpr std::size_t kMostStripes = 1024;  // each is a mapping to the kernel
-constexpr std::size_t kRegionsPerArena = 64;
 
 }  // namespace
 

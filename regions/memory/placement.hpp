@@ -13,6 +13,8 @@ enum class Numa : std::uint8_t { local, interleave, off };
 /// region is near at either end of the heap, and no page ever migrates. Nodes count from zero here.
 class Placement {
  public:
+  static constexpr std::size_t kRegionsPerArena = 64;
+
   /// A stripe is whole huge pages, of this size.
   Placement(const RegionGeometry& geometry, Numa mode, Topology& topology, std::size_t huge_page);
 

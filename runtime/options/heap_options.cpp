@@ -22,10 +22,19 @@ using namespace std::chrono_literals;
 
 constexpr unsigned kMaxWorkers = 1024;
 
-// 1 MiB, unless that would give a heap very few or very many regions.
-std::size_t default_region_size(std::size_t heap) {
-  const std::size_t size =
-      std::clamp(1_MiB, std::bit_floor(heap / 8192), std::bit_floor(heap / 128));
+// 1 MiB, or less if that gives each core an arena of its own, which takes 64 regions. Below 128
+// KiB, too many arrays would be humongous. A heap that grows is taken to stay small. Whatever the
+// cores, the bound should have neither very few regions nor very many.
+std::size_t default_region_size(const HeapOptions& options) {
+  const std::size_t cores = options.topology != nullptr
+                                ? options.topology->node_of_each_cpu().size()
+                                : available_cores(options.cpus);
+  const std::size_t in_use =
+      options.initial_size == 0 ? options.size : std::max(options.initial_size, 256_MiB);
+  const std::size_t for_cores =
+      std::clamp(std::bit_floor(in_use / (Placement::kRegionsPerArena * cores)), 128_KiB, 1_MiB);
+  const std::size_t size = std::clamp(for_cores, std::bit_floor(options.size / 8192),
+                                      std::bit_floor(options.size / 128));
   return std::clamp(size, RegionGeometry::kMinRegionSize, RegionGeometry::kMaxRegionSize);
 }
 
@@ -61,7 +70,7 @@ void resolve_sizes(HeapOptions& options) {
     options.size = default_heap_limit(options.region_size);
     if (options.initial_size == 0) options.initial_size = std::min(kUsualInitialSize, options.size);
   }
-  if (options.region_size == 0) options.region_size = default_region_size(options.size);
+  if (options.region_size == 0) options.region_size = default_region_size(options);
   check_sizes(options);
   options.size -= options.size % options.region_size;
   if (options.initial_size != 0) {

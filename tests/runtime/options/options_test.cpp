@@ -3,6 +3,7 @@
 #include <tessera/runtime/options/option_table.hpp>
 #include <tessera/runtime/options/quantities.hpp>
 #include <tessera/tests/support/fixtures.hpp>
+#include <tessera/tests/support/mock_topology.hpp>
 
 namespace tessera::test {
 namespace {
@@ -50,10 +51,21 @@ TEST(Quantities, CountsAreDecimalAndInRange) {
 }
 
 TEST(HeapOptions, DefaultsSuitTheHeap) {
-  EXPECT_EQ(resolve({.size = 256_MiB}).region_size, 1_MiB);
   EXPECT_EQ(resolve({.size = 2_MiB}).region_size, 64_KiB);
   EXPECT_EQ(resolve({}).gc_workers, available_cores());
   EXPECT_EQ(resolve({.size = 8_MiB + 5, .region_size = 1_MiB}).size, 8_MiB);
+}
+
+TEST(HeapOptions, MoreCoresGetSmallerRegions) {
+  const auto region_size = [](std::size_t heap, int cores) {
+    MockTopology machine{1, cores};
+    return resolve({.size = heap, .topology = &machine}).region_size;
+  };
+  EXPECT_EQ(region_size(256_MiB, 2), 1_MiB);
+  EXPECT_EQ(region_size(256_MiB, 16), 256_KiB);
+  EXPECT_EQ(region_size(256_MiB, 64), 128_KiB);
+  EXPECT_EQ(region_size(1_GiB, 64), 256_KiB);
+  EXPECT_EQ(region_size(8_GiB, 64), 1_MiB);
 }
 
 TEST(HeapOptions, AnImpossibleHeapNamesTheCause) {
