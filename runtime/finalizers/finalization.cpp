@@ -13,6 +13,7 @@ using namespace std::chrono_literals;
 // Past this backlog, a thread that makes a finalizable object waits, but only for so long.
 constexpr std::size_t kLongestBacklog = 4096;
 constexpr Duration kLongestDelay = 5ms;
+constexpr std::int64_t kRepayment = 256;  // finalizers for each wait
 
 // Finalizers can make finalizable objects without end, so waiting for them must have one.
 constexpr int kMostRetries = 16;
@@ -132,12 +133,31 @@ void Finalization::make_due(std::size_t handle) {
   has_stopped_.load() ? handles_.remove(handle) : queue_.push(handle);
 }
 
-// Waiting for a stuck finalizer would only delay the error that names it.
+// While the backlog is long, two finalizers should run for each new registration. Waiting for all
+// of the backlog would hold a thread up for as long as one pause's finalizers take. It polls,
+// because being woken after each finalizer costs more than most finalizers do. Waiting for a stuck
+// one would only delay the error that names it.
 void Finalization::throttle(Mutator& m) {
   const auto is_short = [&] { return queue_.backlog() <= kLongestBacklog; };
-  if (is_short() || is_own_thread() || stuck()) return;
+  if (is_short()) {
+    if (most_debt_.load() != kNoLimit) most_debt_.store(kNoLimit);
+    return;
+  }
+  const auto debt = [&] {
+    return static_cast<std::int64_t>(2 * registered_.load() - queue_.finished());
+  };
+  std::int64_t most = kNoLimit;
+  if (most_debt_.load() == kNoLimit) most_debt_.compare_exchange_strong(most, debt());
+  most = most_debt_.load();
+  if (debt() < most || is_own_thread() || stuck()) return;
   const auto start = Clock::now();
-  await(m, is_short, start + kLongestDelay);
+  // Finalizers that are slower than the shortest wait let the debt grow, and so the wait grows too.
+  const std::int64_t halves = std::clamp<std::int64_t>(1 + (debt() - most) / kRepayment, 1, 100);
+  const auto deadline = start + std::min(kLongestDelay, world_.options().pause_goal / 2 * halves);
+  m.blocking([&] {
+    while (debt() > most - kRepayment && !is_short() && Clock::now() < deadline)
+      std::this_thread::sleep_for(50us);
+  });
   m.state().report_stall(StallKind::finalizer_backlog, start);
 }
 

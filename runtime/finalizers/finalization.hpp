@@ -72,6 +72,8 @@ class Finalization final : public FinalizationHooks, public ReferenceOwner, deta
   HandleTable& handles_;
   FQueue queue_;
   std::atomic<std::uint64_t> registered_ = 0;
+  static constexpr std::int64_t kNoLimit = std::numeric_limits<std::int64_t>::max();
+  std::atomic<std::int64_t> most_debt_ = kNoLimit;  // see `throttle`
   std::atomic<std::uint64_t> run_ = 0;
   std::atomic<std::uint64_t> threw_ = 0;
   std::atomic<bool> is_stopping_ = false;
