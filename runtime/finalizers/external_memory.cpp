@@ -11,14 +11,16 @@ namespace tessera {
 ExternalMemory::ExternalMemory(World& world) : world_{world} {}
 
 // A trace takes time for all that is in the heap, so a large heap gets a large allowance.
-std::size_t ExternalMemory::excess() const {
+std::size_t ExternalMemory::allowance() const {
   constexpr std::size_t kLeastAllowance = 32_MiB;
   const RegionTable& regions = world_.regions();
   const std::size_t old = regions.count(RegionKind::old) + regions.count(RegionKind::humongous);
-  const std::size_t now = bytes();
-  const std::size_t baseline = std::min(baseline_.load(std::memory_order_relaxed), now);
-  return (now - baseline) /
-         std::max({kLeastAllowance, baseline / 2, old * world_.options().region_size / 4});
+  return std::max({kLeastAllowance, baseline_.load(std::memory_order_relaxed) / 2,
+                   old * world_.options().region_size / 4});
+}
+
+std::size_t ExternalMemory::excess() const {
+  return less_by(bytes(), baseline_.load(std::memory_order_relaxed)) / allowance();
 }
 
 void ExternalMemory::add(Mutator& m, std::size_t bytes) {
@@ -32,10 +34,17 @@ void ExternalMemory::add(Mutator& m, std::size_t bytes) {
     }
   }
   m.poll();
+  // Most owners die young, so marking starts only if a young pause and its finalizers did little.
   const std::size_t times_over = excess();
   if (times_over >= 2) return catch_up(m);
-  if (times_over == 1 && !has_asked_.exchange(true, std::memory_order_relaxed))
+  if (times_over == 1 && advance(Stage::nothing, Stage::young_pause)) {
+    freed_.store(0, std::memory_order_relaxed);
+    m.collect(Collection::young);
+    advance(Stage::young_pause, Stage::young_pause_done);
+  } else if (stage_.load() == Stage::young_pause_done && wait_for_finalizers(m, {}) &&
+             advance(Stage::young_pause_done, Stage::marking)) {
     m.collect(Collection::start_marking);
+  }
 }
 
 // Either the memory is in use, or the program is outrunning the collector and the finalizers. Only
@@ -44,12 +53,18 @@ void ExternalMemory::catch_up(Mutator& m) {
   const auto start = Clock::now();
   const Duration patience = world_.options().finalizer_timeout;
   wait_for_finalizers(m, patience);
-  if (excess() >= 2) {
-    m.collect(Collection::concurrent);
+  const auto collect = [&](Collection collection) {
+    m.collect(collection);
     wait_for_finalizers(m, patience);
-    baseline_.store(bytes(), std::memory_order_relaxed);
-    has_asked_.store(false, std::memory_order_relaxed);
+  };
+  if (excess() >= 2) {
+    if (stage_.load() == Stage::nothing) collect(Collection::young);
+    if (excess() >= 1) {
+      collect(Collection::concurrent);
+      baseline_.store(bytes(), std::memory_order_relaxed);
+    }
   }
+  stage_.store(Stage::nothing);
   m.state().report_stall(StallKind::waiting_for_memory, start);
 }
 
@@ -63,7 +78,9 @@ void ExternalMemory::remove(std::size_t bytes) {
   } while (!bytes_.compare_exchange_weak(before, before - bytes, std::memory_order_relaxed));
   if (before - bytes < baseline_.load(std::memory_order_relaxed))
     baseline_.store(before - bytes, std::memory_order_relaxed);
-  if (excess() == 0) has_asked_.store(false, std::memory_order_relaxed);
+  const std::size_t freed = freed_.fetch_add(bytes, std::memory_order_relaxed) + bytes;
+  if (stage_.load() == Stage::marking ? excess() == 0 : freed >= allowance() / 2)
+    stage_.store(Stage::nothing);
 }
 
 void add_external_memory(Mutator& m, std::size_t bytes) {

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 
 namespace tessera {
@@ -27,15 +28,21 @@ class ExternalMemory {
  private:
   static constexpr std::size_t kConsiderable = std::size_t{1} << 20;
 
-  /// How many times over the growth has used up its allowance.
+  /// What has been asked of the collector about the present growth.
+  enum class Stage : std::uint8_t { nothing, young_pause, young_pause_done, marking };
+
+  /// How far the count may grow before the collector acts, and how many times over it has.
+  std::size_t allowance() const;
   std::size_t excess() const;
+  bool advance(Stage from, Stage to) { return stage_.compare_exchange_strong(from, to); }
   void catch_up(Mutator& m);
 
   World& world_;
   std::function<void()> notify_;
   std::atomic<std::size_t> bytes_ = 0;
   std::atomic<std::size_t> baseline_ = 0;  // the least since finalizers last caught up
-  std::atomic<bool> has_asked_ = false;
+  std::atomic<std::size_t> freed_ = 0;     // since the last young pause that was asked for
+  std::atomic<Stage> stage_ = Stage::nothing;
 };
 
 /// Both adjust a count that brings collections forward. The first may collect, and may wait for
