@@ -1,3 +1,5 @@
+#include <utility>
+
 #include <tessera/barriers/log_bits.hpp>
 #include <tessera/barriers/thread_log.hpp>
 #include <tessera/regions/errors.hpp>
@@ -15,6 +17,14 @@ void ThreadLog::slow_path(Ref& slot, Ref value) noexcept {
   if (self == nullptr)
     fail("a reference was stored inside `blocking`, or by a thread with no Mutator");
   self->barrier_.before_store(*self, slot, value);
+}
+
+void ThreadLog::charge(std::size_t slots) {
+  ThreadLog& self = *current_log;
+  self.unreported_charges_ += slots;
+  if (self.unreported_charges_ < LogBuffer::kCapacity) return;
+  self.barrier_.charge(std::exchange(self.unreported_charges_, 0));
+  self.raise_alarm_if_needed();
 }
 
 // A barrier that uses this clears no log bit, so the bit tells whether the slot is old.

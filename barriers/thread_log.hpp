@@ -17,6 +17,9 @@ class ThreadLog {
   /// Passes a store to an unlogged slot on to the barrier of this thread's heap.
   static void slow_path(Ref& slot, Ref value) noexcept;
 
+  /// WriteBarrier::charge for the heap in which this thread is running, a buffer's worth at a time.
+  static void charge(std::size_t slots);
+
   const WriteBarrier& barrier() const { return barrier_; }
 
   void add_slot(const Ref& slot) {
@@ -44,6 +47,7 @@ class ThreadLog {
   std::atomic<Address>& alarm_;
   BufferWriter slots_;
   BufferWriter satb_;
+  std::size_t unreported_charges_ = 0;
 };
 
 }  // namespace tessera

@@ -30,8 +30,24 @@ class WriteBarrier {
 
   /// The work that waits for the next pause, in slots. More than the limit brings that pause on.
   virtual std::size_t pending_slots() const { return slots_.length(); }
-  bool is_long() const { return pending_slots() > slot_limit; }
+  bool is_long() const {
+    const std::size_t pending = pending_slots();
+    const std::size_t charged = charged_slots_.load(std::memory_order_relaxed);
+    return pending > slot_limit || (charged != 0 && pending + charged > charge_limit_);
+  }
   virtual bool needs_collector() const { return is_long(); }
+
+  /// A pause visits a recent Global and then reviews it, and each has a cache line of its own.
+  static constexpr std::size_t kSlotsPerGlobal = 3;
+  static constexpr std::size_t kSlotsPerHash = 2;
+
+  /// Other work that a program leaves for the next young pause is charged as so many slots. It
+  /// brings that pause on only if the collector has set an allowance, in the pause before.
+  void charge(std::size_t slots) { charged_slots_.fetch_add(slots, std::memory_order_relaxed); }
+  void allow_charges(std::size_t slots) {
+    charged_slots_.store(0, std::memory_order_relaxed);
+    charge_limit_ = slots_.length() + slots;
+  }
 
   /// False if a pause may find much more than `pending_slots` said.
   virtual bool counts_every_store() const { return true; }
@@ -75,7 +91,9 @@ class WriteBarrier {
   std::size_t slot_limit = std::numeric_limits<std::size_t>::max();
 
  private:
+  std::size_t charge_limit_ = std::numeric_limits<std::size_t>::max();
   alignas(kCacheLine) BufferQueue slots_;
+  std::atomic<std::size_t> charged_slots_ = 0;
 };
 
 }  // namespace tessera

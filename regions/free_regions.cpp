@@ -72,6 +72,19 @@ std::size_t FreeRegions::longest_run() const {
   return longest;
 }
 
+std::optional<RegionIndex> FreeRegions::find_among_lowest(
+    std::size_t count, const std::function<bool(RegionIndex)>& test) const {
+  std::size_t word = nodes_.back().lowest.load(std::memory_order_relaxed);
+  for (; word < words_.size() && count > 0; ++word) {
+    for (std::uint64_t free = words_[word].load(); free != 0 && count > 0;
+         free &= free - 1, --count) {
+      const RegionIndex region = word * kBits + static_cast<std::size_t>(std::countr_zero(free));
+      if (test(region)) return region;
+    }
+  }
+  return std::nullopt;
+}
+
 void FreeRegions::add(RegionIndex first, std::size_t length) {
   set(first, length);
   count_.fetch_add(length);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <optional>
 
 #include <tessera/regions/memory/placement.hpp>
@@ -24,6 +25,10 @@ class FreeRegions {
   /// Takes exactly these regions, or none.
   bool take_exactly(RegionIndex first, std::size_t length);
   std::size_t longest_run() const;
+
+  /// The first of the `count` lowest that passes the test. It may have been taken since.
+  std::optional<RegionIndex> find_among_lowest(std::size_t count,
+                                               const std::function<bool(RegionIndex)>& test) const;
 
   /// Publishes this thread's writes to whoever takes the regions next.
   void add(RegionIndex first, std::size_t length);

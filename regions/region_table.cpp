@@ -169,6 +169,21 @@ void RegionTable::reset(std::span<const Region> used) {
   }
 }
 
+// The answer changes only when regions are taken or freed, so most calls end at the first test.
+Address RegionTable::touch_ahead(std::size_t count) {
+  const std::size_t free = free_.count();
+  if (is_pretouched_ || free == free_when_touched_ahead_.load(std::memory_order_relaxed)) return 0;
+  const auto region = free_.find_among_lowest(std::min(count, this->count(RegionKind::free)),
+                                              [&](RegionIndex i) { return !is_touched(i); });
+  if (!region) free_when_touched_ahead_.store(free, std::memory_order_relaxed);
+  // The region must be held, or the shrinker might be giving its addresses to another heap.
+  if (!region || !free_.take_exactly(*region, 1) || !hold_taken(*region, 1)) return 0;
+  memory_.touch(*region);
+  free_.add(*region, 1);
+  const Address address = geometry_.first_object(*region);
+  return claim_fault(address) ? address : 0;
+}
+
 void RegionTable::discard_free_memory(const std::function<bool()>& goes_on) {
   for (Address end = geometry_.range().end; end > geometry_.range().begin && goes_on();) {
     const Range chunk = memory_.chunk_at(end - 1);

@@ -25,9 +25,8 @@ class RegionTable {
   const HeapMemory& memory() const { return memory_; }
 
   /// How a side table of all that is `reserved` gets its pages, and loses those of free memory.
-  /// The second is for one that most programs never write, and that is not worth pretouching.
-  Backing table_backing() { return memory_.table_backing(is_pretouched_); }
-  Backing rare_table_backing() { return memory_.table_backing(false); }
+  Backing table_backing() { return memory_.table_backing(HeapMemory::TableUse::common); }
+  Backing rare_table_backing() { return memory_.table_backing(HeapMemory::TableUse::rare); }
 
   NativeTables& native_tables() { return native_tables_; }
   const NativeTables& native_tables() const { return native_tables_; }
@@ -119,6 +118,11 @@ class RegionTable {
     return memory_.is_touched(geometry_.start_of(region));
   }
 
+  /// Looks at the `count` free regions that will be taken next. If one has no pages, this touches
+  /// it and returns an address for the caller to fault in, and otherwise zero. Not during a pause.
+  Address touch_ahead(std::size_t count);
+  bool claim_fault(Address address) { return memory_.claim_fault(address); }
+
   /// Gives back the pages of free regions, and the addresses of each extent that then has none. It
   /// goes from the top, since new regions come from the bottom, and asks `goes_on` before each
   /// chunk. A pause may begin only inside that call.
@@ -155,6 +159,7 @@ class RegionTable {
   IdentityTable identities_{geometry_, native_tables_};
   Islands islands_{geometry_};
   PerRegion<Region> regions_{geometry_};
+  std::atomic<std::size_t> free_when_touched_ahead_ = 0;
   FreeRegions free_{geometry_.count(), memory_.placement()};
   alignas(kCacheLine) std::array<std::atomic<std::size_t>, kRegionKindNames.size()> used_{};
 };

@@ -43,6 +43,14 @@ class HumongousReferrers {
     count_.store(static_cast<std::uint32_t>(end - slots_.data()), std::memory_order_relaxed);
   }
 
+  /// What `review` would say now. No worker may be adding.
+  bool has_any(Address object) const {
+    if (has_overflowed() || reached_.load(std::memory_order_relaxed)) return true;
+    const std::span used{slots_.data(), count_.load(std::memory_order_relaxed)};
+    return std::ranges::any_of(used,
+                               [&](Word slot) { return slot_at(unpack(slot)) == ref_to(object); });
+  }
+
   /// Ends a pause: drops the slots that point elsewhere, and tells whether any referrer is left.
   bool review(Address object) {
     if (has_overflowed()) return true;

@@ -190,7 +190,7 @@ void Actor::disturb() {
                                  Collection::start_marking, Collection::finish_cycle,
                                  Collection::concurrent,    Collection::full};
   const auto up_to = [&](std::size_t most) { return static_cast<std::int64_t>(1 + below(most)); };
-  switch (below(8)) {
+  switch (below(9)) {
     case 0:
       return heap_.controls().fail_copies(up_to(300), 1 << up_to(9) / 2);
     case 1:
@@ -202,6 +202,8 @@ void Actor::disturb() {
     case 3:
       if (below(8) == 0) why_alive(m_, any());
       return;
+    case 4:
+      return heap_.controls().overrun_at_copy(up_to(std::size_t{1} << up_to(10)));
     default:
       return m_.collect(kRequests.at(below(kRequests.size())));
   }

@@ -41,7 +41,8 @@ HeapMemory::HeapMemory(const HeapMemoryOptions& options)
                              options.region_size, extent_size_)},
       placement_{geometry_, options.numa, topology_in(options), std::max(huge_page_, chunk_size_)},
       is_held_(divide_up(geometry_.range().size(), extent_size_)),
-      is_touched_(divide_up(geometry_.range().size(), chunk_size_)) {
+      chunks_(divide_up(geometry_.range().size(), chunk_size_)),
+      is_pretouched_{options.pretouch} {
   if (grows()) return;
   commit(bytes_of(geometry_.range()), pages());
   placement_.place_heap(geometry_.range());
@@ -54,23 +55,27 @@ HeapMemory::~HeapMemory() {
   for (const Range part : parts_of(geometry_.range(), true)) close(part);
 }
 
-Backing HeapMemory::table_backing(bool pretouch) {
-  return {.open = [=, this](std::span<std::byte> table) { add_table(table, pretouch); },
+Backing HeapMemory::table_backing(TableUse use) {
+  return {.open = [=, this](std::span<std::byte> table) { add_table(table, use); },
           .close = [this](std::span<std::byte> table) { remove_table(table); }};
 }
 
-void HeapMemory::add_table(std::span<std::byte> table, bool pretouch) {
+void HeapMemory::add_table(std::span<std::byte> table, TableUse use) {
   for (const Range part : grows() ? parts_of(geometry_.range(), true) : std::vector{reserved()}) {
     commit(pages_around(table, part), pages());
     placement_.place_table(pages_around(table, part));
   }
-  if (pretouch) touch_pages(table);
   tables_.push_back(table);
+  if (use == TableUse::rare) return;
+  common_tables_.push_back(table);
+  if (is_pretouched_) touch_pages(table);
 }
 
 // The table of log bits is the process's, so other heaps may be using the rest of a window's part.
 void HeapMemory::remove_table(std::span<std::byte> table) {
-  std::erase_if(tables_, [&](std::span<std::byte> other) { return other.data() == table.data(); });
+  const auto is_same = [&](std::span<std::byte> other) { return other.data() == table.data(); };
+  std::erase_if(tables_, is_same);
+  std::erase_if(common_tables_, is_same);
   if (!grows()) return decommit(table);
   for (const Range part : parts_of(geometry_.range(), true))
     discard_pages(share_of(table, whole_units(part)));
@@ -132,16 +137,31 @@ void HeapMemory::ask_again() {
   was_refused_ = was_refused_ && !could_commit(2 * kLeftToMalloc + extent_size_);
 }
 
+bool HeapMemory::advance(Address address, Chunk from, Chunk to) {
+  std::atomic<Chunk>& state = chunks_[chunk_of(address)];
+  return state.load(std::memory_order_relaxed) == from &&
+         state.compare_exchange_strong(from, to, std::memory_order_relaxed);
+}
+
 void HeapMemory::touch(RegionIndex region) {
-  std::atomic<bool>& flag = is_touched_[chunk_of(geometry_.start_of(region))];
-  if (!flag.load(std::memory_order_relaxed) && !flag.exchange(true, std::memory_order_relaxed))
+  if (advance(geometry_.start_of(region), Chunk::untouched, Chunk::touched))
     touched_.fetch_add(1, std::memory_order_relaxed);
+}
+
+bool HeapMemory::claim_fault(Address address) {
+  return !is_pretouched_ && advance(address, Chunk::touched, Chunk::faulted_in);
+}
+
+void HeapMemory::fault_in(Address address) const {
+  const Range chunk = chunk_at(address);
+  populate(bytes_of(chunk));
+  for (const std::span table : common_tables_) populate(pages_around(table, chunk));
 }
 
 void HeapMemory::discard(Range chunk, std::span<const Range> unused) {
   for (const Range part : unused) discard_pages(bytes_of(part));
   for (const std::span table : tables_) discard_pages(share_of(table, chunk));
-  is_touched_[chunk_of(chunk.begin)].store(false, std::memory_order_relaxed);
+  chunks_[chunk_of(chunk.begin)].store(Chunk::untouched, std::memory_order_relaxed);
   touched_.fetch_sub(1, std::memory_order_relaxed);
 }
 

@@ -40,10 +40,13 @@ class HeapMemory : detail::NonCopyable {
   bool grows() const { return reservation_.is_window(); }
   bool uses_huge_pages() const { return huge_page_ != 0; }
 
+  /// A rare table is one that most programs never write, so it gets no pages ahead of time.
+  enum class TableUse : bool { common, rare };
+
   /// For a table with a fixed share of itself for each byte of `reserved`, in which zero is right
   /// for free memory. A table of the heap's own can be used wherever the heap has ever held the
   /// addresses. One that heaps share, as that of log bits is, only where it holds them now.
-  Backing table_backing(bool pretouch);
+  Backing table_backing(TableUse use);
 
   bool holds(Address address) const { return is_held_[extent_of(address)].load(); }
 
@@ -62,8 +65,13 @@ class HeapMemory : detail::NonCopyable {
   void discard(Range chunk, std::span<const Range> unused);
   void give_back(Range extent);
 
+  /// True for the first to ask about a touched chunk. That thread should then fault it in, with its
+  /// share of the common tables, for which it need hold nothing and may let a pause go ahead.
+  bool claim_fault(Address address);
+  void fault_in(Address address) const;
+
   bool is_touched(Address address) const {
-    return is_touched_[chunk_of(address)].load(std::memory_order_relaxed);
+    return chunks_[chunk_of(address)].load(std::memory_order_relaxed) != Chunk::untouched;
   }
   std::size_t touched_bytes() const {
     return touched_.load(std::memory_order_relaxed) * chunk_size_;
@@ -73,12 +81,16 @@ class HeapMemory : detail::NonCopyable {
   Range extent_at(Address address) const { return piece(extent_of(address), extent_size_); }
 
  private:
+  /// A chunk counts as touched once a region of it is taken, which is before its pages come.
+  enum class Chunk : std::uint8_t { untouched, touched, faulted_in };
+
   std::size_t chunk_of(Address address) const {
     return (address - geometry_.range().begin) / chunk_size_;
   }
   std::size_t extent_of(Address address) const {
     return (address - geometry_.range().begin) / extent_size_;
   }
+  bool advance(Address address, Chunk from, Chunk to);
   Range piece(std::size_t index, std::size_t size) const;
   std::vector<Range> parts_of(Range range, bool are_held) const;
   void set_held(Range range, bool is_held);
@@ -86,7 +98,7 @@ class HeapMemory : detail::NonCopyable {
   std::span<std::byte> pages_around(std::span<std::byte> table, Range range) const;
   bool try_to_open(Range range);
   void close(Range range);
-  void add_table(std::span<std::byte> table, bool pretouch);
+  void add_table(std::span<std::byte> table, TableUse use);
   void remove_table(std::span<std::byte> table);
   Pages pages() const { return uses_huge_pages() ? Pages::huge : Pages::small; }
 
@@ -97,10 +109,15 @@ class HeapMemory : detail::NonCopyable {
   std::size_t chunk_size_;
   Placement placement_;
   std::vector<std::atomic<bool>> is_held_;  // by extent; setting one publishes its commitment
-  std::vector<std::atomic<bool>> is_touched_;
+  std::vector<std::atomic<Chunk>> chunks_;
   std::atomic<std::size_t> touched_ = 0;
-  std::vector<std::span<std::byte>> tables_;  // changes only while the heap is made or destroyed
-  std::mutex mutex_;                          // for changing what is held
+  bool is_pretouched_;
+
+  // These two change only while the heap is made or destroyed.
+  std::vector<std::span<std::byte>> tables_;
+  std::vector<std::span<std::byte>> common_tables_;
+
+  std::mutex mutex_;  // for changing what is held
   bool was_refused_ = false;
 };
 

@@ -32,15 +32,15 @@ void IdentityTable::Entries::add(Address object, std::uint64_t identity) {
   ++count_;
 }
 
-std::uint64_t IdentityTable::identity_of(Address object) {
+IdentityTable::Found IdentityTable::identity_of(Address object) {
   Part& part = regions_.of(object);
   const std::scoped_lock lock{part.mutex};
   Entries& entries = entries_of(part);
-  if (const std::uint64_t known = entries.find(object); known != 0) return known;
+  if (const std::uint64_t known = entries.find(object); known != 0) return {known, false};
   account_.require_room();
   const std::uint64_t identity = last_.fetch_add(1, std::memory_order_relaxed) + 1;
   entries.add(object, identity);
-  return identity;
+  return {identity, true};
 }
 
 IdentityTable::Entries& IdentityTable::entries_of(Part& part) {

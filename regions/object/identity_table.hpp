@@ -20,6 +20,7 @@ class IdentityTable {
 
     /// Zero if the object has none.
     std::uint64_t find(Address object) const;
+    std::size_t size() const { return count_; }
     void add(Address object, std::uint64_t identity);
 
    private:
@@ -40,8 +41,13 @@ class IdentityTable {
   IdentityTable(const RegionGeometry& geometry, NativeTables& account)
       : account_{account}, regions_{geometry} {}
 
+  struct Found {
+    std::uint64_t identity = 0;
+    bool is_new = false;
+  };
+
   /// Never the same for two objects of a heap. Throws OutOfMemory.
-  std::uint64_t identity_of(Address object);
+  Found identity_of(Address object);
 
   bool was_ever_used() const { return last_.load(std::memory_order_relaxed) != 0; }
 

@@ -54,6 +54,11 @@ void touch_pages(std::span<std::byte> memory) {
   for (std::size_t at = 0; at < memory.size(); at += step) memory[at] = std::byte{0};
 }
 
+void populate(std::span<std::byte> pages) {
+  constexpr int kPopulateWrite = 23;  // MADV_POPULATE_WRITE, which glibc has only from 2.35
+  madvise(pages.data(), pages.size(), kPopulateWrite);
+}
+
 void discard_pages(std::span<std::byte> memory) {
   const std::span pages = whole_pages_in(memory);
   if (!pages.empty()) madvise(pages.data(), pages.size(), MADV_DONTNEED);

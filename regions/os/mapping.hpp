@@ -27,6 +27,10 @@ bool could_commit(std::size_t bytes);
 
 void touch_pages(std::span<std::byte> memory);
 
+/// Has the kernel fault these pages in. It writes nothing, so other threads may be using the memory
+/// or giving it back. Before Linux 5.14 it does nothing.
+void populate(std::span<std::byte> pages);
+
 /// Gives back the pages that lie wholly in this memory. They read as zero again.
 void discard_pages(std::span<std::byte> memory);
 

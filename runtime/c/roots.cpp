@@ -15,6 +15,15 @@ struct tessera_pin {
   Global<Object> root;
 };
 
+namespace {
+
+void in_scanner(tessera_visitor* visitor, const auto& visit) {
+  if (status_of([&] { visit(*reinterpret_cast<RootVisitor*>(visitor)); }) != TESSERA_OK)
+    fail("a pause cannot go on: out of memory for its roots");
+}
+
+}  // namespace
+
 void tessera_private_too_many_roots() { LocalStack::overflow(); }
 
 tessera_status tessera_add_scanner(tessera_thread* thread, const char* name, tessera_scan scan,
@@ -32,10 +41,14 @@ tessera_status tessera_add_scanner(tessera_thread* thread, const char* name, tes
 void tessera_remove_scanner(tessera_scanner* scanner) { delete scanner; }
 
 void tessera_visit(tessera_visitor* visitor, tessera_ref* slots, size_t count) {
-  const auto visit = [&] {
-    reinterpret_cast<RootVisitor*>(visitor)->visit({reinterpret_cast<Ref*>(slots), count});
-  };
-  if (status_of(visit) != TESSERA_OK) fail("a pause cannot go on: out of memory for its roots");
+  in_scanner(visitor, [&](RootVisitor& own) { own.visit({reinterpret_cast<Ref*>(slots), count}); });
+}
+
+void tessera_visit_stack(tessera_visitor* visitor, tessera_ref* slots, size_t count,
+                         size_t unchanged) {
+  in_scanner(visitor, [&](RootVisitor& own) {
+    own.visit_stack({reinterpret_cast<Ref*>(slots), count}, unchanged);
+  });
 }
 
 tessera_status tessera_global_create(tessera_thread* thread, tessera_ref value,

@@ -42,6 +42,11 @@ TESSERA_API void tessera_remove_scanner(tessera_scanner* scanner);
 /// pause ends. None may lie in the heap. Naming a slot twice does no harm.
 TESSERA_API void tessera_visit(tessera_visitor* visitor, tessera_ref* slots, size_t count);
 
+/// The same, with a promise: the first `unchanged` slots have not been written since the last call
+/// of this scanner, if that named a stack at this address. A young pause then skips most of them.
+TESSERA_API void tessera_visit_stack(tessera_visitor* visitor, tessera_ref* slots, size_t count,
+                                     size_t unchanged);
+
 /// A scanned slot needs no barrier, and plain assignment will do. For one that threads share, this
 /// publishes the object to whoever reads it with tessera_load.
 TESSERA_INLINE void tessera_store_root(tessera_ref* slot, tessera_ref value) {

@@ -69,9 +69,11 @@ struct PauseRecord {
   std::size_t old_copied_bytes = 0;
   std::size_t promoted_in_place_bytes = 0;
   std::size_t failed_bytes = 0;
+  std::size_t undone_bytes = 0;
   std::size_t remembered_slots = 0;
   std::size_t scanned_cards = 0;
   std::size_t global_roots = 0;
+  std::size_t stack_roots = 0;
   std::size_t old_regions_freed = 0;
   std::size_t humongous_regions_freed = 0;
   std::size_t references_cleared = 0;

@@ -34,6 +34,14 @@ void check_bounds(Ref array, std::size_t index, std::size_t count) {
       fmt::format("{} elements from index {} do not fit an array of {}", count, index, length)};
 }
 
+// A huge page can take milliseconds to come, and a pause should not wait for that.
+void fault_in(Mutator& mutator, Range memory) {
+  RegionTable& regions = mutator.state().world.regions();
+  for (Address at = memory.begin; at < memory.end; at = regions.memory().chunk_at(at).end) {
+    if (regions.claim_fault(at)) mutator.blocking([&] { regions.memory().fault_in(at); });
+  }
+}
+
 /// Calls `work(done, length)` for each chunk of `count` elements.
 template <class Work>
 void in_chunks(Mutator& mutator, std::size_t count, std::size_t element_size, Work work) {
@@ -79,6 +87,7 @@ Ref Mutator::new_large_array(TypeId type, std::size_t length) {
   array_length(start) = static_cast<Word>(length);
   LocalStack::Frame roots{state_.locals};
   const Ref& array = roots.add(ref_to(start));
+  if (state_.world.regions().geometry().is_humongous(size)) fault_in(*this, {start, start + size});
   in_chunks(*this, size - kHeaderSize - sizeof(Word), 1, [&](std::size_t done, std::size_t bytes) {
     const Address first = target_of(array) + sizeof(Word) + done;
     std::memset(pointer_to(first), 0, bytes);

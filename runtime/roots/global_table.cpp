@@ -1,5 +1,6 @@
 #include <utility>
 
+#include <tessera/barriers/thread_log.hpp>
 #include <tessera/regions/os/forks.hpp>
 #include <tessera/runtime/roots/thread_roots.hpp>
 
@@ -83,7 +84,9 @@ void GlobalTable::Cell::make_recent() {
   refuse_forked_child();
   ThreadRoots* const writer = ThreadRoots::running;
   if (writer == nullptr) fail("a Global was set inside `blocking`, or by a thread with no Mutator");
-  if (!is_recent.exchange(true, std::memory_order_relaxed)) writer->recent_globals.push_back(this);
+  if (is_recent.exchange(true, std::memory_order_relaxed)) return;
+  writer->recent_globals.push_back(this);
+  ThreadLog::charge(WriteBarrier::kSlotsPerGlobal);
 }
 
 }  // namespace tessera

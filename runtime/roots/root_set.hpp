@@ -4,30 +4,35 @@
 #include <span>
 
 #include <tessera/runtime/roots/global_table.hpp>
-#include <tessera/runtime/roots/thread_roots.hpp>
+#include <tessera/runtime/roots/host_root_table.hpp>
 
 namespace tessera {
-
-enum class Globals : std::uint8_t { all, recent };
 
 /// The roots of a stopped world, cut into pieces that workers can share out.
 class RootSet {
  public:
-  RootSet(std::span<ThreadRoots* const> threads, std::span<const std::span<Ref>> host_slots,
-          GlobalTable& table, Globals which)
-      : all_globals_{which == Globals::all ? table.size() : 0} {
-    if (which == Globals::all) blocks_ = table.blocks();
+  RootSet(std::span<ThreadRoots* const> threads, const HostRootTable& host, GlobalTable& table,
+          RootScope which)
+      : all_globals_{which == RootScope::all ? table.size() : 0} {
+    if (which == RootScope::all) blocks_ = table.blocks();
     for (const ThreadRoots* thread : threads) {
       cut_up(thread->locals.slots(), stacks_);
-      if (which == Globals::recent) cut_up(Cells{thread->recent_globals}, recent_);
+      if (which == RootScope::recent) cut_up(Cells{thread->recent_globals}, recent_);
     }
-    for (const std::span slots : host_slots) cut_up(slots, stacks_);
-    if (which == Globals::recent) cut_up(Cells{table.adopted()}, recent_);
+    for (const std::span slots : host.slots(which)) cut_up(slots, stacks_);
+    if (which == RootScope::recent) cut_up(Cells{table.adopted()}, recent_);
   }
 
   std::size_t globals() const {
     std::size_t count = all_globals_;
     for (const Cells cells : recent_) count += cells.size();
+    return count;
+  }
+
+  /// The Locals, and the host's slots.
+  std::size_t stack_slots() const {
+    std::size_t count = 0;
+    for (const std::span slots : stacks_) count += slots.size();
     return count;
   }
 

@@ -11,8 +11,8 @@ class Pause : detail::NonCopyable {
   PauseRecord& record() { return record_; }
   std::span<MutatorState* const> mutators() const { return world_.mutators_; }
   Volunteers& volunteers() const { return world_.safepoints_.volunteers(); }
-  RootSet roots(Globals which = Globals::all) const {
-    return {world_.thread_roots_, world_.host_roots_.slots(), world_.globals_, which};
+  RootSet roots(RootScope which = RootScope::all) const {
+    return {world_.thread_roots_, world_.host_roots_, world_.globals_, which};
   }
 
   /// The size of the object whose allocation this pause is to make room for, or zero.

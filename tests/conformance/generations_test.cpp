@@ -1,4 +1,4 @@
-#include <tessera/tests/support/fixtures.hpp>
+#include <tessera/tests/support/life_cycle.hpp>
 #include <tessera/tests/support/race_points.hpp>
 
 namespace tessera::test {
@@ -110,6 +110,42 @@ TEST_P(Generational, DeadHumongousObjectsGoAtAYoungPause) {
   EXPECT_EQ(t.last_pause().humongous_regions_freed, held);
   t.m.collect(Collection::young);
   EXPECT_EQ(t.last_pause().remembered_slots, 0U) << "a slot of the freed array is still remembered";
+}
+
+TEST_P(Mixing, ANewHumongousArrayKeepsItsElementsOnlyIfItIsReached) {
+  if (!GetParam().collector.copies) GTEST_SKIP() << "it has no young pause that copies";
+  TestHeap t{GetParam(), 64 * region_size()};
+  const auto wrap = [&](Ptr<Object> inner) {
+    const Local kept{t.m, inner};
+    const Ptr array = t.m.make_array<Field<Object>>(region_size() / sizeof(Ref));
+    array[array->size() - 1] = kept;
+    return array;
+  };
+  const auto unwrap = [](Ptr<Object> array) -> Ptr<Object> {
+    return array.cast<ReferenceArray<Object>>()[region_size() / sizeof(Ref) - 1];
+  };
+  const Local old{t.m, t.m.make<Wrapper>()};
+  t.m.collect();
+  const WeakHandle dead{t.m, new_node(t.m, 0)};
+  wrap(dead.get());
+  t.m.collect(Collection::young);
+  EXPECT_FALSE(dead.get());
+
+  // One is reached from an old slot, one through a finalizer, and five through each other.
+  const Ptr<Object> from_old = wrap(new_list(t.m, 3));
+  old->held = from_old;
+  std::atomic<bool> saw_list = false;
+  new_mortal(t.m, wrap(new_list(t.m, 4)), [&](Mutator&, Ptr<Mortal> self) {
+    saw_list = is_list(unwrap(self->held).cast<Node>(), 4);
+  });
+  Local<Object> nested{t.m, new_list(t.m, 5)};
+  for (int depth = 0; depth < 5; ++depth) nested = wrap(nested);
+  t.m.collect(Collection::young);
+  await_finalizers(t.m);
+  EXPECT_TRUE(saw_list);
+  EXPECT_TRUE(is_list(unwrap(old->held).cast<Node>(), 3));
+  for (int depth = 0; depth < 5; ++depth) nested = unwrap(nested);
+  EXPECT_TRUE(is_list(nested.get().cast<Node>(), 5));
 }
 
 TEST_P(Generational, BurstsOfHumongousObjectsNeedNoFullCollection) {

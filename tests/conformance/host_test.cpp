@@ -37,6 +37,56 @@ TEST_P(AnyCollector, AHostsOwnSlotsAreRootsEvenIfItNamesThemTwice) {
               HasSubstr("host root (the table)"));
 }
 
+/// A host's stack that knows how much of it is unchanged.
+struct Stack {
+  explicit Stack(Mutator& m)
+      : roots{m, "a stack", [this](RootVisitor& visitor) {
+                visitor.visit_stack(slots, std::exchange(unchanged, slots.size()));
+              }} {}
+
+  void pop_to(std::size_t depth) {
+    slots.resize(depth);
+    unchanged = std::min(unchanged, depth);
+  }
+
+  std::vector<Ref> slots;
+  std::size_t unchanged = 0;
+  HostRoots roots;
+};
+
+TEST_P(AnyCollector, TheUnchangedPartOfAStackIsStillARoot) {
+  TestHeap t{GetParam(), 32_MiB};
+  Stack stack{t.m};
+  stack.slots.push_back(t.m.make_array<std::uint8_t>(region_size()).ref());
+  for (std::size_t round = 0; round < 24; ++round) {
+    stack.pop_to(1 + (stack.slots.size() - 1) * (round % 5 + 4) / 8);
+    for (std::size_t pushes = round % 3 * 350; pushes > 0; --pushes) {
+      new_list(t.m, 3);  // garbage, so that the rest moves
+      const Ref node = new_node(t.m, stack.slots.size()).ref();
+      stack.slots.push_back(node);
+    }
+    t.m.collect(round % 8 == 7 ? kEveryCollection.at(round / 8 + 1) : Collection::young);
+    ASSERT_EQ(Ptr<Bytes>::from_ref(stack.slots[0])->size(), region_size());
+    for (std::size_t i = 1; i < stack.slots.size(); ++i)
+      ASSERT_EQ(Ptr<Node>::from_ref(stack.slots[i])->value, i);
+  }
+}
+
+TEST_P(Generational, AYoungPauseSkipsTheUnchangedPartOfAStack) {
+  TestHeap t{GetParam(), 16_MiB};
+  Stack stack{t.m};
+  const Local node{t.m, new_node(t.m, 0)};
+  stack.slots.assign(100'000, node.ref());
+  t.m.collect();
+  t.m.collect(Collection::young);
+  stack.pop_to(99'000);
+  const Ref list = new_list(t.m, 4).ref();
+  stack.slots.push_back(list);
+  t.m.collect(Collection::young);
+  EXPECT_LT(t.last_pause().stack_roots, 600U);
+  EXPECT_TRUE(is_list(Ptr<Node>::from_ref(stack.slots.back()), 4));
+}
+
 TEST_P(Tracing, AHostsSlotKeepsNothingOnceItsScannerHasGone) {
   TestHeap t{GetParam(), 8_MiB};
   Ref slot = new_node(t.m, 1).ref();
@@ -84,6 +134,16 @@ TEST_P(Reclaiming, ExternalMemoryBringsTheCollectionsThatFreeIt) {
   t.m.collect();
   await_finalizers(t.m);
   EXPECT_EQ(t.heap.memory().external, 0U);
+}
+
+TEST_P(Reclaiming, ExternalMemoryThatTheHostFreesItselfBringsFewCollections) {
+  TestHeap t{GetParam(), 8_MiB};
+  add_external_memory(t.m, 40_MiB);
+  for (int i = 0; i < 1000; ++i) {
+    add_external_memory(t.m, 1_MiB);
+    remove_external_memory(t.heap, 1_MiB);
+  }
+  EXPECT_LT(t.recorder.pauses().size(), 10U);
 }
 
 TEST_P(Reclaiming, ExternalMemoryThatStaysInUseBringsFewCollections) {

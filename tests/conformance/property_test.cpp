@@ -87,7 +87,7 @@ class Interpreter {
   }
 
   void collect(unsigned action, std::uint16_t number) {
-    switch (action % 12) {
+    switch (action % 14) {
       case 0:
         return t_.m.collect();
       case 1:
@@ -100,6 +100,9 @@ class Interpreter {
       case 6:
       case 7:
         return advance_cycle();
+      case 8:
+      case 9:
+        return t_.heap.controls().overrun_at_copy(1 + number % 12);
       default:
         return t_.m.collect(Collection::young);
     }

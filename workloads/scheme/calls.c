@@ -34,6 +34,7 @@ static void call_primitive(Context* c, const Primitive* primitive, size_t count,
 
 void call_slowly(Context* c, Value procedure, size_t count, Value link) {
   const SchemeProgram* const program = c->program;
+  c->active = c->frame;
   c->top = c->frame + count;
   c->call_site = c->next;
   if (is_primitive(procedure)) {
@@ -94,6 +95,7 @@ void resume_continuation(Context* c, Value continuation, Value result) {
   const size_t needed = depth + c->program->largest_frame;
   grow_stack(c, needed > in_use ? needed - in_use : 0);
   for (size_t n = 0; n < depth; ++n) c->stack[n] = element(continuation, n);
+  note_return(c, c->stack);
   c->frame = c->stack + depth;
   *return_by(c, element(continuation, depth)) = result;
 }

@@ -22,7 +22,9 @@ bool append_bytes(Buffer* buffer, const char* bytes, size_t length) {
 
 static void scan_context(tessera_visitor* visitor, void* data) {
   Context* const c = data;
-  tessera_visit(visitor, c->stack, (size_t)(c->top - c->stack));
+  tessera_visit_stack(visitor, c->stack, (size_t)(c->top - c->stack),
+                      (size_t)(c->lowest_written - c->stack));
+  c->lowest_written = c->active;
   tessera_visit(visitor, &c->dynamic_state, 1);
   tessera_visit(visitor, &c->irritant, 1);
   tessera_visit(visitor, c->monitors, c->monitor_count);
@@ -30,7 +32,8 @@ static void scan_context(tessera_visitor* visitor, void* data) {
 
 bool open_context(Context* c, SchemeProgram* program, tessera_thread* thread) {
   *c = (Context){.program = program, .thread = thread, .dynamic_state = FALSE};
-  c->frame = c->top = c->stack = malloc(FIRST_STACK * sizeof(Value));
+  c->frame = c->top = c->active = c->lowest_written = c->stack =
+      malloc(FIRST_STACK * sizeof(Value));
   if (c->stack == NULL ||
       tessera_add_scanner(thread, "a Scheme stack", scan_context, c, &c->scanner) != TESSERA_OK) {
     end_for_lack_of_memory(program);
@@ -60,7 +63,7 @@ void grow_stack(Context* c, size_t slots) {
   const size_t top = (size_t)(c->top - c->stack);
   memcpy(stack, c->stack, (size_t)(c->stack_end - c->stack) * sizeof(Value));
   free(c->stack);
-  c->stack = stack;
+  c->active = c->lowest_written = c->stack = stack;
   c->frame = stack + frame;
   c->top = stack + top;
   c->stack_end = stack + size;

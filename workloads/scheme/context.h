@@ -23,7 +23,9 @@ typedef struct Context {
 
   /// A scanner makes roots of the stack below `top`, and of the values that follow.
   Value *stack, *top, *stack_end;
-  Value dynamic_state;  // the library's handlers and pending exits
+  Value* active;          // the frame that was running when `top` was set
+  Value* lowest_written;  // since the last scan: no frame below this has run
+  Value dynamic_state;    // the library's handlers and pending exits
   Value irritant;
   Value* monitors;  // those that it holds
   size_t monitor_count, monitor_capacity;
@@ -46,6 +48,11 @@ void close_context(Context* c);
 
 /// Makes room for `slots` from the frame up, which may move the stack.
 void grow_stack(Context* c, size_t slots);
+
+/// A frame that has been returned to may be written from now on.
+INLINE void note_return(Context* c, Value* frame) {
+  if (UNLIKELY(frame < c->lowest_written)) c->lowest_written = frame;
+}
 
 /// Makes a malloc'd array hold one more than `count`.
 void* with_room(Context* c, void* array, size_t count, size_t* capacity, size_t element_size);

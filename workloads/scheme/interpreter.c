@@ -23,9 +23,13 @@ INLINE Context* call_out(const Machine* m, const char* who) {
 INLINE void come_back(Machine* m) {
   m->r = m->c->frame;
   m->next = m->c->next;
+  note_return(m->c, m->r);
 }
 
-INLINE void set_top(const Machine* m, int top) { m->c->top = m->r + top; }
+INLINE void set_top(const Machine* m, int top) {
+  m->c->active = m->r;
+  m->c->top = m->r + top;
+}
 
 // Variables.
 
@@ -238,6 +242,7 @@ INLINE void do_return(Machine* m, const Instruction* i) {
   m->next = instruction_at(m->code, m->r[i->c]);
   m->r[0] = m->r[i->b];
   m->r -= m->next[-1].a;
+  note_return(m->c, m->r);
 }
 
 INLINE void do_apply(Machine* m, const Instruction* i) {
@@ -276,7 +281,7 @@ static void call_error_procedure(Context* c) {
   char place[256];
   describe_place(c, true, place, sizeof place);
   c->next = NULL;
-  c->frame = c->top = c->stack;
+  c->frame = c->top = c->active = c->lowest_written = c->stack;
   const char* const texts[] = {place, c->message};
   for (size_t n = 0; n < COUNT_OF(texts); ++n) {
     const Value text = new_string(c, texts[n], strlen(texts[n]));

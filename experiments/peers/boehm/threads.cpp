@@ -185,6 +185,12 @@ void tessera_visit(tessera_visitor* /*visitor*/, tessera_ref* slots, size_t coun
   (GC_is_incremental_mode() != 0 ? GC_push_all_eager : GC_push_all)(slots, slots + count);
 }
 
+// That collector keeps no account of the roots between collections.
+void tessera_visit_stack(tessera_visitor* visitor, tessera_ref* slots, size_t count,
+                         size_t /*unchanged*/) {
+  tessera_visit(visitor, slots, count);
+}
+
 tessera_status tessera_global_create(tessera_thread* thread, tessera_ref value,
                                      tessera_global** global) {
   *global = new tessera_global{value};

@@ -65,4 +65,10 @@ inline double marking_lag(double progress, double room_at_start, double room_lef
   return (room_at_start - room_left - allowed) / std::max(room_at_start * kSpareRoom, 1.0);
 }
 
+/// How long a mutator must work for these bytes. At a lag of a third, it pays their whole share of
+/// the cycle, as it must if they all survive and no other thread marks.
+inline double assist_seconds(double lag, double bytes, double cycle_seconds, double room_at_start) {
+  return 3 * lag * cycle_seconds * bytes / std::max(room_at_start * (1 - kSpareRoom), 1.0);
+}
+
 }  // namespace tessera::policy

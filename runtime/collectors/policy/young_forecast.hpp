@@ -64,6 +64,9 @@ class YoungForecast {
     return true;
   }
 
+  /// Far more survived than was forecast, and the pause did not stay to find out how much.
+  void after_undo() { *this = {}; }
+
   void forget_survivors() { ages_.forget_survivors(); }
 
   const AgeTable& ages() const { return ages_; }

@@ -45,7 +45,7 @@ class PauseGoalSizing final : public YoungSizing {
     const double usual_eden = by_time;
     if (in_place_run_ > 1) by_time /= 2;
 
-    YoungSize size;
+    YoungSize size{.may_be_undone = true};
     size.eden_bytes = std::max(
         std::min({by_time, forecast.largest_eden(situation.room), growth_limit_}), kSmallestEden);
     size.survivor_bytes =

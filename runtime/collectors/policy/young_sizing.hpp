@@ -25,6 +25,7 @@ struct YoungSize {
   double survivor_bytes = 0;  // the most that survivor regions may take
   double logged_slots = std::numeric_limits<double>::infinity();  // more bring the pause forward
   bool promotes_in_place = false;
+  bool may_be_undone = false;  // if it overruns the pause goal, and then it promotes in place
 };
 
 /// Eden's size against that of one survivor space, unless `survivor_ratio` is set.

@@ -21,10 +21,9 @@ class BatchedGenerations : public Generations {
   void set_batches(const Pause& /*pause*/, std::vector<policy::Batch> batches) {
     batches_ = std::move(batches);
     next_batch_ = 0;
+    unscanned_.clear();
     remembered().reset_batches(batches_.size());
-    for (std::size_t batch = 0; batch < batches_.size(); ++batch) {
-      for (const RegionIndex region : batches_[batch].regions) states().add_to_batch(region, batch);
-    }
+    for (std::size_t batch = 0; batch < batches_.size(); ++batch) rank_batch(batch);
   }
 
   std::span<const policy::Batch> waiting_batches() const {
@@ -37,24 +36,46 @@ class BatchedGenerations : public Generations {
   /// Hands the next few to an evacuation.
   OldRegions take_batches(const Pause& /*pause*/, std::size_t count) {
     OldRegions taken;
-    for (; count > 0; --count, ++next_batch_) {
-      std::ranges::move(slots_into_waiting_batch(0).take_all(), std::back_inserter(taken.slots));
+    for (taken_buffers_.clear(); count > 0; --count, ++next_batch_) {
+      LogBuffers slots = slots_into_waiting_batch(0).take_all();
+      taken_buffers_.push_back(slots.size());
+      std::ranges::move(slots, std::back_inserter(taken.slots));
       std::ranges::copy(batches_[next_batch_].regions, std::back_inserter(taken.regions));
     }
     return taken;
   }
 
+  /// After that evacuation was undone. There is no time to look through the regions that became old
+  /// in its place. So the batches wait until later pauses have, and the humongous objects that
+  /// those regions may refer to are left to marking.
+  void put_back(const Pause& /*pause*/, OldRegions taken) {
+    next_batch_ -= taken_buffers_.size();
+    auto buffer = taken.slots.begin();
+    for (std::size_t n = 0; n < taken_buffers_.size(); ++n) {
+      rank_batch(next_batch_ + n);
+      for (const auto end = buffer + static_cast<std::ptrdiff_t>(taken_buffers_[n]); buffer != end;)
+        slots_into_waiting_batch(n).push(std::move(*buffer++));
+    }
+    if (!waiting_batches().empty())
+      std::ranges::copy(taken.unscanned, std::back_inserter(unscanned_));
+    leave_humongous_to_marking();
+  }
+
+  /// No batch may be evacuated while there are any.
+  std::size_t unscanned_regions() const { return unscanned_.size(); }
+
+  // Their dead objects are still safe to read, since nothing that those refer to has been freed.
+  void scan_some(const Team& team, std::size_t count) {
+    remember_slots_in(team, std::span{unscanned_}.last(count));
+    unscanned_.resize(unscanned_.size() - count);
+  }
+
   /// Makes every young region old where it stands, with no trace: its dead objects wait for the
   /// next marking. They are safe to walk, since all were reachable at some time after the last
   /// pause. Returns those whose slots someone must now look through.
-  std::vector<RegionIndex> promote_in_place(const Team& team) {
-    constexpr std::size_t kBytesPerWorker = 4_MiB;
+  std::vector<RegionIndex> promote_all_in_place(const Team& team) {
     std::vector<RegionIndex> young = take_young(team.pause());
-    for (const RegionIndex region : young)
-      team.pause().record().promoted_in_place_bytes += regions_[region].objects.size();
-    team.for_each(
-        "arm", young.size(), [&](unsigned, std::size_t i) { states().promote(young[i]); },
-        divide_up(kBytesPerWorker, regions_.geometry().region_size()));
+    promote_in_place(team, young);
     if (regions_.count(RegionKind::humongous) == 0 && waiting_batches().empty()) young.clear();
     return young;
   }
@@ -92,11 +113,17 @@ class BatchedGenerations : public Generations {
   }
 
  private:
+  void rank_batch(std::size_t batch) {
+    for (const RegionIndex region : batches_[batch].regions) states().add_to_batch(region, batch);
+  }
+
   const GlobalTable& globals_;
   RegionTable& regions_;
   BumpSpace old_leaves_;
   std::vector<policy::Batch> batches_;
   std::size_t next_batch_ = 0;
+  std::vector<std::size_t> taken_buffers_;  // for each batch of the last pause
+  std::vector<RegionIndex> unscanned_;
 };
 
 }  // namespace tessera::regional

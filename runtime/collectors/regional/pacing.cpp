@@ -1,6 +1,5 @@
 #include <cmath>
 
-#include <tessera/barriers/cards/card_barrier.hpp>
 #include <tessera/runtime/collectors/regional/pacing.hpp>
 
 namespace tessera::regional {
@@ -13,11 +12,13 @@ constexpr double kAim = 0.72;
 constexpr double kYoungShare = 0.35;
 constexpr double kBatchShare = 0.2;
 
-constexpr double kSettingLogBits = 3e-12;  // seconds for a byte
+// Seconds for a byte. A pause that copies more slowly than this has been kept from its work.
+constexpr double kSlowestCopying = 8e-9;
+
+// The share of the room that is Eden during a hurried cycle.
+constexpr double kHurriedEden = 0.6;
 
 constexpr double kLeastEden = 4_KiB;
-
-constexpr double real(std::size_t count) { return static_cast<double>(count); }
 
 }  // namespace
 
@@ -45,7 +46,21 @@ std::size_t Pacing::room() const {
 
 double Pacing::expected_room() const {
   const double eden = real(generations_.eden().region_bytes());
+  // Assists then aim to end the cycle with this Eden, and not with the room.
+  if (is_hurried_) return real(room()) - eden * ((1 - policy::kSpareRoom) / kHurriedEden - 1);
   return real(room()) + (young_size_.promotes_in_place ? 0 : eden - young_.expected_copies(eden));
+}
+
+// While one thread waits for a page, the others go on allocating, so the pages must come some way
+// ahead. A heap that has not filled one region yet may never collect.
+std::size_t Pacing::regions_needed_soon() const {
+  constexpr double kLongestLead = 16_MiB;
+  if (regions_.used() <= 1) return 0;
+  const double region_size = real(options_.region_size);
+  const double eden = real(std::min(generations_.eden().region_bytes(), eden_limits_.bytes));
+  const double copies = young_size_.promotes_in_place ? 0 : young_.copy_reserve(eden);
+  const double lead = std::min(real(regions_.used()) * region_size / 2, kLongestLead);
+  return static_cast<std::size_t>(std::ceil((copies + batch_copies_ + lead) / region_size));
 }
 
 Pacing::Measurement Pacing::measure_young() const {
@@ -54,9 +69,14 @@ Pacing::Measurement Pacing::measure_young() const {
 }
 
 Pacing::NextPause Pacing::size_pause(bool is_mixed_phase, bool must_trace) {
+  // A hurried cycle has had its effect on the forecasts, or else has come too late.
+  if (is_hurried_ && is_mixed_phase) {
+    young_size_.promotes_in_place = false;
+    tenuring_age_ = choose_tenuring_age();
+  }
   const double eden = real(generations_.eden().used_bytes());
-  const bool in_place = (young_size_.promotes_in_place && !must_trace) || !options_.generations ||
-                        controls_.forces_promotion_in_place();
+  const bool in_place = (young_size_.promotes_in_place && (!must_trace || is_hurried_)) ||
+                        !options_.generations || controls_.forces_promotion_in_place();
   NextPause next{in_place,
                  0,
                  {generations_.old(), tenuring_age_,
@@ -68,6 +88,14 @@ Pacing::NextPause Pacing::size_pause(bool is_mixed_phase, bool must_trace) {
   double free = real(regions_.count(RegionKind::free) * options_.region_size);
   if (!in_place) free -= young_.expected_copies(eden);
 
+  if (const std::size_t unscanned = generations_.unscanned_regions(); unscanned != 0) {
+    const double each = real(options_.region_size) * costs_.per_byte_in_place.cautious();
+    next.regions_to_scan =
+        static_cast<std::size_t>(std::clamp((budget() - seconds) / each, 1.0, real(unscanned)));
+    seconds += real(next.regions_to_scan) * each;
+    is_mixed_phase = false;
+  }
+  double old_live = 0;
   std::size_t& batches = next.batches;
   for (; is_mixed_phase && batches < generations_.waiting_batches().size(); ++batches) {
     const double live = real(generations_.waiting_batches()[batches].live_bytes);
@@ -78,62 +106,33 @@ Pacing::NextPause Pacing::size_pause(bool is_mixed_phase, bool must_trace) {
     if (is_optional && (seconds + cost > budget() || live * 1.1 > free)) break;
     seconds += cost;
     free -= live * 1.1;
+    old_live += live;
   }
+  if (!in_place) next.deadline = deadline(old_live, slots, must_trace);
   // A twentieth of Eden may survive unforeseen, and must not be left to one worker.
   const double surprise = eden / 20 * costs_.per_young_byte.mean();
   next.work = from_seconds(std::max(seconds, surprise) * parallelism_);
   return next;
 }
 
-void Pacing::learn(const PauseRecord& record, const NextPause& plan, const Measurement& measured) {
-  const EvacuationTotals& totals = measured.totals;
-  const double elapsed = in_seconds(totals.elapsed);
-  const double working = std::max(in_seconds(totals.working), 1e-9);
-  const double on_slots = elapsed * in_seconds(totals.seeding) / working;
-  const double on_walks = elapsed * in_seconds(totals.walking) / working;
-  const double on_cards = in_seconds(totals.scanning_cards);
-  const double slots =
-      real(record.remembered_slots + CardBarrier::kSlotsPerCard * record.scanned_cards);
-  const double young_bytes =
-      real(totals.copied() - record.old_copied_bytes + totals.self_forwarded_bytes);
-  const double old_bytes = real(record.old_copied_bytes);
-  if (elapsed > 0.5e-3) parallelism_ = std::max(working / elapsed, 1.0);
-
-  // A pause that finds few cards has still read their tables.
-  const double tables = on_cards > 0 ? real(sizing_.bytes()) / 64_KiB : 0;
-  costs_.per_slot.add(on_slots + on_cards, slots + tables + real(record.global_roots + 64));
-  const double in_place = real(record.promoted_in_place_bytes);
-  costs_.per_byte_in_place.add(on_walks + in_place * kSettingLogBits, in_place);
-  // The two kinds of copying are mingled, so the time is shared out as the model would have it.
-  const double young_weight = young_bytes * costs_.per_young_byte.mean();
-  const double old_weight = old_bytes * costs_.per_old_byte.mean();
-  const double scale = (elapsed - on_slots - on_walks) / std::max(young_weight + old_weight, 1e-12);
-  costs_.per_young_byte.add(young_weight * scale, young_bytes);
-  costs_.slots_per_old_byte.add(real(totals.batch_slots), old_bytes);
-  costs_.per_old_byte.add(old_weight * scale, old_bytes);
-
-  policy::YoungSample sample{.eden_bytes = real(measured.eden_bytes),
-                             .early_bytes = real(measured.early_bytes),
-                             .early_survivors = real(totals.copied_from(Origin::early_eden)),
-                             .logged_slots = slots - real(totals.batch_slots),
-                             .promoted_in_place = plan.promotes_in_place,
-                             .survived = EvacuationTotals::by_age(totals.survived),
-                             .aged = EvacuationTotals::by_age(totals.aged),
-                             .pause_seconds = elapsed + on_cards,
-                             .mutator_seconds = in_seconds(record.start - last_pause_end_)};
-  sample.survived[0] =
-      std::min(sample.survived[0] + real(totals.self_forwarded_bytes), sample.eden_bytes);
-  young_.after_pause(sample);
-  policies_.young_sizing->after_pause(sample);
-
-  if (plan.batches == 0) {
-    const double taken = real(last_free_) - real(regions_.count(RegionKind::free));
-    marking_.after_growth(std::max(taken, 0.0) * real(options_.region_size),
-                          sample.mutator_seconds);
-    if (is_eden_cramped_ && record.cause != Cause::requested)
-      marking_.after_cramped_pause(
-          sample.eden_bytes, young_.fixed_bytes() * costs_.per_young_byte.mean() * parallelism_);
-  }
+/// None if the young generation could not become old where it stands, or if all of it can be copied
+/// in time. An undo frees nothing, so its dead copies must leave room to go on in until a cycle
+/// does.
+std::optional<EvacuationDeadline::Terms> Pacing::deadline(double old_live, double slots,
+                                                          bool must_trace) const {
+  if (!options_.promotion_in_place) return {};
+  if (controls_.has_overrun_coming()) return EvacuationDeadline::Terms{};
+  const double eden = real(generations_.eden().used_bytes());
+  const double goal = in_seconds(options_.pause_goal);
+  const double expected = young_.expected_copies(eden) + young_.ages().expected_survivors();
+  const double least = std::max(1.5 * (expected + old_live), goal / kSlowestCopying);
+  const double whole = eden + real(generations_.survivor_space().used_bytes()) + old_live;
+  const double most = std::min(whole * 2 / 3, real(room() + sizing_.bytes_to_limit()) - eden / 3);
+  if (must_trace || !young_size_.may_be_undone || least >= most) return {};
+  // The slots have a bound of their own, and an undo would only visit them again.
+  const double seconds = goal + slots * costs_.per_slot.mean();
+  return EvacuationDeadline::Terms{Clock::now() + from_seconds(seconds),
+                                   static_cast<std::size_t>(least), static_cast<std::size_t>(most)};
 }
 
 bool Pacing::should_start_marking(std::size_t room_after_cycle) {
@@ -148,18 +147,15 @@ bool Pacing::should_start_marking(std::size_t room_after_cycle) {
        .seconds_lost = marking_.seconds_lost()});
 }
 
-void Pacing::learn_lifetimes(std::vector<policy::OldRegion> marked) {
-  const double region_size = real(options_.region_size);
-  const double most_copied = in_seconds(options_.pause_goal) / costs_.per_young_byte.mean();
-  const auto half = static_cast<std::size_t>(
-      std::min(std::ceil(2 * most_copied / region_size), real(marked.size() / 2)));
-  if (half == 0) return;
-  std::ranges::partial_sort(marked, marked.begin() + static_cast<std::ptrdiff_t>(2 * half),
-                            std::greater{}, &policy::OldRegion::birth);
-  std::array<double, 2> alive{};
-  for (std::size_t i = 0; i < 2 * half; ++i) alive.at(i / half) += real(marked[i].live_bytes);
-  if (young_.after_marking(real(half) * region_size, alive[0], alive[1], most_copied))
-    policies_.young_sizing->after_short_lives(young_);
+void Pacing::before_marking() {
+  young_.forget_survivors();
+  is_hurried_ = nepotism_.should_hurry() && young_size_.may_be_undone && options_.generations &&
+                options_.promotion_in_place && options_.concurrent_marking;
+}
+
+void Pacing::before_full_collection() {
+  young_.forget_survivors();
+  is_hurried_ = false;
 }
 
 std::vector<policy::Batch> Pacing::choose_batches(std::vector<policy::OldRegion> regions,
@@ -187,8 +183,7 @@ void Pacing::plan_eden(bool is_mixed_phase) {
   young_size_ = size_young(is_mixed_phase);
   is_eden_cramped_ =
       !young_size_.promotes_in_place && young_size_.eden_bytes >= young_.largest_eden(real(room()));
-  tenuring_age_ = std::min(policies_.tenuring->choose(young_.ages(), young_size_.survivor_bytes),
-                           options_.max_tenuring_age);
+  tenuring_age_ = choose_tenuring_age();
   pretenure_limit_ = generations_.old().region_bytes() + room() / 4 + 1;
   // However little room there is, one region of it is for the program.
   const std::size_t room_regions = room() / region_size;
@@ -204,6 +199,11 @@ void Pacing::plan_eden(bool is_mixed_phase) {
   barrier_.slot_limit = barrier_.slots().length() + slack +
                         static_cast<std::size_t>(
                             std::min(young_size_.logged_slots, real(sizing_.most_logged_slots())));
+  barrier_.allow_charges(static_cast<std::size_t>(std::min(young_size_.logged_slots, 1e18)));
+  double waiting = 0;
+  for (const policy::Batch& batch : generations_.waiting_batches())
+    waiting += real(batch.live_bytes);
+  batch_copies_ = std::min(waiting, budget() / costs_.per_old_byte.mean());
   last_pause_end_ = Clock::now();
   last_free_ = regions_.count(RegionKind::free);
 }
@@ -224,6 +224,10 @@ policy::YoungSize Pacing::size_young(bool is_mixed_phase) {
        .heap_bytes = heap_bytes});
   size.promotes_in_place =
       !options_.generations || (size.promotes_in_place && options_.promotion_in_place);
+  if (is_hurried_) {
+    size.promotes_in_place = true;
+    size.eden_bytes = real(room()) * kHurriedEden;
+  }
   size.eden_bytes = std::clamp(size.eden_bytes, kLeastEden, heap_bytes);
   // Whole regions, as the rest of the last would be wasted.
   if (size.promotes_in_place)
@@ -232,6 +236,11 @@ policy::YoungSize Pacing::size_young(bool is_mixed_phase) {
                             ? size.eden_bytes / options_.survivor_ratio
                             : std::clamp(size.survivor_bytes, 0.0, heap_bytes);
   return size;
+}
+
+unsigned Pacing::choose_tenuring_age() {
+  return std::min(policies_.tenuring->choose(young_.ages(), young_size_.survivor_bytes),
+                  options_.max_tenuring_age);
 }
 
 double Pacing::budget() const { return in_seconds(options_.pause_goal) * kAim; }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tessera/runtime/collectors/policy/marking_forecast.hpp>
+#include <tessera/runtime/collectors/policy/nepotism.hpp>
 #include <tessera/runtime/collectors/policy/policies.hpp>
 #include <tessera/runtime/collectors/regional/batched_generations.hpp>
 
@@ -14,6 +15,8 @@ class Pacing {
     std::size_t batches = 0;
     Promotion promotion;
     Duration work{};  // for one thread
+    std::size_t regions_to_scan = 0;
+    std::optional<EvacuationDeadline::Terms> deadline{};
   };
 
   struct Measurement {
@@ -35,12 +38,19 @@ class Pacing {
   std::size_t room() const;
   double expected_room() const;
 
+  /// For Eden's next region, and for the copies of a pause that came now. Any mutator may ask.
+  std::size_t regions_needed_soon() const;
+
   Measurement measure_young() const;
   NextPause size_pause(bool is_mixed_phase, bool must_trace);
   void learn(const PauseRecord& record, const NextPause& plan, const Measurement& measured);
 
   bool should_start_marking(std::size_t room_after_cycle);
-  void forget_survivors() { young_.forget_survivors(); }
+  void before_marking();
+  void before_full_collection();
+
+  /// Whether the cycle under way should end before the next young pause: see NepotismWatch.
+  bool is_hurried() const { return is_hurried_; }
   void learn_lifetimes(std::vector<policy::OldRegion> marked);
   std::vector<policy::Batch> choose_batches(std::vector<policy::OldRegion> regions,
                                             std::size_t traced_bytes, std::size_t freed_regions);
@@ -54,7 +64,13 @@ class Pacing {
   void give_up_reserve() { reserve_ = 0; }
 
  private:
+  static constexpr double real(std::size_t count) { return static_cast<double>(count); }
+
+  std::optional<EvacuationDeadline::Terms> deadline(double old_live, double slots,
+                                                    bool must_trace) const;
+  void learn_from_undo(const EvacuationTotals& totals);
   policy::YoungSize size_young(bool is_mixed_phase);
+  unsigned choose_tenuring_age();
   std::size_t full_reserve() const;
   double budget() const;
   double old_bytes() const;
@@ -70,6 +86,8 @@ class Pacing {
 
   policy::CostModel costs_;
   policy::YoungForecast young_;
+  policy::NepotismWatch nepotism_;
+  bool is_hurried_ = false;
   policy::Policies policies_{options_};
   policy::YoungSize young_size_;
   unsigned tenuring_age_ = 0;
@@ -77,6 +95,7 @@ class Pacing {
   std::size_t pretenure_limit_ = 0;
   bool is_eden_cramped_ = false;
   bool eden_shares_pause_ = false;
+  double batch_copies_ = 0;  // what the next pause may copy from old regions
   double parallelism_ = 1;
   Clock::time_point last_pause_end_;
   std::size_t last_free_ = 0;

@@ -47,36 +47,55 @@ class Regional final : public MostlyConcurrent {
     const Pacing::NextPause plan =
         pacing_.size_pause(is_mixed_phase(), pause.record().cause == Cause::requested);
     const Team team = toolkit.team(pause, plan.work);
-    if (plan.batches > 0) pause.record().kind = PauseKind::mixed;
+    generations_.scan_some(team, plan.regions_to_scan);
 
     Pacing::Measurement measured = pacing_.measure_young();
     // Promotion comes first, because it needs to know whether any batch is waiting.
     std::vector<RegionIndex> promoted;
-    if (plan.promotes_in_place) promoted = generations_.promote_in_place(team);
+    if (plan.promotes_in_place) promoted = generations_.promote_all_in_place(team);
     OldRegions old = generations_.take_batches(pause, plan.batches);
     old.unscanned = std::move(promoted);
-    measured.totals = evacuate_young(toolkit, generations_, team, plan.promotion, std::move(old));
+    old.doubtful_arrays = generations_.new_reference_arrays(pause);
+    std::erase_if(old.doubtful_arrays, [&](RegionIndex array) { return may_be_read(array); });
+    measured.totals =
+        evacuate_young(toolkit, generations_, team, plan.promotion, old, plan.deadline);
+    if (measured.totals.was_undone) {
+      generations_.put_back(pause, std::exchange(old, {}));
+      // Nothing is young now, so this only takes the logged slots into the remembered sets.
+      evacuate_young(toolkit, generations_, team, plan.promotion);
+    } else if (plan.batches > 0) {
+      pause.record().kind = PauseKind::mixed;
+    }
     free_dead_humongous(toolkit, generations_, team, [&](RegionIndex region, bool has_slots) {
       return try_to_forget(pause, region, has_slots);
     });
+    for (const RegionIndex array : old.doubtful_arrays) {
+      if (regions[array].kind != RegionKind::free)
+        fail("an array that was taken for dead has survived");
+    }
     pacing_.learn(pause.record(), plan, measured);
   }
 
-  /// Takes a dead humongous object out of the cycle, unless its slots may still be read: by the
-  /// trace, or from a batch's remembered set.
+  /// Whether a humongous array's slots may be read even if it is dead: by the trace, or from a
+  /// batch's remembered set.
+  bool may_be_read(RegionIndex array) {
+    return cycle().is_tracing() ? marker.may_read(array) : !has_reclaimed_all();
+  }
+
+  /// Takes a dead humongous object out of the cycle, if it can go.
   bool try_to_forget(const Pause& pause, RegionIndex region, bool has_slots) {
-    if (has_slots && (cycle().is_tracing() ? marker.may_read(region) : !has_reclaimed_all()))
-      return false;
+    if (has_slots && may_be_read(region)) return false;
     marker.forget(pause, region);
     return true;
   }
 
+  bool is_cycle_hurried() override { return pacing_.is_hurried(); }
   bool wants_marking() override { return pacing_.should_start_marking(room_after_cycle()); }
 
   // Stores to young objects are not logged, so the snapshot must have none.
   void prepare_snapshot(const Team& team) override {
     if (toolkit.options.promotion_in_place) {
-      generations_.remember_slots_in(team, generations_.promote_in_place(team));
+      generations_.remember_slots_in(team, generations_.promote_all_in_place(team));
     } else {
       evacuate_young(toolkit, generations_, team,
                      {.old = generations_.old(), .old_leaves = generations_.old_leaves()});
@@ -91,7 +110,7 @@ class Regional final : public MostlyConcurrent {
     team.for_each("rearm", logged.size(), [&](unsigned, std::size_t i) {
       for (const Word slot : logged[i]->entries()) LogBits::set_unlogged(slot_at(unpack(slot)));
     });
-    pacing_.forget_survivors();
+    pacing_.before_marking();
   }
 
   /// Frees the regions with no marks, and returns the rest of the old ones that the cycle covered.
@@ -137,7 +156,7 @@ class Regional final : public MostlyConcurrent {
   Survivors collect_all(const Team& team, const FullCollection& how) override {
     generations_.set_batches(team.pause(), {});
     generations_.close_old_regions(team.pause());
-    pacing_.forget_survivors();
+    pacing_.before_full_collection();
     return generations_.compact(team, marker, how.soft_cutoff);
   }
 
@@ -184,11 +203,13 @@ class Regional final : public MostlyConcurrent {
   std::size_t room_with_reserve(MemoryRequest request) override {
     return CollectorBase::room(request);
   }
+  std::size_t regions_needed_soon() override { return pacing_.regions_needed_soon(); }
   double expected_room() override { return pacing_.expected_room(); }
   std::size_t remembered_bytes() override { return generations_.remembered().bytes_of_batches(); }
 
   void verify(Pause& pause) override {
-    verify_remembered(regions, toolkit.barrier, generations_, pause, is_mixed_phase());
+    verify_remembered(regions, toolkit.barrier, generations_, pause,
+                      is_mixed_phase() && generations_.unscanned_regions() == 0);
   }
 
   void start_threads() override {

@@ -28,28 +28,56 @@ class Evacuation {
                toolkit.pause_discovery,
                toolkit.controls,
                toolkit.revived,
-               toolkit.self_forwarded} {
+               toolkit.self_forwarded,
+               toolkit.undo_logs} {
     state_.discovery.begin({.soft_cutoff = soft_cutoff});
   }
 
+  /// Before `run`, which may then leave the heap as it was. Its seeds must use `visit_outside`.
+  void set_deadline(EvacuationDeadline::Terms terms) {
+    state_.deadline = &deadline_.emplace(terms);
+    for (UndoLog& log : toolkit_.undo_logs) log.entries.clear();
+  }
+  bool was_undone() const { return state_.has_overrun(); }
+
   /// Evacuates what the roots reach, and what `seed(worker, i)` visits for each i below `seeds`.
+  /// Whenever the trace has run out, `more_seeds()` may start those again with a new count.
   template <class Seed>
-  void run(const RootSet& roots, std::size_t seeds, Seed&& seed) {
+  void run(
+      const RootSet& roots, std::size_t seeds, Seed&& seed,
+      const std::function<std::size_t()>& more_seeds = [] { return 0; }) {
     const RegionTable::Overdraft overdraft{toolkit_.regions};
     const Unmovable unmovable{toolkit_.regions, toolkit_.world.globals(), collection_set_,
                               state_.destinations.old.goes_round_islands()};
     leave_in_place(unmovable);
-    Claimer claimer{roots.pieces() + seeds};
-    trace("evacuate", EvacuationStage::strong, [&](Worker& worker) {
-      const std::optional<std::size_t> piece = claimer.claim();
-      if (!piece) return false;
-      if (*piece < roots.pieces()) {
-        roots.for_each_in(*piece, [&](Ref& root) { worker.visit_root(root); });
-      } else {
-        seed(worker, *piece - roots.pieces());
-      }
-      return true;
+    const auto trace_stage = [&](std::string_view phase, EvacuationStage stage, auto own_seed) {
+      do {
+        Claimer claimer{seeds};
+        trace(phase, stage, [&](Worker& worker) {
+          if (own_seed(worker)) return true;
+          const std::optional<std::size_t> piece = claimer.claim();
+          if (piece) seed(worker, *piece);
+          return piece.has_value();
+        });
+      } while (!was_undone() && (seeds = more_seeds()) != 0);
+    };
+
+    Claimer root_pieces{roots.pieces()};
+    trace_stage("evacuate", EvacuationStage::strong, [&](Worker& worker) {
+      const std::optional<std::size_t> piece = root_pieces.claim();
+      if (piece) roots.for_each_in(*piece, [&](Ref& root) { worker.visit_root(root); });
+      return piece.has_value();
     });
+    if (state_.discovery.has_ephemerons() && !was_undone()) {
+      trace_stage("trace_ephemerons", EvacuationStage::ephemerons,
+                  [](Worker& worker) { return worker.examine_ephemerons(); });
+    }
+    if (state_.discovery.has_finalizers() && !was_undone()) {
+      state_.has_revived = true;
+      trace_stage("revive_finalizable", EvacuationStage::reviving,
+                  [](Worker& worker) { return worker.revive_finalizable(); });
+    }
+    if (was_undone()) return undo(unmovable);
     process_references();
     move_identities();
     unmovable.finish([&](RegionIndex region) { return is_retained(region); },
@@ -57,6 +85,7 @@ class Evacuation {
     retained_.repair(team_, toolkit_.regions, state_.self_forwarded);
     totals_.report(team_.pause().record());
     team_.pause().record().global_roots += roots.globals();
+    team_.pause().record().stack_roots += roots.stack_slots();
   }
 
   void run(const RootSet& roots) {
@@ -89,7 +118,7 @@ class Evacuation {
     totals_.elapsed += team_.run(phase, [&](unsigned index) {
       const auto start = Clock::now();
       Worker worker{state_, observer_, stage, index, team_.size() == 1};
-      work.work_from_seeds(worker.deque_, worker, seed);
+      work.work_from_seeds(worker.deque_, worker, seed, [this] { return state_.has_overrun(); });
       const WorkPool::Tally& tally = team_.account(index, worker.deque_);
       worker.totals_.working = Clock::now() - start - tally.idle;
       if (stage == EvacuationStage::strong) worker.totals_.seeding = tally.seeding;
@@ -123,17 +152,23 @@ class Evacuation {
     gather(worker);
   }
 
+  // No reference has been cleared or queued yet, and no identity has moved.
+  void undo(const Unmovable& unmovable) {
+    toolkit_.pause_work.clear();
+    toolkit_.pause_discovery.end();
+    forget_revived();
+    undo_evacuation(team_, toolkit_.pause_work, collection_set_, toolkit_.undo_logs);
+    unmovable.finish([](RegionIndex) { return false; }, state_.self_forwarded);
+    totals_.was_undone = true;
+    team_.pause().record().undone_bytes += totals_.copied();
+  }
+
+  void forget_revived() {
+    for (const Address object : revived_) toolkit_.revived.word(object) = 0;
+  }
+
   void process_references() {
     Discovery& discovery = toolkit_.pause_discovery;
-    if (discovery.has_ephemerons()) {
-      trace("trace_ephemerons", EvacuationStage::ephemerons,
-            [](Worker& w) { return w.examine_ephemerons(); });
-    }
-    if (discovery.has_finalizers()) {
-      state_.has_revived = true;
-      trace("revive_finalizable", EvacuationStage::reviving,
-            [](Worker& w) { return w.revive_finalizable(); });
-    }
     totals_.elapsed +=
         references_.process(team_, discovery, state_, [&](unsigned worker, Address slot) {
           const Address target = target_of(slot_at(slot));
@@ -141,21 +176,24 @@ class Evacuation {
           store_ref(slot_at(slot), ref_to(copy));
           if (observer_.filter().tracks_copy(slot, copy)) observer_.on_edge(worker, slot, copy);
         });
-    for (const Address object : revived_) toolkit_.revived.word(object) = 0;
+    forget_revived();
   }
 
   void move_identities() {
     IdentityTable& identities = toolkit_.regions.identities();
     if (!identities.was_ever_used()) return;
-    totals_.elapsed += team_.for_each(
+    std::atomic<std::size_t> count = 0;
+    totals_.moving_identities = team_.for_each(
         "move_identities", collection_set_.regions().size(), [&](unsigned, std::size_t i) {
           const auto entries = identities.take(collection_set_.regions()[i]);
           if (!entries) return;
+          count += entries->size();
           identities.restore(*entries, [&](Address object) {
             const Header header = header_at(object);
             return header.is_forwarded() ? header.forwardee(object) : 0;
           });
         });
+    totals_.identities = count;
   }
 
   Toolkit& toolkit_;
@@ -163,6 +201,7 @@ class Evacuation {
   CollectionSet& collection_set_;
   Observer& observer_;
   EvacuationState state_;
+  std::optional<EvacuationDeadline> deadline_;
   std::mutex mutex_;
   EvacuationTotals totals_;
   RetainedRegions retained_;

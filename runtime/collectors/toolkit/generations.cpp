@@ -14,6 +14,7 @@ Range Generations::take_humongous(std::size_t size, std::size_t keep_free) {
   remembered_.referrers(object.begin).clear();
   const RegionIndex first = toolkit_.geometry.index_of(object.begin);
   states_.make_humongous(first);
+  pauses_as_new_[first] = 2;
   const std::scoped_lock lock{humongous_mutex_};
   humongous_.push_back(first);
   return object;
@@ -33,6 +34,15 @@ CollectionSet& Generations::form_collection_set(const Pause& pause,
   for (const RegionIndex region : old) collection_set_.add(region, Origin::old);
   for (const RegionIndex region : collection_set_.regions()) states_.add_to_collection_set(region);
   return collection_set_;
+}
+
+void Generations::promote_in_place(const Team& team, std::span<const RegionIndex> young) {
+  constexpr std::size_t kBytesPerWorker = 4_MiB;
+  for (const RegionIndex region : young)
+    team.pause().record().promoted_in_place_bytes += regions_[region].objects.size();
+  team.for_each(
+      "arm", young.size(), [&](unsigned, std::size_t i) { states_.promote(young[i]); },
+      divide_up(kBytesPerWorker, toolkit_.geometry.region_size()));
 }
 
 // The islands beyond the top of an open region must still keep allocation off their bytes.
@@ -78,6 +88,25 @@ void Generations::free_humongous_if(const Team& team,
       "release_humongous", doomed.size(),
       [&](unsigned, std::size_t i) { states_.release(doomed[i]); }, kObjectsPerWorker);
   team.pause().record().humongous_regions_freed += before - regions_.count(RegionKind::humongous);
+}
+
+void Generations::forget_unreadable_referrers(RegionIndex humongous) {
+  remembered_.referrers(toolkit_.geometry.start_of(humongous)).forget_if([&](Address slot) {
+    return !regions_.memory().holds(slot);
+  });
+}
+
+std::vector<RegionIndex> Generations::new_reference_arrays(const Pause& /*pause*/) {
+  std::vector<RegionIndex> arrays;
+  for (const RegionIndex region : humongous_) {
+    if (pauses_as_new_[region] == 0) continue;
+    --pauses_as_new_[region];
+    if (header_at(regions_[region].objects.begin).layout().shape != Shape::reference_array)
+      continue;
+    forget_unreadable_referrers(region);
+    arrays.push_back(region);
+  }
+  return arrays;
 }
 
 void Generations::leave_humongous_to_marking() {

@@ -35,6 +35,9 @@ class Generations {
   /// All that is young, and these old regions.
   CollectionSet& form_collection_set(const Pause& pause, std::span<const RegionIndex> old);
 
+  /// Makes regions that were young old where they stand. It adds nothing to the remembered sets.
+  void promote_in_place(const Team& team, std::span<const RegionIndex> young);
+
   /// Makes ordinary objects of the islands that old regions have been filled past.
   void absorb_islands(const Pause& pause);
 
@@ -44,6 +47,13 @@ class Generations {
 
   /// Frees each humongous object for which `is_dead(region)` holds, which workers call in parallel.
   void free_humongous_if(const Team& team, const std::function<bool(RegionIndex)>& is_dead);
+
+  /// A stale referrer may lie in an extent that the heap has given back.
+  void forget_unreadable_referrers(RegionIndex humongous);
+
+  /// The humongous arrays of references that have survived one young pause at most. Older ones
+  /// are likely to live on. Each young pause may ask once.
+  std::vector<RegionIndex> new_reference_arrays(const Pause& pause);
 
   /// No young pause will free the humongous objects that there are now.
   void leave_humongous_to_marking();
@@ -70,6 +80,7 @@ class Generations {
 
   CountedMutex humongous_mutex_;  // outside pauses
   std::vector<RegionIndex> humongous_;
+  PerRegion<std::uint8_t> pauses_as_new_{toolkit_.geometry};  // left for each humongous object
 };
 
 }  // namespace tessera

@@ -9,8 +9,10 @@ constexpr unsigned kMostFruitlessCycles = 3;
 // A request that has been passed over for this many may need more than a cycle can give.
 constexpr unsigned kMostAwaitedCycles = 8;
 
-// In pause goals, for each TLAB.
+// In pause goals. A thread that owes more for a TLAB gets a smaller one, and comes back sooner.
+constexpr double kUsualAssist = 0.2;
 constexpr double kLongestAssist = 0.5;
+constexpr std::size_t kSmallestAssistedTlab = 8_KiB;
 
 }  // namespace
 
@@ -20,10 +22,15 @@ void MostlyConcurrent::start_threads() {
 }
 
 Range MostlyConcurrent::allocate(MutatorState& self, MemoryRequest request) {
-  assist_if_behind(self);
+  assist_if_behind(self, request);
+  fault_in_ahead(self);
   const Range memory = try_allocate(request);
   if (!memory.empty()) return memory;
   toolkit.world.safepoints().join_stop(self);
+  const auto deadline = Clock::now() + toolkit.options.pause_goal / 2;
+  while (is_cycle_hurried() && cycle_.is_concurrent() && !toolkit.controls.has_hold() &&
+         Clock::now() < deadline)
+    stall(self, deadline);
   return collect_and_allocate(self, request);
 }
 
@@ -33,7 +40,8 @@ Range MostlyConcurrent::try_allocate_after_pause(MemoryRequest request) {
 }
 
 void MostlyConcurrent::on_long_log(MutatorState& self) {
-  assist_if_behind(self);
+  MemoryRequest nothing;
+  assist_if_behind(self, nothing);
   if (!toolkit.barrier.is_long()) return;
   Coordinator coordinator{toolkit.world, self};
   if (!toolkit.barrier.is_long()) return;
@@ -75,6 +83,7 @@ void MostlyConcurrent::start_marking(Pause& pause) {
   room_at_start_ = static_cast<double>(room({}));
   expected_live_ =
       forecast.expected_live(static_cast<double>(regions.used() * toolkit.geometry.region_size()));
+  expected_seconds_ = forecast.cycle_seconds(expected_live_);
   cycle_.start(team);
 }
 
@@ -99,15 +108,45 @@ void MostlyConcurrent::before_full_collection(Pause& pause) {
   toolkit.references.tick(pause);
 }
 
-void MostlyConcurrent::assist_if_behind(MutatorState& self) {
+// One chunk for each TLAB is several times the rate at which Eden needs them. The thread is safe
+// meanwhile, since a huge page can take milliseconds in a virtual machine.
+void MostlyConcurrent::fault_in_ahead(MutatorState& self) {
+  const Address address = regions.touch_ahead(regions_needed_soon());
+  if (address == 0) return;
+  const SafeScope safe{toolkit.world.safepoints(), self};
+  regions.memory().fault_in(address);
+}
+
+void MostlyConcurrent::assist_if_behind(MutatorState& self, MemoryRequest& request) {
   if (!cycle_.is_concurrent() || toolkit.controls.has_hold()) return;
+  const double whole_room = room_for_cycle();
   const double lag =
-      policy::marking_lag(cycle_.progress(expected_live_), room_at_start_, expected_room());
+      policy::marking_lag(cycle_.progress(expected_live_), whole_room, expected_room());
   if (lag <= 0 && !marker.satb().has_backlog()) return;
   const auto start = Clock::now();
-  const double share_of_goal = std::clamp(lag, MarkingCycle::kShortestAssist, kLongestAssist);
+  const auto wanted = static_cast<double>(request.wanted);
+  const double owed = policy::assist_seconds(lag, wanted, expected_seconds_, whole_room) /
+                      in_seconds(toolkit.options.pause_goal);
+  double share_of_goal = owed;
+  if (owed > kUsualAssist) {
+    const std::size_t affordable =
+        align_up(static_cast<std::size_t>(wanted * kUsualAssist / owed), kAlignment);
+    request.wanted =
+        std::min(request.wanted, std::max({affordable, request.needed, kSmallestAssistedTlab}));
+    share_of_goal *= static_cast<double>(request.wanted) / wanted;
+  }
+  share_of_goal = std::clamp(share_of_goal, MarkingCycle::kShortestAssist, kLongestAssist);
   if (cycle_.assist(self, share_of_goal) != MarkingCycle::Assist::refused)
     self.report_stall(StallKind::marking_assist, start);
+}
+
+// A cycle aims to leave a fifth of this. If the cleanup pause has freed much, the follow-up must
+// leave two fifths of that, or the next cycle would start with no room.
+double MostlyConcurrent::room_for_cycle() {
+  if (cycle_.phase() != CyclePhase::following_up) return room_at_start_;
+  const std::size_t taken_since = less_by(regions.used(), cycle_.regions_after_cleanup());
+  return std::max(room_at_start_,
+                  2 * static_cast<double>(room({}) + taken_since * toolkit.geometry.region_size()));
 }
 
 /// Tries ever dearer remedies: a young pause, a somewhat larger heap, the pauses that finish a
@@ -168,10 +207,10 @@ bool MostlyConcurrent::may_cycle_help(Cause cause, std::uint64_t cycles_before) 
                           room({}) < room_after_cycle() + reused_);
 }
 
-void MostlyConcurrent::stall(MutatorState& self) {
+void MostlyConcurrent::stall(MutatorState& self, Clock::time_point deadline) {
   if (!cycle_.is_concurrent()) return;
   const auto start = Clock::now();
-  cycle_.await_phase_end(self);
+  cycle_.await_phase_end(self, deadline);
   self.report_stall(StallKind::waiting_for_memory, start);
 }
 

@@ -41,6 +41,13 @@ class MostlyConcurrent : public CollectorBase {
   virtual bool has_young_garbage() { return false; }
   virtual double expected_room() { return static_cast<double>(room({})); }
 
+  /// If so, a thread that has filled Eden gives the cycle half a pause goal to end first.
+  virtual bool is_cycle_hurried() { return false; }
+
+  /// Mutators see to it that this many free regions have their pages, so that no pause waits for
+  /// the kernel to clear them.
+  virtual std::size_t regions_needed_soon() { return 0; }
+
   /// A pause that leaves almost nothing does not count as a success, or the program would crawl on
   /// from one to the next.
   Range try_allocate_after_pause(MemoryRequest request) override;
@@ -64,10 +71,12 @@ class MostlyConcurrent : public CollectorBase {
   void after_cycle(Pause& pause, const MarkingCycle::Result& result);
   void before_full_collection(Pause& pause) final;
   Duration trace_cost(Pause& pause, std::size_t live_bytes) final;
-  void assist_if_behind(MutatorState& self);
+  void fault_in_ahead(MutatorState& self);
+  double room_for_cycle();
+  void assist_if_behind(MutatorState& self, MemoryRequest& request);
   Range collect_and_allocate(MutatorState& self, MemoryRequest request);
   bool may_cycle_help(Cause cause, std::uint64_t cycles_before);
-  void stall(MutatorState& self);
+  void stall(MutatorState& self, Clock::time_point deadline = Clock::time_point::max());
   void run_to_end_of(MutatorState& self, std::uint64_t wanted);
 
   // These change only in pauses.
@@ -76,6 +85,7 @@ class MostlyConcurrent : public CollectorBase {
   std::size_t reused_ = 0;  // of what the last cycle freed, before it ended
   double room_at_start_ = 0;
   double expected_live_ = 0;
+  double expected_seconds_ = 0;
 
   MarkingCycle cycle_{toolkit, marker, [this](CycleSteps& steps) { run_cycle(steps); },
                       std::bind_front(&MostlyConcurrent::after_cycle, this)};

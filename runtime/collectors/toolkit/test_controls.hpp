@@ -32,6 +32,12 @@ class TestControls {
     return left > 0 && left <= fault_count_.load();
   }
 
+  /// Counting likewise, an evacuation overruns its deadline at this copy. Only those count that
+  /// could be undone, which now includes the requested ones.
+  void overrun_at_copy(std::int64_t nth) { copies_to_overrun_.store(nth); }
+  bool has_overrun_coming() const { return copies_to_overrun_.load() > 0; }
+  bool next_copy_overruns() { return copies_to_overrun_.fetch_sub(1) == 1; }
+
   /// While this is on, young pauses promote the whole young generation where it stands.
   void force_promotion_in_place(bool on) { promote_in_place_.store(on); }
   bool forces_promotion_in_place() const { return promote_in_place_.load(); }
@@ -75,6 +81,7 @@ class TestControls {
  private:
   std::atomic<std::int64_t> copies_to_last_fault_ = 0;
   std::atomic<std::int64_t> fault_count_ = 0;
+  std::atomic<std::int64_t> copies_to_overrun_ = 0;
   std::atomic<bool> promote_in_place_ = false;
   std::atomic<unsigned> workers_ = 0;
   std::atomic<bool> refines_often_ = false;

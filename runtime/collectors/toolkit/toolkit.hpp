@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tessera/regions/mark_bitmap.hpp>
+#include <tessera/runtime/collectors/toolkit/evacuation/undo.hpp>
 #include <tessera/runtime/collectors/toolkit/sizing/heap_sizer.hpp>
 #include <tessera/runtime/collectors/toolkit/test_controls.hpp>
 #include <tessera/runtime/collectors/toolkit/workers/team.hpp>
@@ -25,7 +26,8 @@ struct Toolkit {
         revived{regions.reserved(), regions.rare_table_backing()},
         self_forwarded{regions.reserved(), regions.rare_table_backing()},
         workers{options.gc_workers, [this] { world.affinity().confine_this_thread(); }},
-        pause_work{options.gc_workers} {}
+        pause_work{options.gc_workers},
+        undo_logs(options.gc_workers) {}
 
   /// A team for about this much work by one thread. Waking a worker costs as much as a small pause.
   Team team(Pause& pause, Duration work = Duration::max()) {
@@ -69,7 +71,8 @@ struct Toolkit {
 
   Discovery pause_discovery;
   WorkerPool workers;
-  WorkPool pause_work;  // empty between pauses
+  WorkPool pause_work;             // empty between pauses
+  std::vector<UndoLog> undo_logs;  // by worker; kept, so that their pages are there
   TestControls controls;
 };
 

@@ -1,46 +1,24 @@
-#include <tessera/runtime/collectors/toolkit/evacuation.hpp>
+#include <tessera/runtime/collectors/toolkit/generations/remembered_slots.hpp>
 #include <tessera/runtime/collectors/toolkit/young_collection.hpp>
 
 namespace tessera {
 namespace {
 
-using YoungEvacuation = Evacuation<RememberedSets>;
-
-void visit_remembered(YoungEvacuation::Worker& worker, const LogBuffer& buffer,
-                      RegionView<const Origin> origins, RegionView<const Rank> ranks,
-                      bool is_from_log) {
-  constexpr std::size_t kAhead = 16;
-  const std::span<const Word> slots = buffer.entries();
-  // The prefetches stand in the loop itself, since GCC may drop a call that has no other effect.
-  for (std::size_t i = 0; i < slots.size() + kAhead; ++i) {
-    if (i < slots.size()) {
-      const Ref& coming = slot_at(unpack(slots[i]));
-      __builtin_prefetch(&coming);
-      if (is_from_log) LogBits::prefetch(coming);
-    }
-    if (i < kAhead) continue;
-    const Address slot = unpack(slots[i - kAhead]);
-    // If its object is being evacuated too, the slot is seen when that is copied, if ever.
-    if (origins.of(slot) != Origin::outside) continue;
-    if (is_from_log) LogBits::set_unlogged(slot_at(slot));
-    // A slot may be listed twice, and then the first visit may have pointed it to a young copy.
-    const Ref ref = load_ref(slot_at(slot));
-    if (is_object(ref) && ranks.of(target_of(ref)) != Rank::young) worker.visit(slot, ref);
-  }
-}
-
-void review_recent_globals(GlobalTable& globals, const RegionTable& regions, const Team& team) {
+// The next young pause must see the roots of humongous objects too, or it would free them.
+void review_recent_roots(World& world, const Team& team) {
   constexpr std::size_t kCellsPerWorker = 512;
-  std::vector<GlobalTable::Recent*> lists{&globals.adopted()};
+  const auto is_not_old = [&regions = world.regions()](Address target) {
+    return regions.of(target).kind != RegionKind::old;
+  };
+  std::vector<GlobalTable::Recent*> lists{&world.globals().adopted()};
   for (MutatorState* mutator : team.pause().mutators()) lists.push_back(&mutator->recent_globals);
-  const std::size_t cells = std::max<std::size_t>(team.pause().roots(Globals::recent).globals(), 1);
+  std::size_t cells = 1;
+  for (const GlobalTable::Recent* list : lists) cells += list->size();
   team.for_each(
       "review_globals", lists.size(),
-      [&](unsigned, std::size_t i) {
-        GlobalTable::keep_if(
-            *lists[i], [&](Address target) { return regions.of(target).kind != RegionKind::old; });
-      },
+      [&](unsigned, std::size_t i) { GlobalTable::keep_if(*lists[i], is_not_old); },
       divide_up(lists.size() * kCellsPerWorker, cells));
+  world.host_roots().keep_recent_if(is_not_old);
 }
 
 /// A second evacuation in a pause sees only the survivors of the first, and is left out.
@@ -50,19 +28,6 @@ void record_survival(PauseRecord& pause, std::size_t evacuated_young_bytes) {
   pause.young_bytes = pause.promoted_in_place_bytes + evacuated_young_bytes;
   pause.young_survived_bytes =
       pause.promoted_in_place_bytes + std::min(survived, evacuated_young_bytes);
-}
-
-/// Appends the slots that the barrier has noted outside its log. Returns how long that took.
-Duration find_noted_slots(WriteBarrier& barrier, RememberedSets& sets, const Team& team,
-                          LogBuffers& buffers) {
-  Duration elapsed{};
-  WriteBarrier::Findings found = barrier.find_slots(
-      sets, team.size(), [&](auto phase, auto count, auto grain, const auto& work) {
-        elapsed += team.for_each(phase, count, work, grain);
-      });
-  team.pause().record().scanned_cards += found.cards;
-  std::ranges::move(found.slots, std::back_inserter(buffers));
-  return elapsed;
 }
 
 void release_or_promote(Generations& generations, const Team& team,
@@ -80,23 +45,38 @@ void release_or_promote(Generations& generations, const Team& team,
   generations.remembered().flush_young();
 }
 
+/// After an undo. The survivor regions hold nothing but dead copies.
+void promote_in_place(Generations& generations, const Team& team,
+                      std::span<const RegionIndex> young) {
+  RegionStates& states = generations.states();
+  for (const RegionIndex region : generations.survivor_space().take_regions()) {
+    states.add_to_collection_set(region);
+    states.release(region);
+  }
+  generations.promote_in_place(team, young);
+  generations.remembered().flush_young();
+}
+
 }  // namespace
 
 EvacuationTotals evacuate_young(Toolkit& toolkit, Generations& generations, const Team& team,
-                                const Promotion& promotion, OldRegions old) {
+                                const Promotion& promotion) {
+  OldRegions none;
+  return evacuate_young(toolkit, generations, team, promotion, none, std::nullopt);
+}
+
+EvacuationTotals evacuate_young(Toolkit& toolkit, Generations& generations, const Team& team,
+                                const Promotion& promotion, OldRegions& old,
+                                std::optional<EvacuationDeadline::Terms> deadline) {
   Pause& pause = team.pause();
   RememberedSets& remembered = generations.remembered();
-  LogBuffers buffers = toolkit.barrier.slots().take_all();
-  const std::size_t log_buffers = buffers.size();
-  const Duration scanning_cards = find_noted_slots(toolkit.barrier, remembered, team, buffers);
-  const std::size_t young_buffers = buffers.size();
-  std::ranges::move(old.slots, std::back_inserter(buffers));
+  RememberedSlots slots{toolkit, remembered, team, old, deadline.has_value()};
 
   CollectionSet& collection_set = generations.form_collection_set(pause, old.regions);
   const std::span regions = collection_set.regions();
+  const std::span young = regions.first(regions.size() - old.regions.size());
   std::size_t young_bytes = 0;
-  for (const RegionIndex region : regions.first(regions.size() - old.regions.size()))
-    young_bytes += toolkit.regions[region].objects.size();
+  for (const RegionIndex region : young) young_bytes += toolkit.regions[region].objects.size();
   generations.states().rank_vacant_regions(Rank::untracked);
 
   const Destinations destinations{generations.survivor_space(),
@@ -106,52 +86,39 @@ EvacuationTotals evacuate_young(Toolkit& toolkit, Generations& generations, cons
                                   promotion.old_leaves};
   YoungEvacuation evacuation{toolkit,   team, collection_set, destinations, SoftPolicy::kKeepAll,
                              remembered};
-  std::atomic<std::size_t> young_slots = 0;
-  std::atomic<std::size_t> old_slots = 0;
-  std::atomic<Duration::rep> walking = 0;
-  const auto seed = [&](YoungEvacuation::Worker& worker, std::size_t i) {
-    if (i < old.unscanned.size()) {
-      const auto start = Clock::now();
-      for_each_slot_of_each(toolkit.regions[old.unscanned[i]].objects,
-                            [&](Address slot) { worker.visit_slot(slot); });
-      walking.fetch_add((Clock::now() - start).count(), std::memory_order_relaxed);
-      return;
-    }
-    i -= old.unscanned.size();
-    visit_remembered(worker, *buffers[i], collection_set.origins(), remembered.ranks(),
-                     i < log_buffers);
-    (i < young_buffers ? young_slots : old_slots)
-        .fetch_add(buffers[i]->size, std::memory_order_relaxed);
-    buffers[i].reset();
-  };
-  evacuation.run(pause.roots(old.regions.empty() ? Globals::recent : Globals::all),
-                 old.unscanned.size() + buffers.size(), seed);
-  pause.record().remembered_slots += young_slots + old_slots;
+  if (deadline) evacuation.set_deadline(*deadline);
+  evacuation.run(
+      pause.roots(old.regions.empty() ? RootScope::recent : RootScope::all), slots.pieces(),
+      [&](YoungEvacuation::Worker& worker, std::size_t i) {
+        slots.visit(worker, i, collection_set);
+      },
+      [&] { return slots.pieces_for_reached_arrays(); });
+  if (evacuation.was_undone()) {
+    slots.put_back();
+    promote_in_place(generations, team, young);
+    old.unscanned.insert(old.unscanned.end(), young.begin(), young.end());
+    return slots.add_to(evacuation.finish_after_release());
+  }
+  pause.record().remembered_slots += slots.visited();
   record_survival(pause.record(), young_bytes);
 
   release_or_promote(generations, team, regions, evacuation);
   for (const RegionIndex region : old.regions)
     pause.record().old_regions_freed += evacuation.is_retained(region) ? 0 : 1;
-  review_recent_globals(toolkit.world.globals(), toolkit.regions, team);
+  review_recent_roots(toolkit.world, team);
 
-  EvacuationTotals totals = evacuation.finish_after_release();
+  const EvacuationTotals totals = slots.add_to(evacuation.finish_after_release());
   pause.record().promoted_bytes += totals.promoted();
-  totals.walking = Duration{walking};
-  totals.seeding -= totals.walking;
-  totals.batch_slots = old_slots;
-  totals.scanning_cards = scanning_cards;
   return totals;
 }
 
 void free_dead_humongous(Toolkit& toolkit, Generations& generations, const Team& team,
                          const std::function<bool(RegionIndex, bool)>& may_free) {
   RememberedSets& remembered = generations.remembered();
-  const HeapMemory& memory = toolkit.regions.memory();
   std::atomic<bool> freed_slots = false;
   generations.free_humongous_if(team, [&](RegionIndex region) {
     const Address object = toolkit.geometry.first_object(region);
-    // A stale referrer may lie in an extent that the heap has given back.
-    remembered.referrers(object).forget_if([&](Address slot) { return !memory.holds(slot); });
+    generations.forget_unreadable_referrers(region);
     if (remembered.referrers(object).review(object)) return false;
     const bool has_slots = header_at(object).layout().shape == Shape::reference_array;
     if (may_free && !may_free(region, has_slots)) return false;

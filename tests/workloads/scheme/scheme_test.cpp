@@ -64,6 +64,10 @@ TEST_F(Scheme, EverySymbolStringAndCharacterReadsBack) {
   expect_checks_while_everything_moves("round_trip", 7);
 }
 
+TEST_F(Scheme, ADeepStackKeepsItsValuesAsItRisesAndFalls) {
+  expect_checks_while_everything_moves("deep_stack", 4);
+}
+
 TEST_F(Scheme, HasBytevectors) { expect_checks_while_everything_moves("bytevectors", 13); }
 
 TEST_F(Scheme, TheLibraryNeedsLittleStack) {

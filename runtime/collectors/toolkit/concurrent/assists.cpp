@@ -12,20 +12,22 @@ double MarkingCycle::progress(double expected_live) const {
   return kMarkingShare * std::min(traced / std::max(expected_live, 1.0), 1.0);
 }
 
-void MarkingCycle::await_phase_end(MutatorState& self) {
+void MarkingCycle::await_phase_end(MutatorState& self, Clock::time_point deadline) {
   Safepoints& safepoints = toolkit_.world.safepoints();
   const CyclePhase awaited = phase();
   const std::uint64_t cycle = count();
   if (awaited == CyclePhase::idle || awaited == CyclePhase::reclaiming) return;
   const Participant::Delay delay{self};
-  const auto has_ended = [&] { return phase() != awaited || count() != cycle; };
+  const auto has_ended = [&] {
+    return phase() != awaited || count() != cycle || Clock::now() >= deadline;
+  };
   while (!has_ended() && !toolkit_.controls.has_hold() &&
          assist(self, kShortestAssist) == Assist::interrupted) {
     safepoints.poll(self);
   }
   const SafeScope safe{safepoints, self};
   for (std::uint64_t seen = phase_changes_.count(); !has_ended(); seen = phase_changes_.count())
-    phase_changes_.wait_until(seen);
+    phase_changes_.wait_until(seen, deadline);
 }
 
 MarkingCycle::Assist MarkingCycle::assist(MutatorState& self, double share_of_goal) {

@@ -117,20 +117,28 @@ class CycleSteps::Concurrent final : public CycleSteps {
   }
 
   // The workers return whenever a pause is wanted, because a thread of the pool that waited inside
-  // a task could not join that pause.
+  // a task could not join that pause. They also return after a short turn, or the kernel would let
+  // them keep mutators' cores for a time slice. Where a core is spare, yielding costs nothing.
   void work_in_parallel(std::string_view name) {
     CollectorThread& thread = cycle_.thread_;
-    const WorkPool::Stop must_yield = [&] {
-      return thread.self().is_asked() || thread.is_stopping();
-    };
+    const Duration turn =
+        std::max<Duration>(toolkit_.options.pause_goal / 4, std::chrono::microseconds{250});
     repeat(name, [&] {
       bool is_done = false;
       toolkit_.workers.run(cycle_.own_workers_, [&](unsigned worker) {
+        const auto must_return = [&, end = Clock::now() + turn] {
+          return thread.self().is_asked() || thread.is_stopping() || Clock::now() > end;
+        };
         const bool ran_out =
-            cycle_.work(phase_, worker, must_yield, WorkPool::WhenIdle::wait_for_others);
+            cycle_.work(phase_, worker, must_return, WorkPool::WhenIdle::wait_for_others);
         if (worker == 0) is_done = ran_out;
       });
-      return !(phase_ == CyclePhase::following_up ? cycle_.follow_up_->is_complete() : is_done);
+      if (phase_ == CyclePhase::following_up) is_done = cycle_.follow_up_->is_complete();
+      if (!is_done && !thread.self().is_asked()) {
+        const SafeScope safe{toolkit_.world.safepoints(), thread.self()};
+        std::this_thread::yield();
+      }
+      return !is_done;
     });
   }
 };

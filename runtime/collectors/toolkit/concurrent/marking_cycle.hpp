@@ -64,6 +64,8 @@ class MarkingCycle {
     return now != CyclePhase::idle && now != CyclePhase::reclaiming;
   }
 
+  std::size_t regions_after_cleanup() const { return result_.regions_after_cleanup; }
+
   /// How many cycles have started.
   std::uint64_t count() const { return count_.load(); }
 
@@ -86,7 +88,7 @@ class MarkingCycle {
   Assist assist(MutatorState& self, double share_of_goal);
 
   /// Assists, or sleeps, until the concurrent phase that is under way ends.
-  void await_phase_end(MutatorState& self);
+  void await_phase_end(MutatorState& self, Clock::time_point deadline = Clock::time_point::max());
 
  private:
   friend class CycleSteps;

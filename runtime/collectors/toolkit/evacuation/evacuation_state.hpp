@@ -3,6 +3,8 @@
 #include <tessera/regions/mark_bitmap.hpp>
 #include <tessera/regions/space.hpp>
 #include <tessera/runtime/collectors/toolkit/evacuation/collection_set.hpp>
+#include <tessera/runtime/collectors/toolkit/evacuation/evacuation_deadline.hpp>
+#include <tessera/runtime/collectors/toolkit/evacuation/undo.hpp>
 #include <tessera/runtime/collectors/toolkit/test_controls.hpp>
 #include <tessera/runtime/collectors/toolkit/workers/work_pool.hpp>
 #include <tessera/runtime/references/discovery.hpp>
@@ -50,7 +52,11 @@ struct EvacuationState {
   TestControls& controls;
   const MarkBitmap& revived;
   const MarkBitmap& self_forwarded;
+  std::span<UndoLog> undo_logs;
+  EvacuationDeadline* deadline = nullptr;
   bool has_revived = false;
+
+  bool has_overrun() const { return deadline != nullptr && deadline->has_overrun(); }
 
   Reach reach(Address object) const {
     if (!collection_set.holds(object)) return Reach::strong;

@@ -29,8 +29,11 @@ struct EvacuationTotals {
   Duration walking{};            // on regions that were promoted in place
   Duration working{};            // the workers' whole time
   Duration elapsed{};
-  Duration scanning_cards{};    // before the evacuation
-  std::size_t batch_slots = 0;  // from the batches' remembered sets
+  Duration scanning_cards{};     // before the evacuation
+  std::size_t batch_slots = 0;   // from the batches' remembered sets
+  Duration moving_identities{};  // after the evacuation
+  std::size_t identities = 0;
+  bool was_undone = false;
 
   std::size_t copied() const { return std::reduce(survived.begin(), survived.end()); }
 

@@ -35,11 +35,13 @@ class Evacuator {
         promoting_{&old_, shared.destinations.old_leaves != nullptr ? &old_leaves_ : &old_},
         is_alone_{is_alone},
         has_faults_{shared.controls.has_copy_faults()},
+        must_overrun_{shared.deadline != nullptr && shared.controls.has_overrun_coming()},
         is_reviving_{stage == EvacuationStage::reviving},
-        is_careful_{has_faults_ || is_reviving_},
+        is_careful_{has_faults_ || must_overrun_ || is_reviving_},
         watches_keys_{stage == EvacuationStage::ephemerons},
         index_{index},
         shared_{shared},
+        undo_log_{shared.deadline != nullptr ? &shared.undo_logs[index] : nullptr},
         observer_{observer} {
     plab_for_.fill(promoting_);
     for (unsigned age = 0; age < shared.destinations.tenuring_age; ++age) {
@@ -51,6 +53,7 @@ class Evacuator {
   void visit_root(Ref& root) {
     Address target = target_of(root);
     if (is_in_collection_set(target)) {
+      log_for_undo(root, root);
       target = evacuate(target);
       root = ref_to(target);
     }
@@ -65,6 +68,12 @@ class Evacuator {
     } else if (filter_.tracks(target_of(ref))) {
       report_edge(slot, target_of(ref));
     }
+  }
+
+  /// The same, for an object that is no copy. An evacuation that has a deadline needs this.
+  [[gnu::always_inline]] void visit_outside(Address slot, Ref ref) {
+    if (is_object(ref) && is_in_collection_set(target_of(ref))) log_for_undo(slot_at(slot), ref);
+    visit(slot, ref);
   }
 
   [[gnu::always_inline]] bool prefetch(Task task) const {
@@ -112,6 +121,10 @@ class Evacuator {
   static constexpr Word kNear = pack(256);
 
   bool is_in_collection_set(Address object) const { return origins_.of(object) != Origin::outside; }
+
+  void log_for_undo(Ref& slot, Ref before) {
+    if (undo_log_ != nullptr) undo_log_->entries.push_back({&slot, before});
+  }
 
   [[gnu::noinline]] void report_edge(Address slot, Address target) {
     observer_.on_edge(index_, slot, target);
@@ -174,6 +187,7 @@ class Evacuator {
   [[gnu::noinline]] Plab* find_room(Address object, const Plab* wanted, std::size_t size,
                                     bool is_leaf) {
     race_point("find room for a copy");
+    if (shared_.deadline != nullptr && has_overrun(*shared_.deadline)) return nullptr;
     if (is_reviving_ && shared_.revived.mark(object)) revived_.push_back(object);
     if (shared_.geometry.is_humongous(size)) return nullptr;
     if (has_faults_ && shared_.controls.next_copy_fails()) return nullptr;
@@ -185,6 +199,15 @@ class Evacuator {
     return old_.make_room(size) ? &old_ : nullptr;
   }
 
+  bool has_overrun(EvacuationDeadline& deadline) {
+    if (must_overrun_ && shared_.controls.next_copy_overruns()) deadline.overrun();
+    if (deadline.is_open()) {
+      const std::size_t copied = totals_.copied();
+      deadline.report(copied - std::exchange(reported_bytes_, copied));
+    }
+    return deadline.has_overrun();
+  }
+
   /// From here on this worker promotes everything.
   void close_survivors() {
     for (unsigned cohort = 0; cohort < kCohorts; ++cohort) {
@@ -193,7 +216,10 @@ class Evacuator {
     }
   }
 
+  // Scanning an object where it stands changes the original, which rules out an undo. After an
+  // overrun the object is left as it is, since the few tasks that still run will be undone too.
   [[gnu::noinline]] Address self_forward(Address object, Header header) {
+    if (shared_.deadline != nullptr && !shared_.deadline->waive()) return object;
     if (!claim(object, header, header.self_forwarded())) return header.forwardee(object);
     const std::size_t size = size_of(object, header.layout());
     totals_.self_forwarded_bytes += size;
@@ -226,14 +252,17 @@ class Evacuator {
   Word last_target_ = 0;
   bool is_alone_;
   bool has_faults_;
+  bool must_overrun_;
   bool is_reviving_;
   bool is_careful_;  // every object takes the slow path
   bool watches_keys_;
   unsigned index_;
   const EvacuationState& shared_;
+  UndoLog* undo_log_;
   Observer& observer_;
   Discovery::Finder finder_{shared_.discovery};
   EvacuationTotals totals_;
+  std::size_t reported_bytes_ = 0;  // to the deadline
   std::vector<RegionIndex> retained_;
   std::vector<Address> revived_;
 };

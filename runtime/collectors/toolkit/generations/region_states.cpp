@@ -21,7 +21,7 @@ constexpr bool may_follow(RegionState from, RegionState to) {
     case batched:
       return to == in_collection_set;
     case in_collection_set:
-      return to == free || to == old;
+      return to == free || to == old || to == batched;
     case humongous:
       return to == free;
   }

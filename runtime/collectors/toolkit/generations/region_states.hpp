@@ -17,7 +17,7 @@ enum class RegionState : std::uint8_t { free, young, old, batched, in_collection
 ///     young              to in_collection_set; or to old, by promotion in place
 ///     old                to batched; or to free, when nothing in it is alive
 ///     batched            to in_collection_set
-///     in_collection_set  to free; or to old, if it is retained
+///     in_collection_set  to free; or to old, if it is retained; or after an undo to old or batched
 ///     humongous          to free
 ///
 /// Any threads may change the states of different regions at once.

@@ -137,21 +137,21 @@ class WorkPool {
   }
 
   /// A worker's whole share of a phase in a pause. `seed(processor)` gives it some tasks, and is
-  /// false when it has no more.
-  template <TaskProcessor Processor, class Seed>
-  void work_from_seeds(Deque& deque, Processor& processor, Seed& seed) {
+  /// false when it has no more. If `stop` ends the phase, the pool must be cleared.
+  template <TaskProcessor Processor, class Seed, class StopTest = decltype(kNeverStop)>
+  void work_from_seeds(Deque& deque, Processor& processor, Seed& seed, StopTest stop = kNeverStop) {
     const BusyScope busy{*this};
     const auto take_seed = [&] {
       const auto start = Clock::now();
-      if (!seed(processor)) return false;
+      if (stop() || !seed(processor)) return false;
       const Duration elapsed = Clock::now() - start;
       deque.tally_.seeding += elapsed;
       deque.tally_.longest_seed = std::max(deque.tally_.longest_seed, elapsed);
       return true;
     };
     do {
-      while (take_seed()) drain(deque, processor, kNeverStop);
-      finish(deque, processor, kNeverStop);
+      while (take_seed()) drain(deque, processor, stop);
+      finish(deque, processor, stop);
     } while (take_seed());
   }
 

@@ -3,6 +3,7 @@
 #include <tessera/runtime/collectors/policy/batching.hpp>
 #include <tessera/runtime/collectors/policy/heap_sizing.hpp>
 #include <tessera/runtime/collectors/policy/marking_forecast.hpp>
+#include <tessera/runtime/collectors/policy/nepotism.hpp>
 #include <tessera/runtime/collectors/policy/policies.hpp>
 #include <tessera/runtime/collectors/policy/trace_timer.hpp>
 #include <tessera/tests/support/fixtures.hpp>
@@ -204,6 +205,24 @@ TEST(MarkingStart, MutatorsHelpOnlyWhenTheyAreAhead) {
   EXPECT_GT(marking_lag(0.2, 100, 60), 0);
   EXPECT_GT(marking_lag(1, 100, 5), 0);
   EXPECT_GE(marking_lag(1, 100, 0), 1);
+}
+
+TEST(MarkingStart, AssistsAloneEndACycleWithinItsRoom) {
+  int room = 1000;
+  double progress = 0;
+  for (; progress < 1 && room > 0; --room)
+    progress += std::max(assist_seconds(marking_lag(progress, 1000, room), 1, 2, 1000), 0.0) / 2;
+  EXPECT_GT(room, 100);
+}
+
+TEST(Nepotism, EachFailedCureDoublesTheWaitForTheNext) {
+  NepotismWatch watch;
+  std::vector<int> hurried;
+  for (int cycle = 1; cycle <= 20; ++cycle) {
+    if (watch.should_hurry()) hurried.push_back(cycle);
+    watch.after_marking(true);
+  }
+  EXPECT_THAT(hurried, testing::ElementsAre(3, 5, 9, 17));
 }
 
 TEST(MarkingStart, StartsOnceACrampedEdenHasCostAsMuchAsACycle) {

@@ -118,6 +118,8 @@ tessera_status tessera_add_scanner(tessera_thread* thread, const char* name, tes
                                    void* data, tessera_scanner** scanner);
 void tessera_remove_scanner(tessera_scanner* scanner);
 void tessera_visit(tessera_visitor* visitor, tessera_ref* slots, size_t count);
+void tessera_visit_stack(tessera_visitor* visitor, tessera_ref* slots, size_t count,
+                         size_t unchanged);
 tessera_status tessera_global_create(tessera_thread* thread, tessera_ref value,
                                      tessera_global** global);
 void tessera_global_destroy(tessera_global* global);
