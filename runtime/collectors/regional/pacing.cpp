@@ -77,10 +77,11 @@ Pacing::NextPause Pacing::size_pause(bool is_mixed_phase, bool must_trace) {
   const double eden = real(generations_.eden().used_bytes());
   const bool in_place = (young_size_.promotes_in_place && (!must_trace || is_hurried_)) ||
                         !options_.generations || controls_.forces_promotion_in_place();
-  NextPause next{in_place,
-                 0,
-                 {generations_.old(), tenuring_age_,
-                  static_cast<std::size_t>(young_size_.survivor_bytes), generations_.old_leaves()}};
+  NextPause next{
+      in_place,
+      0,
+      {generations_.old(), tenuring_age_, static_cast<std::size_t>(young_size_.survivor_bytes),
+       generations_.old_leaves(), reserve_}};
   const double unseen_slots =
       barrier_.counts_every_store() ? 0 : young_.slots_per_byte().mean() * eden;
   const double slots = std::max(real(barrier_.pending_slots()), unseen_slots);

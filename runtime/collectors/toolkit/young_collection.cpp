@@ -79,11 +79,9 @@ EvacuationTotals evacuate_young(Toolkit& toolkit, Generations& generations, cons
   for (const RegionIndex region : young) young_bytes += toolkit.regions[region].objects.size();
   generations.states().rank_vacant_regions(Rank::untracked);
 
-  const Destinations destinations{generations.survivor_space(),
-                                  promotion.old,
-                                  {.bytes = promotion.survivor_bytes},
-                                  promotion.tenuring_age,
-                                  promotion.old_leaves};
+  const Destinations destinations{
+      generations.survivor_space(), promotion.old,        {.bytes = promotion.survivor_bytes},
+      promotion.tenuring_age,       promotion.old_leaves, promotion.reserve};
   YoungEvacuation evacuation{toolkit,   team, collection_set, destinations, SoftPolicy::kKeepAll,
                              remembered};
   if (deadline) evacuation.set_deadline(*deadline);

@@ -13,6 +13,7 @@ struct Promotion {
   unsigned tenuring_age = 0;
   std::size_t survivor_bytes = 0;  // what does not fit in these is promoted at any age
   Space* old_leaves = nullptr;
+  std::size_t reserve = 0;  // regions that only old objects may be copied to
 };
 
 /// Old regions to evacuate as well, with every slot that points into them from other old ones.

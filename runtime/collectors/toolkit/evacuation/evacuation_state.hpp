@@ -38,6 +38,10 @@ struct Destinations {
   SpaceLimits survivor_limits{};
   unsigned tenuring_age = 0;    // an object that has survived this many pauses goes to `old`
   Space* old_leaves = nullptr;  // if there is one, it takes the objects with no references instead
+
+  /// Young objects leave this many regions free. Only the copying of old ones makes room in a full
+  /// heap, and with no region to start from it could not.
+  std::size_t reserve = 0;
 };
 
 enum class EvacuationStage : std::uint8_t { strong, ephemerons, reviving };

@@ -32,6 +32,7 @@ class Evacuator {
                                                               : shared.destinations.old,
                     {},
                     0},
+        no_room_{shared.destinations.old, {}, 0},
         promoting_{&old_, shared.destinations.old_leaves != nullptr ? &old_leaves_ : &old_},
         is_alone_{is_alone},
         has_faults_{shared.controls.has_copy_faults()},
@@ -191,12 +192,21 @@ class Evacuator {
     if (is_reviving_ && shared_.revived.mark(object)) revived_.push_back(object);
     if (shared_.geometry.is_humongous(size)) return nullptr;
     if (has_faults_ && shared_.controls.next_copy_fails()) return nullptr;
+    if (wanted == &no_room_) return nullptr;
+    const std::size_t keep_free =
+        origins_.of(object) == Origin::old ? 0 : shared_.destinations.reserve;
     if (wanted == &survivors_) {
-      if (survivors_.make_room(size)) return &survivors_;
+      if (survivors_.make_room(size, keep_free)) return &survivors_;
       close_survivors();
     }
-    if (promoting_[is_leaf]->make_room(size)) return promoting_[is_leaf];
-    return old_.make_room(size) ? &old_ : nullptr;
+    if (promoting_[is_leaf]->make_room(size, keep_free)) return promoting_[is_leaf];
+    if (old_.make_room(size, keep_free)) return &old_;
+    // Young objects would otherwise fill the buffers that old ones take from the reserve.
+    if (keep_free != 0) {
+      close_survivors();
+      std::fill_n(plab_for_.begin(), cohort_of(Origin::old, 0), ByLeaf{&no_room_, &no_room_});
+    }
+    return nullptr;
   }
 
   bool has_overrun(EvacuationDeadline& deadline) {
@@ -211,7 +221,8 @@ class Evacuator {
   /// From here on this worker promotes everything.
   void close_survivors() {
     for (unsigned cohort = 0; cohort < kCohorts; ++cohort) {
-      if (std::exchange(plab_for_[cohort], promoting_).front() != &survivors_) continue;
+      if (plab_for_[cohort].front() != &survivors_) continue;
+      plab_for_[cohort] = promoting_;
       totals_.aged[cohort] = totals_.survived[cohort];
     }
   }
@@ -247,6 +258,7 @@ class Evacuator {
   Plab survivors_;
   Plab old_;
   Plab old_leaves_;
+  Plab no_room_;  // stays empty
   ByLeaf promoting_;
   std::array<ByLeaf, kCohorts> plab_for_;
   Word last_target_ = 0;

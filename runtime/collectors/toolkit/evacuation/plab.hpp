@@ -21,17 +21,19 @@ class Plab : detail::NonCopyable {
   void advance(std::size_t size) { free_.begin += size; }
   unsigned age_step() const { return age_step_; }
 
-  /// False if the space is full. A large object gets a buffer of its own, and the roomier of the
-  /// two buffers before it is set aside rather than wasted.
-  bool make_room(std::size_t size) {
+  /// False if the space is full, or `keep_free` regions would not stay free. A large object gets a
+  /// buffer of its own, and the roomier of the two buffers before it is set aside rather than
+  /// wasted.
+  bool make_room(std::size_t size, std::size_t keep_free) {
     if (fits(size)) return true;
     if (free_.size() > set_aside_.size() || size <= set_aside_.size()) std::swap(free_, set_aside_);
     if (fits(size)) return true;
     if (size >= refused_size_) return false;
     space_.give_back(free_);
     const bool is_large = size > next_size_ / 8;
-    free_ = space_.take({size, is_large ? size : next_size_}, limits_);
-    if (free_.empty()) refused_size_ = size;
+    free_ = space_.take({size, is_large ? size : next_size_},
+                        {limits_.bytes, std::max(limits_.keep_free, keep_free)});
+    if (free_.empty() && keep_free == 0) refused_size_ = size;
     next_size_ = std::min(next_size_ * 2, kLargestSize);
     return !free_.empty();
   }
