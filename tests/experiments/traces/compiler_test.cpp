@@ -110,8 +110,7 @@ TEST_F(TraceCompiler, ADifferenceFromTheJvmShowsInTheFigures) {
 TEST(RandomJournals, LeaveAliveWhatTheirModelsDo) {
   const ScratchFolder folder;
   for (unsigned seed = 1; seed <= scaled(6, 2); ++seed) {
-    const traces::Contents contents =
-        compile_random({seed, seed, scaled(200'000, 40'000)}, folder.file("trace"));
+    const traces::Contents contents = compile_random({seed, seed, 200'000}, folder.file("trace"));
     EXPECT_GT(contents.statistics.checkpoints.back().jvm_live_objects, 1000U) << "seed " << seed;
     EXPECT_LT(contents.statistics.live_error(), 0.03) << "seed " << seed;
   }

@@ -36,7 +36,7 @@ TEST_F(Replays, GiveTheChecksumOfTheCompilersGraphUnderEveryCollector) {
   std::uint64_t seed = 0;
   for (const CollectorKind& collector : Catalogue<CollectorKind>::all()) {
     SCOPED_TRACE(fmt::format("seed {}", ++seed));
-    const traces::Contents contents = make_trace(scaled(600'000, 60'000), seed);
+    const traces::Contents contents = make_trace(scaled(600'000, 200'000), seed);
     const auto result =
         succeed(fmt::format("tessera run a.trace --shards 2 --json --collector {} {}",
                             collector.name,
