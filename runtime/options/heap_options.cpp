@@ -22,19 +22,22 @@ using namespace std::chrono_literals;
 
 constexpr unsigned kMaxWorkers = 1024;
 
-// 1 MiB, or less if that gives each core an arena of its own, which takes 64 regions. Below 128
-// KiB, too many arrays would be humongous. A heap that grows is taken to stay small. Whatever the
-// cores, the bound should have neither very few regions nor very many.
+// 1 MiB, or less if that gives each core an arena of its own, which takes 64 regions, or lets a
+// pause move a whole region in about half of its goal. Below 128 KiB, too many arrays would be
+// humongous. A heap that grows is taken to stay small. In any case, the bound should have neither
+// very few regions nor very many.
 std::size_t default_region_size(const HeapOptions& options) {
   const std::size_t cores = options.topology != nullptr
                                 ? options.topology->node_of_each_cpu().size()
                                 : available_cores(options.cpus);
   const std::size_t in_use =
       options.initial_size == 0 ? options.size : std::max(options.initial_size, 256_MiB);
-  const std::size_t for_cores =
-      std::clamp(std::bit_floor(in_use / (Placement::kRegionsPerArena * cores)), 128_KiB, 1_MiB);
-  const std::size_t size = std::clamp(for_cores, std::bit_floor(options.size / 8192),
-                                      std::bit_floor(options.size / 128));
+  const std::size_t for_cores = in_use / (Placement::kRegionsPerArena * cores);
+  const auto for_goal = static_cast<std::size_t>(options.pause_goal / 3ns);
+  const std::size_t wanted =
+      std::clamp(std::bit_floor(std::min(for_cores, for_goal)), 128_KiB, 1_MiB);
+  const std::size_t size =
+      std::clamp(wanted, std::bit_floor(options.size / 8192), std::bit_floor(options.size / 128));
   return std::clamp(size, RegionGeometry::kMinRegionSize, RegionGeometry::kMaxRegionSize);
 }
 

@@ -26,8 +26,8 @@ std::deque<OptionRow> heap_rows() {
        "A heap that has grown looks for garbage after this long without a trace (default: 5s)"},
       {"heap-sizing", &HeapOptions::heap_sizing, "NAME", "The policy that sizes a heap that grows"},
       {"region-size", &HeapOptions::region_size, "SIZE",
-       "A power of two from 64K to 64M (default: 1M, adjusted for many cores and for very small or "
-       "large heaps)",
+       "A power of two from 64K to 64M (default: 1M, adjusted for many cores, for a pause goal "
+       "of 3 ms or less and for very small or large heaps)",
        "-XX:G1HeapRegionSize="},
       {"gc-workers", &HeapOptions::gc_workers, "N",
        "The most threads that work in a pause (default: one per core)", "-XX:ParallelGCThreads="},

@@ -68,6 +68,17 @@ TEST(HeapOptions, MoreCoresGetSmallerRegions) {
   EXPECT_EQ(region_size(8_GiB, 64), 1_MiB);
 }
 
+TEST(HeapOptions, ShorterGoalsGetSmallerRegions) {
+  MockTopology machine{1, 2};
+  const auto region_size = [&](std::chrono::nanoseconds goal) {
+    return resolve({.size = 256_MiB, .pause_goal = goal, .topology = &machine}).region_size;
+  };
+  EXPECT_EQ(region_size(kNoPauseGoal), 1_MiB);
+  EXPECT_EQ(region_size(3ms), 512_KiB);
+  EXPECT_EQ(region_size(1ms), 256_KiB);
+  EXPECT_EQ(region_size(100us), 128_KiB);
+}
+
 TEST(HeapOptions, AnImpossibleHeapNamesTheCause) {
   EXPECT_THAT(refusal({.region_size = 3_MiB}), HasSubstr("power of two"));
   EXPECT_THAT(refusal({.region_size = 32_KiB}), HasSubstr("64 KiB"));
