@@ -28,7 +28,12 @@ class ByBenefit final : public OldSelection {
       freed += gain;
       seconds += cost;
     }
-    candidates.resize(count);
+    // The garbage that is left stays for every later cycle, so it weighs more than this cycle's.
+    constexpr double kCyclesThatGain = 8;
+    const bool repays_rebuild =
+        (freed - situation.freed_bytes) * kCyclesThatGain * situation.cycle_seconds >=
+        situation.freed_bytes * situation.rebuild_seconds;
+    candidates.resize(repays_rebuild ? count : 0);
     return candidates;
   }
 };

@@ -18,6 +18,7 @@ struct OldSituation {
   double seconds_per_byte = 0;  // of evacuation
   double heap_bytes = 0;
   double remembered_per_byte = 0;  // the sets' native memory, for each byte to be moved
+  double rebuild_seconds = 0;      // the cost of choosing any region at all
 };
 
 class OldSelection : public Policy {

@@ -51,6 +51,9 @@ class Pacing {
 
   /// Whether the cycle under way should end before the next young pause: see NepotismWatch.
   bool is_hurried() const { return is_hurried_; }
+
+  /// A humongous object has found no place, perhaps for a few sparse regions among the free ones.
+  void after_humongous_failure() { lacks_free_run_ = true; }
   void learn_lifetimes(std::vector<policy::OldRegion> marked);
   std::vector<policy::Batch> choose_batches(std::vector<policy::OldRegion> regions,
                                             std::size_t traced_bytes, std::size_t freed_regions);
@@ -88,6 +91,7 @@ class Pacing {
   policy::YoungForecast young_;
   policy::NepotismWatch nepotism_;
   bool is_hurried_ = false;
+  bool lacks_free_run_ = false;
   policy::Policies policies_{options_};
   policy::YoungSize young_size_;
   unsigned tenuring_age_ = 0;

@@ -168,6 +168,10 @@ class Regional final : public MostlyConcurrent {
     has_allocated_.store(false, std::memory_order_relaxed);
   }
 
+  void on_failure(MemoryRequest request) override {
+    if (toolkit.geometry.is_humongous(request.needed)) pacing_.after_humongous_failure();
+  }
+
   void after_growth(MemoryRequest /*waiting*/) override { pacing_.plan_eden(is_mixed_phase()); }
 
   Range try_allocate(MemoryRequest request) override {

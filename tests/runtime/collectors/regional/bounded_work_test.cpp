@@ -94,6 +94,43 @@ TEST(BoundedWork, ALinkedQueueRecoversFromAnOldDeadNode) {
   EXPECT_EQ(head->value + 100, tail->value);
 }
 
+/// One region in twelve has a live node, and the rest of the heap is garbage.
+class FewSparseRegions : public testing::Test {
+ protected:
+  FewSparseRegions() {
+    for (std::size_t i = 0; i < kKept; ++i) {
+      make_garbage(m, 12 * kRegion);
+      const Ptr node = new_node(m, i);
+      node->next = list;
+      list = node;
+    }
+  }
+
+  std::ptrdiff_t count(PauseKind kind) const {
+    return std::ranges::count(recorder.pauses(), kind, &PauseRecord::kind);
+  }
+
+  static constexpr std::size_t kRegion = 64_KiB;
+  static constexpr std::size_t kKept = 9;
+  Heap heap{{.size = 128 * kRegion, .marking_threshold = 99, .generations = false}};
+  Mutator m{heap};
+  Local<Node> list{m};
+  const Recorder recorder{heap.events()};
+};
+
+TEST_F(FewSparseRegions, AreNotWorthARebuild) {
+  m.collect(Collection::concurrent);
+  EXPECT_EQ(count(PauseKind::cleanup), 1);
+  EXPECT_EQ(count(PauseKind::mixed), 0);
+}
+
+TEST_F(FewSparseRegions, AreCompactedToMakeRoomForAHumongousObject) {
+  m.make_array<std::uint8_t>(40 * kRegion);
+  EXPECT_GT(count(PauseKind::mixed), 0);
+  EXPECT_EQ(count(PauseKind::full), 0);
+  EXPECT_TRUE(is_list(list, kKept));
+}
+
 TEST(BoundedWork, YoungPausesFreeShortLivedExternalMemory) {
   Heap heap{{.size = 64_MiB, .finalizer_timeout = 1h}};
   Mutator m{heap};
