@@ -22,12 +22,12 @@ set xlabel "heap / live data"
 
 do for [figure = 1:2] {
   set output folder . word("pause-p99.svg paused.svg", figure)
-  set yrange [word("1 10", figure) + 0:word("1000 100000", figure) + 0]
+  set yrange [word("0.1 10", figure) + 0:word("300 2000", figure) + 0]
   set multiplot layout 1,5 margins 0.07, 0.99, 0.27, 0.9 spacing 0.05
   do for [program in programs] {
     set title program
     set ylabel (program ne "h2" ? "" : figure == 1 ? "p99 pause, ms" : "time in pauses, ms")
-    set key horizontal at screen 0.5, screen 0.02 center bottom maxrows 1
+    set key vertical maxrows 1 at screen 0.5, screen 0.02 center bottom
     if (program ne "xalan") { unset key }
     plot for [i = 1:5] rows(program, word(sides, i)) using 3:(column(figure == 1 ? 11 : 9)) \
       with linespoints linetype i title word(sides, i)
