@@ -152,6 +152,8 @@ Outcome record(const RecordPlan& plan) {
   if (outcome.ending.has_failed()) keep_earlier_trace(out);
   replace_file(out, draft);
   outcome.is_whole = compiled.has_end;
+  if (outcome.ending.was_stopped && !outcome.ending.had_program)
+    warn("warning: --duration ended the JVM before it had loaded a class from the class path");
   if (outcome.ending.had_other_jvms)
     warn("warning: the command ran several JVMs, and the trace is of the first");
   if (!outcome.is_whole)

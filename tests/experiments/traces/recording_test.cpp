@@ -80,6 +80,14 @@ TEST_F(Recording, OfAServerEndsWithASignalOrAfterItsDuration) {
             report_in(timed.out)["checksum"]);
 }
 
+// On the boot class path the program passes for the JVM's own start, however long it has run.
+TEST_F(Recording, ThatEndsBeforeTheProgramBeginsSaysSo) {
+  compile_awkward();
+  const Outcome early = succeed(
+      "tessera record --out a.trace --duration 1ms -- java -Xbootclasspath/a:. Awkward serve");
+  EXPECT_THAT(early.err, HasSubstr("--duration ended the JVM before"));
+}
+
 TEST_F(Recording, RefusesWhatWouldLoseAFileOrGiveNoTrace) {
   write("app.jar", "precious");
   expect_refusal("tessera record --out app.jar -- java -cp lib:app.jar Main", "app.jar");
