@@ -27,6 +27,18 @@ double share(std::uint64_t part, std::uint64_t whole) {
 
 double error_at(const Checkpoint& at) { return share(at.differing_objects, at.jvm_live_objects); }
 
+// The library would cast a real number to an integer, which is undefined if it does not fit.
+void check_numbers(const nlohmann::json& table) {
+  for (std::vector pending{&table}; !pending.empty();) {
+    const nlohmann::json& value = *pending.back();
+    pending.pop_back();
+    if (value.is_number() && !value.is_number_unsigned())
+      throw Malformed{"its table of contents has a number that is no count"};
+    if (!value.is_structured()) continue;
+    for (const nlohmann::json& part : value) pending.push_back(&part);
+  }
+}
+
 void check(const Contents& contents) {
   const auto require = [](bool condition, const char* failure) {
     if (!condition) throw Malformed{failure};
@@ -65,7 +77,9 @@ std::string to_text(const Contents& contents) {
 }
 
 Contents parse_contents(const std::string& text) try {
-  auto contents = nlohmann::json::parse(text).get<Contents>();
+  const auto table = nlohmann::json::parse(text);
+  check_numbers(table);
+  auto contents = table.get<Contents>();
   check(contents);
   return contents;
 } catch (const nlohmann::json::exception&) {

@@ -107,6 +107,15 @@ TEST_F(Replays, SayWhatIsWrongWithAFile) {
   expect_refusal("tessera run missing.trace", "No such file");
 }
 
+TEST(TraceContents, HaveOnlyCountsForNumbers) {
+  auto table = nlohmann::json::parse(to_text(traces::Contents{.types = {{"Node"}}}));
+  for (const nlohmann::json& number : {nlohmann::json(2e22), nlohmann::json(-1)}) {
+    table["types"][0]["form"] = number;
+    EXPECT_THAT(message_of<traces::Malformed>([&] { traces::parse_contents(table.dump()); }),
+                HasSubstr("no count"));
+  }
+}
+
 TEST_F(Replays, RefuseCodeThatNoCompilerWouldWrite) {
   using enum traces::Instruction;
   const auto refused = [&](const std::vector<Code>& threads, const std::string& cause) {
