@@ -95,9 +95,12 @@ TEST(BoundedWork, ALinkedQueueRecoversFromAnOldDeadNode) {
 }
 
 /// One region in twelve has a live node, and the rest of the heap is garbage.
-class FewSparseRegions : public testing::Test {
+class FewSparseRegions : public testing::Test, protected TestHeap {
  protected:
-  FewSparseRegions() {
+  FewSparseRegions()
+      : TestHeap{{.region_size = kRegion},
+                 128 * kRegion,
+                 {.marking_threshold = 99, .generations = false}} {
     for (std::size_t i = 0; i < kKept; ++i) {
       make_garbage(m, 12 * kRegion);
       const Ptr node = new_node(m, i);
@@ -106,28 +109,21 @@ class FewSparseRegions : public testing::Test {
     }
   }
 
-  std::ptrdiff_t count(PauseKind kind) const {
-    return std::ranges::count(recorder.pauses(), kind, &PauseRecord::kind);
-  }
-
   static constexpr std::size_t kRegion = 64_KiB;
   static constexpr std::size_t kKept = 9;
-  Heap heap{{.size = 128 * kRegion, .marking_threshold = 99, .generations = false}};
-  Mutator m{heap};
   Local<Node> list{m};
-  const Recorder recorder{heap.events()};
 };
 
 TEST_F(FewSparseRegions, AreNotWorthARebuild) {
   m.collect(Collection::concurrent);
-  EXPECT_EQ(count(PauseKind::cleanup), 1);
-  EXPECT_EQ(count(PauseKind::mixed), 0);
+  EXPECT_EQ(count(PauseKind::cleanup), 1U);
+  EXPECT_EQ(count(PauseKind::mixed), 0U);
 }
 
 TEST_F(FewSparseRegions, AreCompactedToMakeRoomForAHumongousObject) {
   m.make_array<std::uint8_t>(40 * kRegion);
-  EXPECT_GT(count(PauseKind::mixed), 0);
-  EXPECT_EQ(count(PauseKind::full), 0);
+  EXPECT_GT(count(PauseKind::mixed), 0U);
+  EXPECT_EQ(count(PauseKind::full), 0U);
   EXPECT_TRUE(is_list(list, kKept));
 }
 
