@@ -56,9 +56,12 @@ pid_t spawn(Command command, const std::function<void(posix_spawn_file_actions_t
       &attributes,
       POSIX_SPAWN_SETSIGMASK | (leads_group ? POSIX_SPAWN_SETPGROUP : POSIX_SPAWN_SETSIGDEF));
 
+  // A child inherits the timer slack of the thread that starts it. Zero restores the default.
+  if (command.wakes_promptly) prctl(PR_SET_TIMERSLACK, 1UL);
   pid_t child = 0;
   const int error = posix_spawnp(&child, command.words.front().c_str(), &files, &attributes,
                                  c_strings(command.words).data(), c_strings(variables).data());
+  if (command.wakes_promptly) prctl(PR_SET_TIMERSLACK, 0UL);
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&files);
   if (error != 0) refuse_start(command.words.front(), error);

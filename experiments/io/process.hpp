@@ -48,6 +48,7 @@ struct Command {
   std::map<std::string, std::string> environment{};  // over this process's
   Duration stop_after = std::chrono::minutes{10};
   Duration grace = std::chrono::seconds{2};  // from SIGTERM to SIGKILL
+  bool wakes_promptly = false;               // or each of its sleeps may end 50 µs late
 
   /// Asked each time that its time is up. It runs on if the answer lies ahead.
   std::function<Clock::time_point()> reprieve{};

@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <sys/prctl.h>
 
 #include <tessera/experiments/analysis/summary_output.hpp>
 #include <tessera/experiments/io/resources.hpp>
@@ -175,8 +174,7 @@ Trial run_twin(const Subject& subject, const Settings& settings, const Path& fol
        std::to_string(plan.shards), std::to_string(static_cast<std::int64_t>(plan.seed)),
        std::to_string(plan.rate), std::to_string(plan.warmup.count()),
        std::to_string(plan.duration.count())});
-  // Java inherits this, and so wakes for a step as promptly as our own threads do.
-  if (plan.rate != 0) prctl(PR_SET_TIMERSLACK, 1UL);
+  java.wakes_promptly = plan.rate != 0;  // as our own threads do
   Trial trial = trial_from_json_output(execute(java, folder), folder);
   if (!trial.is_ok()) return trial;
   const std::string checksum = trial.result.at("checksum");

@@ -25,11 +25,10 @@ namespace {
 
 constexpr std::chrono::microseconds kLongestGoal{250};
 
-// In pause goals. A thread that owes more for a TLAB gets a smaller one, and comes back sooner.
+// In pause goals.
 constexpr double kShortestAssist = 0.08;
 constexpr double kUsualAssist = 0.25;
 constexpr double kLongestAssist = 0.5;
-constexpr std::size_t kSmallestAssistedTlab = 8_KiB;
 
 class ConcurrentCollector final : public MostlyConcurrent {
  public:
@@ -45,12 +44,16 @@ class ConcurrentCollector final : public MostlyConcurrent {
     } while (!steps.pause_remark());
     steps.concurrent_clear();
     Cleanup cleanup;
-    steps.pause_cleanup([&] { cleanup = free_and_choose(); },
-                        [&](const Team& team) {
-                          clean_up(team.pause(), std::move(cleanup));
-                          steps.record().chosen_regions = generations_.waiting_regions();
-                        },
-                        &rebuild_);
+    steps.pause_cleanup(
+        [&] {
+          cleanup = free_and_choose();
+          return cleanup.regions_freed();
+        },
+        [&](const Team& team) {
+          clean_up(team.pause(), std::move(cleanup));
+          steps.record().chosen_regions = generations_.waiting_regions();
+        },
+        &rebuild_);
     is_cleanup_waiting_ = false;  // also if the cycle has been abandoned
     steps.concurrent_unload();
     steps.concurrent_follow_up("concurrent_rebuild", "rebuild");
@@ -60,6 +63,8 @@ class ConcurrentCollector final : public MostlyConcurrent {
     std::size_t old_regions_freed = 0;
     std::size_t humongous_regions_freed = 0;
     std::vector<policy::Batch> batches;
+
+    std::size_t regions_freed() const { return old_regions_freed + humongous_regions_freed; }
   };
 
   Cleanup free_and_choose() {
@@ -78,8 +83,7 @@ class ConcurrentCollector final : public MostlyConcurrent {
       return true;
     });
     cleanup.batches =
-        pacer_.choose_batches(std::move(old), marker.traced_bytes(),
-                              cleanup.old_regions_freed + cleanup.humongous_regions_freed);
+        pacer_.choose_batches(std::move(old), marker.traced_bytes(), cleanup.regions_freed());
     return cleanup;
   }
 
@@ -89,7 +93,7 @@ class ConcurrentCollector final : public MostlyConcurrent {
     pause.record().humongous_regions_freed = cleanup.humongous_regions_freed;
     generations_.set_batches(pause, std::move(cleanup.batches));
     pause.phase("plan_rebuild", [&] { rebuild_.begin(pause, marker); });
-    plan_eden(pause.record().figures);
+    end_collection(pause);
   }
 
   // A thread that has run out of runway works until the evacuation is over. Only if that leaves no
@@ -164,11 +168,9 @@ class ConcurrentCollector final : public MostlyConcurrent {
     if (evacuation_.stage() == Stage::freed) return void(try_to_conclude(self));
     const double price = pacer_.price_of(request.wanted) / in_seconds(toolkit.options.pause_goal);
     if (price == 0) return;
-    const auto affordable = static_cast<std::size_t>(kUsualAssist / price);
-    request.wanted = std::min(request.wanted, std::max({align_up(affordable, kAlignment),
-                                                        request.needed, kSmallestAssistedTlab}));
-    assist(self, std::clamp(price * static_cast<double>(request.wanted), kShortestAssist,
-                            kLongestAssist));
+    const double owed =
+        shrink_to_afford(request, price * static_cast<double>(request.wanted), kUsualAssist);
+    assist(self, std::clamp(owed, kShortestAssist, kLongestAssist));
   }
 
   // A long list is work for one thread only. The others must still pay, or they would run on until
@@ -254,6 +256,11 @@ class ConcurrentCollector final : public MostlyConcurrent {
     if (has_waited && !is_request) self.report_stall(StallKind::waiting_for_memory, start);
   }
 
+  bool is_young_pause_premature() override {
+    return evacuation_.stage() == Stage::idle && pacer_.plan_flip(false, false).moves_objects() &&
+           generations_.eden().region_bytes() > pacer_.eden_limits().bytes / 2;
+  }
+
   void collect(MutatorState& self, Collection collection) override {
     if (collection == Collection::finish_cycle) {
       finish_evacuation(self);
@@ -288,8 +295,11 @@ class ConcurrentCollector final : public MostlyConcurrent {
   void grow_beside_marking(const Pause& pause) {
     if (cycle().phase() == CyclePhase::idle) return;
     const std::size_t lack = less_by(toolkit.sizing.bytes() / 4, pacer_.room());
-    toolkit.sizing.grow(pause,
-                        std::min(lack, toolkit.sizing.growth_beside_trace(marker.traced_bytes())));
+    toolkit.sizing.grow(pause, std::min(lack, growth_beside_marking()));
+  }
+
+  std::size_t growth_beside_marking() const {
+    return toolkit.sizing.growth_beside_trace(marker.traced_bytes());
   }
 
   bool wants_marking() override { return pacer_.should_start_marking(room_after_cycle()); }
@@ -325,19 +335,16 @@ class ConcurrentCollector final : public MostlyConcurrent {
 
   void end_collection(Pause& pause) override {
     if (pause.record().kind == PauseKind::full) pacer_.after_full_collection();
-    plan_eden(pause.record().figures);
+    plan_eden();
+    pacer_.report(pause.record().figures);
   }
 
-  void after_growth(MemoryRequest /*waiting*/) override {
-    Figures unused;
-    plan_eden(unused);
-  }
+  void after_growth(MemoryRequest /*waiting*/) override { plan_eden(); }
 
-  void plan_eden(Figures& figures) {
-    pacer_.plan_eden(figures);
+  // Each runway would otherwise add to a heap whose threads should wait for marking.
+  void plan_eden() {
+    pacer_.plan_eden(cycle().phase() == CyclePhase::idle || growth_beside_marking() != 0);
     is_nearly_full_ = Exhaustion::is_nearly_full(pacer_.room(), toolkit.sizing.bytes());
-    is_at_growth_limit_ = cycle().phase() != CyclePhase::idle &&
-                          toolkit.sizing.growth_beside_trace(marker.traced_bytes()) == 0;
     ++plans_;
   }
 
@@ -348,10 +355,8 @@ class ConcurrentCollector final : public MostlyConcurrent {
   Range try_allocate(MemoryRequest request) override {
     const bool is_on_runway =
         evacuation_.stage() >= Stage::copying || is_flip_coming_ || is_cleanup_waiting_;
-    SpaceLimits limits = is_on_runway ? pacer_.limits_of_runway() : pacer_.limits_before_flip();
-    // Otherwise each evacuation would add to a heap whose threads should wait for marking.
-    if (is_at_growth_limit_) limits.overdraft = 0;
-    return allocate_within(limits, request);
+    return allocate_within(is_on_runway ? pacer_.limits_of_runway() : pacer_.eden_limits(),
+                           request);
   }
 
   // The regions that are kept for copying are used only at the last chance.
@@ -360,7 +365,7 @@ class ConcurrentCollector final : public MostlyConcurrent {
   }
 
   Range allocate_within(SpaceLimits limits, MemoryRequest request) {
-    request = toolkit.share_of(pacer_.limits_before_flip().bytes, request);
+    request = toolkit.share_of(pacer_.eden_limits().bytes, request);
     const Range memory = generations_.take(request, limits, pacer_.pretenure_limit());
     if (!memory.empty() && !has_allocated_) has_allocated_ = true;
     return memory;
@@ -408,7 +413,6 @@ class ConcurrentCollector final : public MostlyConcurrent {
   // These change only in pauses.
   std::uint64_t plans_ = 0;
   bool is_nearly_full_ = false;
-  bool is_at_growth_limit_ = false;
 
   std::atomic<bool> has_allocated_ = false;  // since the last flip or full pause
   std::atomic<bool> is_flip_coming_ = false;

@@ -94,10 +94,7 @@ bool EvacuationCycle::end_walk() {
   if (is_over) {
     for (Seat& seat : seats_) seat.tracer.reset();
     // Each walk lists the same slots and roots again, and a run of walks would overflow the lists.
-    for (const RegionIndex region : generations_.humongous_objects()) {
-      const Address object = toolkit_.geometry.first_object(region);
-      generations_.remembered().referrers(object).review(object);
-    }
+    generations_.review_humongous();
     enter(Stage::idle);
   }
   std::for_each(seats_.begin(), refused, [](Seat& seat) { seat.is_taken.store(false); });

@@ -27,12 +27,9 @@ void FromSpace::add_young_so_far() {
 
 // A slot that comes to refer to a candidate after this review is in the slot log.
 void FromSpace::add_candidates(bool is_marking) {
-  for (const RegionIndex region : generations_.humongous_objects()) {
+  candidates_ = generations_.review_humongous();
+  for (const RegionIndex region : candidates_) {
     const Address object = geometry_.first_object(region);
-    HumongousReferrers& referrers = generations_.remembered().referrers(object);
-    referrers.review(object);
-    if (!referrers.is_blank()) continue;
-    candidates_.push_back(region);
     if (!is_marking) set_candidate_at(region, object);
     guard_object(object, true);
   }

@@ -20,42 +20,30 @@ constexpr double kShortestRunway = 1.0 / 32;
 constexpr double kLongestRunway = 0.4;
 constexpr double kMostOldCopies = 0.25;
 
+// A heap that may grow lends an evacuation this share of its size, for survivors that were not
+// forecast. The rest stay where they are, or a large Eden that all survives would double the heap.
+constexpr double kMostOverdraft = 0.25;
+
 // A logged slot costs as much as copying this many bytes.
 constexpr double kBytesPerSlot = 12;
 
-constexpr double kLeastEden = 4_KiB;
 constexpr double kNoTimeLimit = 1e6;
 
 }  // namespace
 
 Pacer::Pacer(Toolkit& toolkit, BatchedGenerations& generations, const EvacuationCycle& evacuation,
              policy::MarkingForecast& marking)
-    : toolkit_{toolkit}, generations_{generations}, evacuation_{evacuation}, marking_{marking} {
-  Figures unused;
-  plan_eden(unused);
+    : PacingBase{toolkit.options, toolkit.regions, toolkit.sizing, marking},
+      toolkit_{toolkit},
+      generations_{generations},
+      evacuation_{evacuation} {
+  plan_eden(true);
 }
 
-/// The regions without which the evacuation of old ones could not start.
-std::size_t Pacer::full_reserve() const {
-  return std::max<std::size_t>(regions_.capacity() / 40, 2);
-}
-
-double Pacer::free_bytes() const {
-  return real(less_by(regions_.count(RegionKind::free), reserve_) * options_.region_size);
-}
+double Pacer::free_bytes() const { return real(free_regions() * options_.region_size); }
 
 std::size_t Pacer::room() const {
   return static_cast<std::size_t>(free_bytes()) + generations_.eden().region_bytes();
-}
-
-std::size_t Pacer::regions_for(double bytes) const {
-  return static_cast<std::size_t>(std::ceil(bytes / real(options_.region_size)));
-}
-
-double Pacer::old_bytes() const {
-  return real((regions_.count(RegionKind::old) + regions_.count(RegionKind::survivor) +
-               regions_.count(RegionKind::humongous)) *
-              options_.region_size);
 }
 
 /// From 0, for a program that keeps every core busy, to 1.
@@ -87,7 +75,7 @@ double Pacer::expected_room() const {
   const double eden = real(generations_.eden().region_bytes());
   const double to_be_freed = real(evacuation_.unfreed_regions() * options_.region_size);
   const double left = free_bytes() + std::max(to_be_freed - copies_to_come(), 0.0) +
-                      (size_.promotes_in_place ? 0 : eden - young_.expected_copies(eden));
+                      (young_size_.promotes_in_place ? 0 : eden - young_.expected_copies(eden));
   const double free_use = kFreeUse * slack();
   const double charged = room_at_snapshot_ * (1 - free_use) - left;
   return left > room_at_snapshot_
@@ -100,9 +88,10 @@ double Pacer::expected_room() const {
 std::size_t Pacer::regions_needed_soon() const {
   if (regions_.used() <= 1) return 0;
   const double eden = real(generations_.eden().region_bytes());
-  const double copies = evacuation_.stage() >= Stage::copying
-                            ? copies_to_come()
-                            : copy_reserve_ * std::min(eden / std::max(size_.eden_bytes, 1.0), 1.0);
+  const double copies =
+      evacuation_.stage() >= Stage::copying
+          ? copies_to_come()
+          : copy_reserve_ * std::min(eden / std::max(young_size_.eden_bytes, 1.0), 1.0);
   const double used = real(regions_.used() * options_.region_size);
   return regions_for(copies +
                      std::min(used / 2, std::clamp(used / 16, real(16_MiB), real(128_MiB))));
@@ -111,60 +100,53 @@ std::size_t Pacer::regions_needed_soon() const {
 // In a heap that may grow, copies beyond the forecast leave the runway as it was. It is also a
 // little longer than the price knows, so that a program goes on slowly where it would have stopped.
 SpaceLimits Pacer::limits_of_runway() const {
-  SpaceLimits limits{.keep_free = reserve_ + regions_for(copies_to_come()),
-                     .overdraft = std::min(regions_.capacity() / 16 + regions_for(excess_copies()),
-                                           less_by(regions_.limit(), regions_.capacity()))};
-  if (options_.young_size != 0) limits.bytes = limits_.bytes;
+  SpaceLimits limits{.keep_free = reserve() + regions_for(copies_to_come())};
+  if (may_grow_) {
+    limits.overdraft = std::min(regions_.capacity() / 16 + regions_for(excess_copies()),
+                                less_by(regions_.limit(), regions_.capacity()));
+  }
+  if (options_.young_size != 0) limits.bytes = eden_limits().bytes;
   return limits;
 }
 
-void Pacer::plan_eden(Figures& figures) {
-  if (regions_.count(RegionKind::free) > full_reserve()) reserve_ = full_reserve();
+void Pacer::plan_eden(bool may_grow) {
+  may_grow_ = may_grow;
+  restore_reserve();
   const double whole = real(room());
-  const double heap_bytes = real(toolkit_.sizing.bytes());
   batch_copies_ = std::min(real(generations_.waiting_live_bytes()), whole * kMostOldCopies);
   const double seconds = recent_seconds_ + batch_copies_ * costs_.per_young_byte.mean();
   const double runway =
       std::clamp(runway_for(seconds), whole * kShortestRunway, whole * kLongestRunway);
   working_room_ = std::min(runway + young_.fixed_bytes(), whole / 2);
-  size_ = policies_.young_sizing->choose({.costs = costs_,
-                                          .forecast = young_,
-                                          .seconds = kNoTimeLimit,
-                                          .most_seconds = kNoTimeLimit,
-                                          .room = whole - runway - batch_copies_,
-                                          .region_size = real(options_.region_size),
-                                          .heap_bytes = heap_bytes});
-  if (options_.young_size == 0 && !size_.promotes_in_place)
-    size_.eden_bytes = std::min(size_.eden_bytes, largest_eden_for_latency());
-  size_.eden_bytes = std::clamp(size_.eden_bytes, kLeastEden, heap_bytes);
-  size_.survivor_bytes = options_.survivor_ratio != 0
-                             ? size_.eden_bytes / options_.survivor_ratio
-                             : std::clamp(size_.survivor_bytes, 0.0, heap_bytes);
-  tenuring_age_ = std::min(policies_.tenuring->choose(young_.ages(), size_.survivor_bytes),
-                           options_.max_tenuring_age);
-  copy_reserve_ =
-      batch_copies_ + (size_.promotes_in_place ? 0 : young_.copy_reserve(size_.eden_bytes));
-  // However little room there is, one region of it is for the program.
-  limits_ = {.bytes = static_cast<std::size_t>(size_.eden_bytes),
-             .keep_free = reserve_ + std::min(regions_for(copy_reserve_ + runway),
-                                              less_by(regions_for(free_bytes()), 1))};
-  pretenure_limit_ = generations_.old().region_bytes() + room() / 4 + 1;
-  toolkit_.barrier.slot_limit =
-      toolkit_.barrier.slots().length() + toolkit_.sizing.most_logged_slots();
+  policy::YoungSize size =
+      policies_.young_sizing->choose({.costs = costs_,
+                                      .forecast = young_,
+                                      .seconds = kNoTimeLimit,
+                                      .most_seconds = kNoTimeLimit,
+                                      .room = whole - runway - batch_copies_,
+                                      .region_size = real(options_.region_size),
+                                      .heap_bytes = real(sizing_.bytes())});
+  if (options_.young_size == 0 && !size.promotes_in_place)
+    size.eden_bytes = std::min(size.eden_bytes, largest_eden_for_latency());
+  adopt(size);
+  copy_reserve_ = batch_copies_ +
+                  (young_size_.promotes_in_place ? 0 : young_.copy_reserve(young_size_.eden_bytes));
+  set_limits(copy_reserve_ + runway, generations_.old().region_bytes(), room());
+  toolkit_.barrier.slot_limit = toolkit_.barrier.slots().length() + sizing_.most_logged_slots();
   planned_at_ = Clock::now();
   used_when_planned_ = regions_.used();
-  policies_.report(figures);
 }
 
 // One batch goes in any case, so that the marking cycle ends.
 FlipPlan Pacer::plan_flip(bool is_reclaiming, bool must_trace) const {
-  const SpaceLimits for_copies{.overdraft = regions_.limit(), .avoids_vacant = true};
-  FlipPlan plan{
-      (size_.promotes_in_place && !must_trace) || toolkit_.controls.forces_promotion_in_place(),
-      0,
-      {generations_.survivor_space(), generations_.old(), for_copies, tenuring_age_,
-       generations_.old_leaves(), reserve_, for_copies}};
-  plan.destinations.survivor_limits.bytes = static_cast<std::size_t>(size_.survivor_bytes);
+  const SpaceLimits for_copies{.overdraft = regions_for(real(sizing_.bytes()) * kMostOverdraft),
+                               .avoids_vacant = true};
+  FlipPlan plan{(young_size_.promotes_in_place && !must_trace) ||
+                    toolkit_.controls.forces_promotion_in_place(),
+                0,
+                {generations_.survivor_space(), generations_.old(), for_copies, tenuring_age_,
+                 generations_.old_leaves(), reserve(), for_copies}};
+  plan.destinations.survivor_limits.bytes = static_cast<std::size_t>(young_size_.survivor_bytes);
   if (!is_reclaiming) return plan;
   const double eden = real(generations_.eden().region_bytes());
   const double young_copies = plan.promotes_in_place ? 0 : young_.copy_reserve(eden);
@@ -181,7 +163,7 @@ void Pacer::before_flip(const Pause& /*pause*/, const FlipPlan& plan) {
   const auto now = Clock::now();
   bytes_per_second_.add(real(less_by(regions_.used(), used_when_planned_) * options_.region_size),
                         in_seconds(now - planned_at_));
-  const double eden = real(std::min(generations_.eden().region_bytes(), limits_.bytes * 2));
+  const double eden = real(std::min(generations_.eden().region_bytes(), eden_limits().bytes * 2));
   sample_ = {.eden_bytes = eden,
              .logged_slots = real(toolkit_.barrier.pending_slots()),
              .promoted_in_place = plan.promotes_in_place,
@@ -208,7 +190,7 @@ void Pacer::before_flip(const Pause& /*pause*/, const FlipPlan& plan) {
   }
   runway_ = std::max(runway_for(expected_seconds_), real(room()) * kShortestRunway);
   // The next flip cannot come before this one's work is done.
-  longest_runway_ = std::max(size_.eden_bytes, options_.young_size != 0 ? 0 : runway_);
+  longest_runway_ = std::max(young_size_.eden_bytes, options_.young_size != 0 ? 0 : runway_);
   runway_ = std::min({runway_, free_bytes() - copy_reserve_, longest_runway_});
   allocated_.store(0, std::memory_order_relaxed);
 }
@@ -243,7 +225,10 @@ void Pacer::after_evacuation(const PauseRecord& record, const EvacuationCycle::R
   costs_.per_young_byte.add(seconds, real(totals.copied() + totals.self_forwarded_bytes) +
                                          real(record.remembered_slots) * kBytesPerSlot);
   if (sample_.promoted_in_place) return;
-  sample_.early_bytes = real(result.early_bytes);
+  // A flip that threads have forced, for want of room, may have found Eden's regions nearly empty.
+  const double fill = std::min(real(record.young_bytes) / std::max(sample_.eden_bytes, 1.0), 1.0);
+  sample_.eden_bytes *= fill;
+  sample_.early_bytes = real(result.early_bytes) * fill;
   sample_.early_survivors = real(totals.copied_from(Origin::early_eden));
   sample_.survived = EvacuationTotals::by_age(totals.survived);
   sample_.survived[0] =
@@ -285,14 +270,14 @@ double Pacer::largest_eden_for_latency() const {
 
 void Pacer::after_full_collection() {
   young_.forget_survivors();
-  if (room() == 0) reserve_ = 0;  // until there is room for it again
+  if (room() == 0) give_up_reserve();
 }
 
 // With cores to spare marking starts sooner, since it shares them with the evacuations and should
 // need no assists.
 bool Pacer::should_start_marking(std::size_t room_after_cycle) const {
   return policies_.marking_start->should_start(
-      {.heap_bytes = real(toolkit_.sizing.bytes()),
+      {.heap_bytes = real(sizing_.bytes()),
        .old_bytes = old_bytes(),
        .room = real(room()) - working_room_,
        .room_after_last_cycle = std::max(real(room_after_cycle) - working_room_, 0.0),
@@ -305,19 +290,12 @@ bool Pacer::should_start_marking(std::size_t room_after_cycle) const {
 std::vector<policy::Batch> Pacer::choose_batches(std::vector<policy::OldRegion> regions,
                                                  std::size_t traced_bytes,
                                                  std::size_t freed_regions) {
-  const double region_size = real(options_.region_size);
-  const double cycle_seconds = real(traced_bytes) * marking_.seconds_per_byte();
   const double slots_per_byte = costs_.slots_per_old_byte.mean();
-  return policy::choose_batches(
-      *policies_.old_selection, std::move(regions),
-      {.region_size = region_size,
-       .cycle_seconds = cycle_seconds,
-       .freed_bytes = real(freed_regions) * region_size,
-       .seconds_per_byte = costs_.per_young_byte.mean() * (1 + slots_per_byte * kBytesPerSlot),
-       .heap_bytes = real(toolkit_.sizing.bytes()),
-       .remembered_per_byte = slots_per_byte * sizeof(Word),
-       .rebuild_seconds = std::exchange(lacks_free_run_, false) ? 0 : cycle_seconds},
-      {.live_bytes = real(full_reserve()) * region_size / 2});
+  policy::OldSituation situation = old_situation(traced_bytes, freed_regions);
+  situation.seconds_per_byte = costs_.per_young_byte.mean() * (1 + slots_per_byte * kBytesPerSlot);
+  situation.remembered_per_byte = slots_per_byte * sizeof(Word);
+  return policy::choose_batches(*policies_.old_selection, std::move(regions), situation,
+                                {.live_bytes = largest_batch()});
 }
 
 }  // namespace tessera::concurrent

@@ -2,16 +2,15 @@
 
 #include <tessera/runtime/collectors/concurrent/evacuation_cycle.hpp>
 #include <tessera/runtime/collectors/concurrent/spare_cores.hpp>
-#include <tessera/runtime/collectors/policy/forecasts/marking_forecast.hpp>
-#include <tessera/runtime/collectors/policy/policies.hpp>
+#include <tessera/runtime/collectors/toolkit/batches/pacing_base.hpp>
 
 namespace tessera::concurrent {
 
-/// Decides when to flip, and how much mutators owe an evacuation. Its plans change only in pauses.
+/// Decides when to flip, and how much mutators owe an evacuation.
 ///
 /// The free memory is shared three ways: Eden, the copies, and the *runway*, which is what the
 /// program may allocate while those are made.
-class Pacer {
+class Pacer : public PacingBase {
  public:
   Pacer(Toolkit& toolkit, BatchedGenerations& generations, const EvacuationCycle& evacuation,
         policy::MarkingForecast& marking);
@@ -22,11 +21,6 @@ class Pacer {
   /// The same after the next evacuation.
   double expected_room() const;
   std::size_t regions_needed_soon() const;
-  std::size_t reserve() const { return reserve_; }
-  std::size_t pretenure_limit() const { return pretenure_limit_; }
-
-  /// An allocation that these stop brings the flip on.
-  SpaceLimits limits_before_flip() const { return limits_; }
 
   /// From when a flip is coming until its evacuation is concluded.
   SpaceLimits limits_of_runway() const;
@@ -44,16 +38,14 @@ class Pacer {
   bool should_start_marking(std::size_t room_after_cycle) const;
   std::vector<policy::Batch> choose_batches(std::vector<policy::OldRegion> regions,
                                             std::size_t traced_bytes, std::size_t freed_regions);
-  void after_humongous_failure() { lacks_free_run_ = true; }
   void before_marking() { room_at_snapshot_ = real(room()); }
   void after_full_collection();
 
-  /// Ends every pause that changes the room: sets the limits that will bring the next flip.
-  void plan_eden(Figures& figures);
+  /// Ends every pause that changes the room: sets the limits that will bring the next flip. Unless
+  /// the heap `may_grow`, the runway ends at its present size.
+  void plan_eden(bool may_grow);
 
  private:
-  static constexpr double real(std::size_t count) { return static_cast<double>(count); }
-
   void learn_delay(const EvacuationRecord& evacuation);
   double largest_eden_for_latency() const;
   double free_bytes() const;
@@ -61,22 +53,11 @@ class Pacer {
   double slack() const;
   double runway_for(double seconds) const;
   double copies_to_come() const;
-  std::size_t regions_for(double bytes) const;
-  std::size_t full_reserve() const;
-  double old_bytes() const;
 
   Toolkit& toolkit_;
-  const HeapOptions& options_ = toolkit_.options;
-  const RegionTable& regions_ = toolkit_.regions;
   BatchedGenerations& generations_;
   const EvacuationCycle& evacuation_;
-  policy::MarkingForecast& marking_;
-  policy::Policies policies_{options_};
-  std::size_t reserve_ = full_reserve();
-  bool lacks_free_run_ = false;
 
-  policy::YoungForecast young_;
-  policy::CostModel costs_;
   policy::Estimate bytes_per_second_{1e9, 1e-4};  // of allocation
   double recent_seconds_ = 0;                     // the most work that an evacuation has had lately
   SpareCores spare_cores_{toolkit_.world};
@@ -84,11 +65,7 @@ class Pacer {
   policy::Estimate delay_per_byte_{0, 1e5};  // of Eden
 
   // The plan for the next flip.
-  policy::YoungSize size_;
-  SpaceLimits limits_;
-  unsigned tenuring_age_ = 0;
-  std::size_t pretenure_limit_ = 0;
-  double batch_copies_ = 0;
+  bool may_grow_ = true;
   double working_room_ = 0;  // what an evacuation needs, however small Eden is
   Clock::time_point planned_at_;
   std::size_t used_when_planned_ = 0;

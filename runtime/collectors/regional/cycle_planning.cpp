@@ -57,22 +57,14 @@ void Pacing::before_full_collection() {
 std::vector<policy::Batch> Pacing::choose_batches(std::vector<policy::OldRegion> regions,
                                                   std::size_t traced_bytes,
                                                   std::size_t freed_regions) {
-  const double region_size = real(options_.region_size);
   const double per_byte = costs_.old_seconds(1, costs_.slots_per_old_byte.mean());
-  const double cycle_seconds = real(traced_bytes) * marking_.seconds_per_byte();
-  // A rebuild reads what marking did. It is due in any case if something waits for a compaction.
-  const bool is_rebuild_due = std::exchange(lacks_free_run_, false) || is_hurried_;
+  policy::OldSituation situation = old_situation(traced_bytes, freed_regions);
+  situation.seconds_per_byte = per_byte * parallelism_;
+  situation.remembered_per_byte = costs_.slots_per_old_byte.cautious() * sizeof(Word);
+  if (is_hurried_) situation.rebuild_seconds = 0;
   return policy::choose_batches(
-      *policies_.old_selection, std::move(regions),
-      {.region_size = region_size,
-       .cycle_seconds = cycle_seconds,
-       .freed_bytes = real(freed_regions) * region_size,
-       .seconds_per_byte = per_byte * parallelism_,
-       .heap_bytes = real(sizing_.bytes()),
-       .remembered_per_byte = costs_.slots_per_old_byte.cautious() * sizeof(Word),
-       .rebuild_seconds = is_rebuild_due ? 0 : cycle_seconds},
-      {.live_bytes =
-           std::min(budget() * kBatchShare / per_byte, real(full_reserve()) * region_size / 2),
+      *policies_.old_selection, std::move(regions), situation,
+      {.live_bytes = std::min(budget() * kBatchShare / per_byte, largest_batch()),
        .bytes_per_repeat = costs_.per_slot.mean() / per_byte});
 }
 

@@ -1,5 +1,3 @@
-#include <cmath>
-
 #include <tessera/runtime/collectors/regional/pacing.hpp>
 
 namespace tessera::regional {
@@ -28,31 +26,19 @@ constexpr double kNextToNothing = 0.1;
 constexpr double kPausePerStacks = 3;
 constexpr double kRoomPerStackSlot = 48;
 
-constexpr double kLeastEden = 4_KiB;
-
 }  // namespace
 
 Pacing::Pacing(const HeapOptions& options, const RegionTable& regions, const HeapSizer& sizing,
                WriteBarrier& barrier, const TestControls& controls,
                RegionalGenerations& generations, policy::MarkingForecast& marking)
-    : options_{options},
-      regions_{regions},
-      sizing_{sizing},
+    : PacingBase{options, regions, sizing, marking},
       barrier_{barrier},
       controls_{controls},
-      generations_{generations},
-      marking_{marking} {
+      generations_{generations} {
   plan_eden(false);
 }
 
-/// The regions without which mixed pauses could not start.
-std::size_t Pacing::full_reserve() const {
-  return std::max<std::size_t>(regions_.capacity() / 40, 2);
-}
-
-std::size_t Pacing::room() const {
-  return less_by(regions_.count(RegionKind::free), reserve_) * options_.region_size;
-}
+std::size_t Pacing::room() const { return free_regions() * options_.region_size; }
 
 double Pacing::expected_room() const {
   const double eden = real(generations_.eden().region_bytes());
@@ -67,10 +53,10 @@ std::size_t Pacing::regions_needed_soon() const {
   constexpr double kLongestLead = 16_MiB;
   if (regions_.used() <= 1) return 0;
   const double region_size = real(options_.region_size);
-  const double eden = real(std::min(generations_.eden().region_bytes(), eden_limits_.bytes));
+  const double eden = real(std::min(generations_.eden().region_bytes(), eden_limits().bytes));
   const double copies = young_size_.promotes_in_place ? 0 : young_.copy_reserve(eden);
   const double lead = std::min(real(regions_.used()) * region_size / 2, kLongestLead);
-  return static_cast<std::size_t>(std::ceil((copies + batch_copies_ + lead) / region_size));
+  return regions_for(copies + batch_copies_ + lead);
 }
 
 Pacing::Measurement Pacing::measure_young() const {
@@ -82,7 +68,7 @@ Pacing::NextPause Pacing::size_pause(bool is_mixed_phase, bool must_trace) {
   // A hurried cycle has had its effect on the forecasts, or else has come too late.
   if (is_hurried_ && is_mixed_phase) {
     young_size_.promotes_in_place = false;
-    tenuring_age_ = choose_tenuring_age();
+    choose_tenuring_age();
   }
   const double eden = real(generations_.eden().used_bytes());
   const bool in_place = (young_size_.promotes_in_place && (!must_trace || is_hurried_)) ||
@@ -91,7 +77,7 @@ Pacing::NextPause Pacing::size_pause(bool is_mixed_phase, bool must_trace) {
       in_place,
       0,
       {generations_.old(), tenuring_age_, static_cast<std::size_t>(young_size_.survivor_bytes),
-       generations_.old_leaves(), reserve_}};
+       generations_.old_leaves(), reserve()}};
   const double unseen_slots =
       barrier_.counts_every_store() ? 0 : young_.slots_per_byte().mean() * eden;
   const double slots = std::max(real(barrier_.pending_slots()), unseen_slots);
@@ -154,22 +140,12 @@ std::optional<EvacuationDeadline::Terms> Pacing::deadline(double old_live, doubl
 
 void Pacing::plan_eden(bool is_mixed_phase) {
   eden_shares_pause_ = is_mixed_phase;
-  if (regions_.count(RegionKind::free) > full_reserve()) reserve_ = full_reserve();
-  const std::size_t region_size = options_.region_size;
-  young_size_ = size_young(is_mixed_phase);
+  restore_reserve();
+  adopt(size_young(is_mixed_phase));
   is_eden_cramped_ =
       !young_size_.promotes_in_place && young_size_.eden_bytes >= young_.largest_eden(real(room()));
-  tenuring_age_ = choose_tenuring_age();
-  pretenure_limit_ = generations_.old().region_bytes() + room() / 4 + 1;
-  // However little room there is, one region of it is for the program.
-  const std::size_t room_regions = room() / region_size;
-  const double copy_reserve =
-      young_size_.promotes_in_place ? 0 : young_.copy_reserve(young_size_.eden_bytes);
-  const auto for_copies = static_cast<std::size_t>(std::ceil(copy_reserve / real(region_size)));
-  eden_limits_ = {
-      .bytes = static_cast<std::size_t>(young_size_.eden_bytes),
-      .keep_free =
-          reserve_ + std::min(for_copies, room_regions - std::min<std::size_t>(room_regions, 1))};
+  set_limits(young_size_.promotes_in_place ? 0 : young_.copy_reserve(young_size_.eden_bytes),
+             generations_.old().region_bytes(), room());
   // Each thread hands in a buffer at a pause, however little it holds.
   const std::size_t slack = 2 * LogBuffer::kCapacity;
   barrier_.slot_limit = barrier_.slots().length() + slack +
@@ -182,10 +158,7 @@ void Pacing::plan_eden(bool is_mixed_phase) {
   last_free_ = regions_.count(RegionKind::free);
 }
 
-/// The policy's choice, within what the options and the heap allow.
 policy::YoungSize Pacing::size_young(bool is_mixed_phase) {
-  const double region_size = real(options_.region_size);
-  const double heap_bytes = real(sizing_.bytes());
   policy::YoungSize size = policies_.young_sizing->choose(
       {.costs = costs_,
        .forecast = young_,
@@ -193,10 +166,10 @@ policy::YoungSize Pacing::size_young(bool is_mixed_phase) {
            std::max(budget() - stack_seconds(), budget() / 2) * (is_mixed_phase ? kYoungShare : 1),
        .most_seconds = budget() / kAim * (is_mixed_phase ? 0.8 : 1),
        .room = real(room()),
-       .region_size = region_size,
+       .region_size = real(options_.region_size),
        .shares_pause = is_mixed_phase,
        .may_promote_in_place = options_.promotion_in_place && options_.generations,
-       .heap_bytes = heap_bytes,
+       .heap_bytes = real(sizing_.bytes()),
        .minor_cycles_pay = wants_probation()});
   size.promotes_in_place =
       !options_.generations || (size.promotes_in_place && options_.promotion_in_place);
@@ -204,19 +177,7 @@ policy::YoungSize Pacing::size_young(bool is_mixed_phase) {
     size.promotes_in_place = true;
     size.eden_bytes = real(generations_.eden().region_bytes()) + real(room()) * kHurriedEden;
   }
-  size.eden_bytes = std::clamp(size.eden_bytes, kLeastEden, heap_bytes);
-  // Whole regions, as the rest of the last would be wasted.
-  if (size.promotes_in_place)
-    size.eden_bytes = std::max(std::floor(size.eden_bytes / region_size), 1.0) * region_size;
-  size.survivor_bytes = options_.survivor_ratio != 0
-                            ? size.eden_bytes / options_.survivor_ratio
-                            : std::clamp(size.survivor_bytes, 0.0, heap_bytes);
   return size;
-}
-
-unsigned Pacing::choose_tenuring_age() {
-  return std::min(policies_.tenuring->choose(young_.ages(), young_size_.survivor_bytes),
-                  options_.max_tenuring_age);
 }
 
 std::size_t Pacing::room_for_stacks() const {
@@ -245,12 +206,6 @@ double Pacing::stack_seconds() const {
 double Pacing::budget() const {
   const double aim = in_seconds(options_.pause_goal) * kAim;
   return stack_seconds() > aim ? kPausePerStacks * stack_seconds() : aim;
-}
-
-double Pacing::old_bytes() const {
-  return real((regions_.count(RegionKind::old) + regions_.count(RegionKind::survivor) +
-               regions_.count(RegionKind::humongous)) *
-              options_.region_size);
 }
 
 }  // namespace tessera::regional

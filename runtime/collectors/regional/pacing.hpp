@@ -1,15 +1,14 @@
 #pragma once
 
-#include <tessera/runtime/collectors/policy/forecasts/marking_forecast.hpp>
 #include <tessera/runtime/collectors/policy/forecasts/minor_forecast.hpp>
 #include <tessera/runtime/collectors/policy/forecasts/nepotism.hpp>
-#include <tessera/runtime/collectors/policy/policies.hpp>
 #include <tessera/runtime/collectors/regional/regional_generations.hpp>
+#include <tessera/runtime/collectors/toolkit/batches/pacing_base.hpp>
 
 namespace tessera::regional {
 
-/// Stands between the heap and the policies, which see only numbers. It changes only in pauses.
-class Pacing {
+/// Fits Eden and the batches to the pause goal, and says when marking starts.
+class Pacing : public PacingBase {
  public:
   struct NextPause {
     bool promotes_in_place = false;
@@ -30,11 +29,6 @@ class Pacing {
   Pacing(const HeapOptions& options, const RegionTable& regions, const HeapSizer& sizing,
          WriteBarrier& barrier, const TestControls& controls, RegionalGenerations& generations,
          policy::MarkingForecast& marking);
-
-  /// How far arrays that start old may fill the old space before the next pause.
-  std::size_t pretenure_limit() const { return pretenure_limit_; }
-  std::size_t reserve() const { return reserve_; }
-  SpaceLimits eden_limits() const { return eden_limits_; }
 
   /// Free bytes that the program may use, and those that it will have after the next pause.
   std::size_t room() const;
@@ -65,61 +59,35 @@ class Pacing {
   /// Whether the cycle under way should end before the next young pause: see NepotismWatch.
   bool is_hurried() const { return is_hurried_; }
 
-  /// A humongous object has found no place, perhaps for a few sparse regions among the free ones.
-  void after_humongous_failure() { lacks_free_run_ = true; }
   void learn_from_marking(const std::vector<policy::OldRegion>& marked, bool was_minor);
   std::vector<policy::Batch> choose_batches(std::vector<policy::OldRegion> regions,
                                             std::size_t traced_bytes, std::size_t freed_regions);
   void after_cleanup();
-  void report(Figures& figures) const { policies_.report(figures); }
 
   /// Ends every pause that changes the heap: sets the limits that will bring the next one.
   void plan_eden(bool is_mixed_phase);
 
-  /// Lets the program have the regions that are kept for copying, until there is room for them
-  /// again.
-  void give_up_reserve() { reserve_ = 0; }
-
  private:
-  static constexpr double real(std::size_t count) { return static_cast<double>(count); }
-
   std::optional<EvacuationDeadline::Terms> deadline(double old_live, double slots,
                                                     bool must_trace) const;
   void learn_lifetimes(std::vector<policy::OldRegion> marked);
   void learn_from_undo(const EvacuationTotals& totals);
   policy::YoungSize size_young(bool is_mixed_phase);
-  unsigned choose_tenuring_age();
-  std::size_t full_reserve() const;
   double seconds_to_scan_region() const;
   double stack_seconds() const;
   double budget() const;
-  double old_bytes() const;
 
-  const HeapOptions& options_;
-  const RegionTable& regions_;
-  const HeapSizer& sizing_;
   WriteBarrier& barrier_;
   const TestControls& controls_;
   RegionalGenerations& generations_;
-  policy::MarkingForecast& marking_;
-  std::size_t reserve_ = full_reserve();
 
-  policy::CostModel costs_;
-  policy::YoungForecast young_;
   policy::MinorForecast minor_;
   std::array<std::uint64_t, 2> births_at_majors_{};  // at the last two snapshots
   std::array<double, 2> stack_work_{};               // in slots, at the last two young pauses
   policy::NepotismWatch nepotism_;
   bool is_hurried_ = false;
-  bool lacks_free_run_ = false;
-  policy::Policies policies_{options_};
-  policy::YoungSize young_size_;
-  unsigned tenuring_age_ = 0;
-  SpaceLimits eden_limits_;
-  std::size_t pretenure_limit_ = 0;
   bool is_eden_cramped_ = false;
   bool eden_shares_pause_ = false;
-  double batch_copies_ = 0;  // what the next pause may copy from old regions
   double parallelism_ = 1;
   Clock::time_point last_pause_end_;
   std::size_t last_free_ = 0;

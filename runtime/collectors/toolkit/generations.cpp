@@ -103,6 +103,17 @@ std::vector<RegionIndex> Generations::humongous_objects() {
   return humongous_;
 }
 
+std::vector<RegionIndex> Generations::review_humongous() {
+  std::vector<RegionIndex> unreferenced = humongous_objects();
+  std::erase_if(unreferenced, [&](RegionIndex region) {
+    const Address object = toolkit_.geometry.first_object(region);
+    HumongousReferrers& referrers = remembered_.referrers(object);
+    referrers.review(object);
+    return !referrers.is_blank();
+  });
+  return unreferenced;
+}
+
 // The list changes before the regions go, since another thread may put a new object there at once.
 std::size_t Generations::free_humongous(std::vector<RegionIndex> dead,
                                         const std::function<bool(RegionIndex)>& is_leaving) {

@@ -56,6 +56,9 @@ class Generations {
   /// The first region of each humongous object. Like the next, it needs no pause.
   std::vector<RegionIndex> humongous_objects();
 
+  /// Between evacuations: drops their stale referrers, and returns those that have none left.
+  std::vector<RegionIndex> review_humongous();
+
   /// Frees these humongous objects, and returns how many regions they had. First the others forget
   /// their referrers in those and in the regions that are about to be freed too, since a review
   /// beside the program must not read memory that is in other hands.

@@ -9,10 +9,12 @@ constexpr unsigned kMostFruitlessCycles = 3;
 // A request that has been passed over for this many may need more than a cycle can give.
 constexpr unsigned kMostAwaitedCycles = 8;
 
-// In pause goals. A thread that owes more for a TLAB gets a smaller one, and comes back sooner.
+// After this many evacuations that other threads have had the use of, a request gets its pause.
+constexpr unsigned kMostTurns = 4;
+
+// In pause goals.
 constexpr double kUsualAssist = 0.2;
 constexpr double kLongestAssist = 0.5;
-constexpr std::size_t kSmallestAssistedTlab = 8_KiB;
 
 }  // namespace
 
@@ -150,6 +152,16 @@ void MostlyConcurrent::fault_in_ahead(MutatorState& self) {
   regions.memory().fault_in(address);
 }
 
+double MostlyConcurrent::shrink_to_afford(MemoryRequest& request, double owed, double usual) {
+  constexpr std::size_t kSmallestTlab = 8_KiB;
+  if (owed <= usual) return owed;
+  const auto wanted = static_cast<double>(request.wanted);
+  const std::size_t affordable =
+      align_up(static_cast<std::size_t>(wanted * usual / owed), kAlignment);
+  request.wanted = std::min(request.wanted, std::max({affordable, request.needed, kSmallestTlab}));
+  return owed * static_cast<double>(request.wanted) / wanted;
+}
+
 void MostlyConcurrent::assist_if_behind(MutatorState& self, MemoryRequest& request) {
   if (!cycle_.is_concurrent() || toolkit.controls.has_hold()) return;
   const double whole_room = room_for_cycle();
@@ -159,18 +171,11 @@ void MostlyConcurrent::assist_if_behind(MutatorState& self, MemoryRequest& reque
   const double lag = policy::marking_lag(cycle_.progress(live), whole_room, room_left);
   if (lag <= 0 && !marker.satb().has_backlog()) return;
   const auto start = Clock::now();
-  const auto wanted = static_cast<double>(request.wanted);
-  const double owed = policy::assist_seconds(lag, wanted, live * forecast.seconds_per_byte(),
-                                             whole_room, room_left) /
-                      in_seconds(toolkit.options.pause_goal);
-  double share_of_goal = owed;
-  if (owed > kUsualAssist) {
-    const std::size_t affordable =
-        align_up(static_cast<std::size_t>(wanted * kUsualAssist / owed), kAlignment);
-    request.wanted =
-        std::min(request.wanted, std::max({affordable, request.needed, kSmallestAssistedTlab}));
-    share_of_goal *= static_cast<double>(request.wanted) / wanted;
-  }
+  const double seconds =
+      policy::assist_seconds(lag, static_cast<double>(request.wanted),
+                             live * forecast.seconds_per_byte(), whole_room, room_left);
+  const double share_of_goal =
+      shrink_to_afford(request, seconds / in_seconds(toolkit.options.pause_goal), kUsualAssist);
   const MarkingCycle::Assist assist =
       cycle_.assist(self, std::clamp(share_of_goal, MarkingCycle::kShortestAssist, kLongestAssist));
   if (assist == MarkingCycle::Assist::refused) return;
@@ -201,10 +206,15 @@ Range MostlyConcurrent::collect_and_allocate(MutatorState& self, MemoryRequest r
     Range memory = try_allocate(request);  // without the lock, for which all would queue
     if (!memory.empty()) return memory;
     const Approach approach{*this};
-    before_young_pause(self, cause);
-    Coordinator coordinator{toolkit.world, self};
-    memory = try_allocate(request);
-    if (!memory.empty()) return memory;
+    std::optional<Coordinator> coordinator;
+    for (unsigned turn = 0; turn == 0 || (turn < kMostTurns && is_young_pause_premature());
+         ++turn) {
+      coordinator.reset();
+      before_young_pause(self, cause);
+      coordinator.emplace(toolkit.world, self);
+      memory = try_allocate(request);
+      if (!memory.empty()) return memory;
+    }
 
     // Other threads may keep the cycles coming, and none of those makes a long free run.
     const bool is_overtaken =
@@ -223,7 +233,7 @@ Range MostlyConcurrent::collect_and_allocate(MutatorState& self, MemoryRequest r
     // grow.
     if (!cycle_.is_concurrent() || has_young_garbage() ||
         std::min(growth(), toolkit.sizing.bytes_to_limit()) != 0) {
-      coordinator.pause(cause, [&](Pause& pause) {
+      coordinator->pause(cause, [&](Pause& pause) {
         last_failed_ = request;
         if (std::exchange(is_first_pause, false)) on_failure(request);
         pause_young(pause,
@@ -240,7 +250,7 @@ Range MostlyConcurrent::collect_and_allocate(MutatorState& self, MemoryRequest r
     if (!is_waiting_over()) continue;
 
     request.is_last_chance = true;
-    coordinator.pause(cause, [&](Pause& pause) { memory = last_resort(pause, request); });
+    coordinator->pause(cause, [&](Pause& pause) { memory = last_resort(pause, request); });
     if (memory.empty()) throw out_of_memory(request);
     return memory;
   }

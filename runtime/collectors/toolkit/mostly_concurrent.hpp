@@ -29,7 +29,11 @@ class MostlyConcurrent : public CollectorBase {
   /// evacuates beside the program does so here, and the pause only ends that.
   virtual void before_young_pause(MutatorState& /*self*/, Cause /*cause*/) {}
 
-  /// Whether some thread is in that call, or on its way from there to the pause.
+  /// Under the Coordinator: whether other threads have filled Eden again since that call. The pause
+  /// would then free nothing, and its thread would take the memory that is meant for copies.
+  virtual bool is_young_pause_premature() { return false; }
+
+  /// Whether some thread is in `before_young_pause`, or on its way from there to the pause.
   bool is_young_pause_coming() const { return threads_approaching_.load() != 0; }
 
   /// Such a pause at the collector's own wish. It starts marking if that is due.
@@ -73,6 +77,10 @@ class MostlyConcurrent : public CollectorBase {
   /// The two halves of `allocate`. The first assists marking if need be, and may come back empty.
   Range assist_and_try(MutatorState& self, MemoryRequest& request);
   Range collect_and_allocate(MutatorState& self, MemoryRequest request);
+
+  /// A thread that owes more than the usual assist for a TLAB gets a smaller one, and comes back
+  /// sooner. Returns what it owes for that.
+  static double shrink_to_afford(MemoryRequest& request, double owed, double usual);
 
   const MarkingCycle& cycle() const { return cycle_; }
   bool is_marking_wanted() const { return is_marking_wanted_ || toolkit.sizing.is_trace_due(); }

@@ -63,7 +63,7 @@ class CycleSteps::Concurrent final : public CycleSteps {
   }
 
   // A collector with a follow-up leaves its long work to that, and here only looks at each region.
-  void pause_cleanup(const std::function<void()>& beforehand, const Reclaim& reclaim,
+  void pause_cleanup(const Beforehand& beforehand, const Reclaim& reclaim,
                      FollowUp* follow_up) override {
     if (!is_current()) return;
     Coordinator coordinator{toolkit_.world, cycle_.thread_.self()};
@@ -73,7 +73,7 @@ class CycleSteps::Concurrent final : public CycleSteps {
         pause(coordinator, PauseKind::inspection, [&](Pause& pause) { check_marks(pause); });
       }
       coordinator.handshake([](MutatorState&) {});
-      timed("concurrent_cleanup", beforehand);
+      timed("concurrent_cleanup", [&] { free_beforehand(beforehand); });
     }
     pause(coordinator, PauseKind::cleanup, [&](Pause& pause) {
       const Duration looking = std::chrono::nanoseconds{100} * toolkit_.geometry.count();

@@ -25,13 +25,20 @@ void CycleSteps::check_marks(Pause& pause) {
   pause.phase("verify", [&] { verify_marks(toolkit_.regions, toolkit_.marks, marker_, pause); });
 }
 
+// Waiting threads may take those regions before the cleanup pause. If they then counted as memory
+// that the cycle could not free, each such cycle would make the heap larger.
+void CycleSteps::free_beforehand(const Beforehand& beforehand) {
+  const std::size_t used = toolkit_.regions.used();
+  left_beforehand_ = less_by(used, beforehand());
+}
+
 void CycleSteps::clean_up(const Team& team, const Reclaim& reclaim, FollowUp* follow_up) {
   Pause& pause = team.pause();
   if (toolkit_.options.verify) check_marks(pause);
   cycle_.result_ = {marker_.survivors(), marker_.traced_bytes()};
   record_.marked_bytes = cycle_.result_.survivors.live_bytes;
   reclaim(team);
-  cycle_.result_.regions_after_cleanup = toolkit_.regions.used();
+  cycle_.result_.regions_after_cleanup = std::min(toolkit_.regions.used(), left_beforehand_);
   cycle_.follow_up_ = follow_up;
   if (follow_up == nullptr) cycle_.report_reclaimed(pause);
   enter(CyclePhase::following_up);
@@ -52,9 +59,9 @@ class CycleSteps::InOnePause final : public CycleSteps {
                      [&](unsigned, RegionIndex region) { adopt_marks(region); });
   }
 
-  void pause_cleanup(const std::function<void()>& beforehand, const Reclaim& reclaim,
+  void pause_cleanup(const Beforehand& beforehand, const Reclaim& reclaim,
                      FollowUp* follow_up) override {
-    if (beforehand) beforehand();
+    if (beforehand) free_beforehand(beforehand);
     clean_up(team_, reclaim, follow_up);
   }
 

@@ -36,8 +36,9 @@ class CycleSteps {
   }
 
   /// The same, with work that comes first and needs no pause. From then until that pause the heap
-  /// is still, and no thread is asking about the marks.
-  virtual void pause_cleanup(const std::function<void()>& beforehand, const Reclaim& reclaim,
+  /// is still, and no thread is asking about the marks. It returns how many regions it has freed.
+  using Beforehand = std::function<std::size_t()>;
+  virtual void pause_cleanup(const Beforehand& beforehand, const Reclaim& reclaim,
                              FollowUp* follow_up) = 0;
 
   /// Frees the metadata of dead classes, and sweeps the intern pool. A minor cycle skips it.
@@ -64,12 +65,14 @@ class CycleSteps {
   void enter(CyclePhase phase) { cycle_.enter(phase_ = phase); }
   void adopt_marks(RegionIndex region);
   void check_marks(Pause& pause);
+  void free_beforehand(const Beforehand& beforehand);
   void clean_up(const Team& team, const Reclaim& reclaim, FollowUp* follow_up);
 
   MarkingCycle& cycle_;
   Toolkit& toolkit_ = cycle_.toolkit_;
   Marker& marker_ = cycle_.marker_;
   CyclePhase phase_ = CyclePhase::marking;
+  std::size_t left_beforehand_ = std::numeric_limits<std::size_t>::max();  // regions in use
   CycleRecord record_{
       .id = cycle_.count(), .start = cycle_.start_time_, .minor = cycle_.is_minor()};
 };
