@@ -15,8 +15,10 @@ constexpr double kNextToNoCore = 0.2;
 // Assists aim to end the evacuation within this share of it. The rest is for wrong forecasts.
 constexpr double kAimedShare = 0.75;
 
-// In shares of the room.
+// In shares of the room. With a core to spare, more evacuations cost the program next to nothing,
+// but the assists of one that overruns its forecast make requests queue.
 constexpr double kShortestRunway = 1.0 / 32;
+constexpr double kShortestRunwayWithCore = 0.25;
 constexpr double kLongestRunway = 0.4;
 constexpr double kMostOldCopies = 0.25;
 
@@ -53,6 +55,10 @@ double Pacer::runway_for(double seconds) const {
   const double cores = kShareOfSpareCores * std::max(spare_cores_.mean(), kNextToNoCore);
   return std::lerp(kRunwayWithNoCore, std::max(1 / cores, kRunwayWithNoCore), slack()) *
          bytes_per_second_.mean() * seconds;
+}
+
+double Pacer::shortest_runway() const {
+  return real(room()) * std::lerp(kShortestRunway, kShortestRunwayWithCore, slack());
 }
 
 double Pacer::excess_copies() const {
@@ -115,8 +121,7 @@ void Pacer::plan_eden(bool may_grow) {
   const double whole = real(room());
   batch_copies_ = std::min(real(generations_.waiting_live_bytes()), whole * kMostOldCopies);
   const double seconds = recent_seconds_ + batch_copies_ * costs_.per_young_byte.mean();
-  const double runway =
-      std::clamp(runway_for(seconds), whole * kShortestRunway, whole * kLongestRunway);
+  const double runway = std::clamp(runway_for(seconds), shortest_runway(), whole * kLongestRunway);
   working_room_ = std::min(runway + young_.fixed_bytes(), whole / 2);
   policy::YoungSize size =
       policies_.young_sizing->choose({.costs = costs_,
@@ -188,9 +193,10 @@ void Pacer::before_flip(const Pause& /*pause*/, const FlipPlan& plan) {
     young_.after_pause(sample_);
     policies_.young_sizing->after_pause(sample_);
   }
-  runway_ = std::max(runway_for(expected_seconds_), real(room()) * kShortestRunway);
+  runway_ = std::max(runway_for(expected_seconds_), shortest_runway());
   // The next flip cannot come before this one's work is done.
-  longest_runway_ = std::max(young_size_.eden_bytes, options_.young_size != 0 ? 0 : runway_);
+  longest_runway_ =
+      std::max(young_size_.eden_bytes, options_.young_size != 0 ? 0 : runway_ * (1 + slack()));
   runway_ = std::min({runway_, free_bytes() - copy_reserve_, longest_runway_});
   allocated_.store(0, std::memory_order_relaxed);
 }
@@ -248,20 +254,18 @@ void Pacer::after_evacuation(const PauseRecord& record, const EvacuationCycle::R
                                  young_.fixed_bytes() * costs_.per_young_byte.mean());
 }
 
-// Requests do not notice healing and assists that take a small share of the time. Beyond that they
-// queue up, for as long as the evacuation lasts.
+// Requests queue behind healing and assists, for as long as the evacuation lasts. A share of its
+// time that went uncounted would let Eden double after each easy evacuation, up to a hard one.
 void Pacer::learn_delay(const EvacuationRecord& evacuation) {
-  constexpr double kUnnoticedShare = 0.12;
-  const double each = in_seconds(evacuation.healing + evacuation.assists) /
-                      real(toolkit_.world.allocating_threads());
-  delay_per_byte_.add(std::max(each - kUnnoticedShare * in_seconds(evacuation.duration), 0.0),
+  delay_per_byte_.add(in_seconds(evacuation.healing + evacuation.assists) /
+                          real(toolkit_.world.allocating_threads()),
                       sample_.eden_bytes);
 }
 
 // A smaller Eden shortens that queue, and costs more copying in all. So it shrinks only for a
 // program with idle time, and only until half of what it copies would survive an Eden of any size.
 double Pacer::largest_eden_for_latency() const {
-  constexpr double kMostDelay = 0.5e-3;
+  constexpr double kMostDelay = 1e-3;
   constexpr double kSmallest = 2_MiB;
   const double by_delay = kMostDelay / std::max(delay_per_byte_.mean() * slack(), 1e-18);
   return std::max(

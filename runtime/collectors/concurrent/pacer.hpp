@@ -50,6 +50,7 @@ class Pacer : public PacingBase {
   double largest_eden_for_latency() const;
   double free_bytes() const;
   double excess_copies() const;
+  double shortest_runway() const;
   double slack() const;
   double runway_for(double seconds) const;
   double copies_to_come() const;
