@@ -197,7 +197,10 @@ void Pacer::before_flip(const Pause& /*pause*/, const FlipPlan& plan) {
   // The next flip cannot come before this one's work is done.
   longest_runway_ =
       std::max(young_size_.eden_bytes, options_.young_size != 0 ? 0 : runway_ * (1 + slack()));
-  runway_ = std::min({runway_, free_bytes() - copy_reserve_, longest_runway_});
+  // What the program allocates meanwhile is the next Eden, whose own copies will need room.
+  const double room_after = free_bytes() + (plan.promotes_in_place ? 0 : eden - young_copies);
+  largest_next_eden_ = std::max(young_.largest_eden(room_after), room_after / 4);
+  runway_ = std::min({runway_, free_bytes() - copy_reserve_, longest_runway_, largest_next_eden_});
   allocated_.store(0, std::memory_order_relaxed);
 }
 
@@ -215,7 +218,8 @@ double Pacer::price_of(std::size_t bytes) {
   const double elapsed = in_seconds(Clock::now() - flipped_at_);
   const double background = in_seconds(evacuation_.work_done(Worker::background));
   const bool has_core = background + kTimeToWake > elapsed / 2;
-  const double free = std::min(free_bytes() - copies_to_come(), longest_runway_);
+  const double free =
+      std::min({free_bytes() - copies_to_come(), longest_runway_, largest_next_eden_ - allocated});
   const double bytes_left =
       std::max({runway_ * kAimedShare - allocated, free * (has_core ? 0.8 : 0.25), 1.0});
   const double assumed = has_core ? kTimeAtUsualRate : 0;

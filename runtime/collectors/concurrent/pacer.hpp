@@ -81,6 +81,7 @@ class Pacer : public PacingBase {
   double expected_seconds_ = 0;
   double runway_ = 0;
   double longest_runway_ = 0;
+  double largest_next_eden_ = 0;
   alignas(kCacheLine) std::atomic<std::size_t> allocated_ = 0;
 };
 
