@@ -62,20 +62,16 @@ Backing HeapMemory::table_backing(TableUse use) {
 
 void HeapMemory::add_table(std::span<std::byte> table, TableUse use) {
   for (const Range part : grows() ? parts_of(geometry_.range(), true) : std::vector{reserved()}) {
-    commit(pages_around(table, part), pages());
+    commit(pages_around(table, part), pages_for(use));
     placement_.place_table(pages_around(table, part));
   }
-  tables_.push_back(table);
-  if (use == TableUse::rare) return;
-  common_tables_.push_back(table);
-  if (is_pretouched_) touch_pages(table);
+  tables_.push_back({table, use});
+  if (use == TableUse::common && is_pretouched_) touch_pages(table);
 }
 
 // The table of log bits is the process's, so other heaps may be using the rest of a window's part.
 void HeapMemory::remove_table(std::span<std::byte> table) {
-  const auto is_same = [&](std::span<std::byte> other) { return other.data() == table.data(); };
-  std::erase_if(tables_, is_same);
-  std::erase_if(common_tables_, is_same);
+  std::erase_if(tables_, [&](const Table& other) { return other.bytes.data() == table.data(); });
   if (!grows()) return decommit(table);
   for (const Range part : parts_of(geometry_.range(), true))
     discard_pages(share_of(table, whole_units(part)));
@@ -98,9 +94,9 @@ bool HeapMemory::hold(Range range) {
 
 bool HeapMemory::try_to_open(Range range) {
   if (was_refused_ || !Reservation::take(whole_units(range))) return false;
-  const auto commit_share = [&](std::span<std::byte> table) {
-    if (!try_to_commit(pages_around(table, range), pages())) return false;
-    placement_.place_table(pages_around(table, range));
+  const auto commit_share = [&](const Table& table) {
+    if (!try_to_commit(pages_around(table.bytes, range), pages_for(table.use))) return false;
+    placement_.place_table(pages_around(table.bytes, range));
     return true;
   };
   was_refused_ = !try_to_commit(bytes_of(range), pages()) ||
@@ -155,12 +151,14 @@ bool HeapMemory::claim_fault(Address address) {
 void HeapMemory::fault_in(Address address) const {
   const Range chunk = chunk_at(address);
   populate(bytes_of(chunk));
-  for (const std::span table : common_tables_) populate(pages_around(table, chunk));
+  for (const Table& table : tables_) {
+    if (table.use == TableUse::common) populate(pages_around(table.bytes, chunk));
+  }
 }
 
 void HeapMemory::discard(Range chunk, std::span<const Range> unused) {
   for (const Range part : unused) discard_pages(bytes_of(part));
-  for (const std::span table : tables_) discard_pages(share_of(table, chunk));
+  for (const Table& table : tables_) discard_pages(share_of(table.bytes, chunk));
   chunks_[chunk_of(chunk.begin)].store(Chunk::untouched, std::memory_order_relaxed);
   touched_.fetch_sub(1, std::memory_order_relaxed);
 }
@@ -168,7 +166,7 @@ void HeapMemory::discard(Range chunk, std::span<const Range> unused) {
 // With large base pages, a chunk's share of a table may have been too small to discard.
 void HeapMemory::give_back(Range extent) {
   const std::scoped_lock lock{mutex_};
-  for (const std::span table : tables_) discard_pages(share_of(table, whole_units(extent)));
+  for (const Table& table : tables_) discard_pages(share_of(table.bytes, whole_units(extent)));
   set_held(extent, false);
   close(extent);
 }

@@ -41,7 +41,9 @@ class HeapMemory : detail::NonCopyable {
   bool is_pretouched() const { return is_pretouched_; }
   bool uses_huge_pages() const { return huge_page_ != 0; }
 
-  /// A rare table is one that most programs never write, so it gets no pages ahead of time.
+  /// A rare table is one that most programs never write, so it gets no pages ahead of time. Its
+  /// pages are small, since a pause may be the first to write to one, and a huge page can take
+  /// milliseconds.
   enum class TableUse : bool { common, rare };
 
   /// For a table with a fixed share of itself for each byte of `reserved`, in which zero is right
@@ -82,6 +84,12 @@ class HeapMemory : detail::NonCopyable {
   Range extent_at(Address address) const { return piece(extent_of(address), extent_size_); }
 
  private:
+  struct Table {
+    std::span<std::byte> bytes;
+    TableUse use;
+  };
+
+  Pages pages_for(TableUse use) const { return use == TableUse::rare ? Pages::small : pages(); }
   /// A chunk counts as touched once a region of it is taken, which is before its pages come.
   enum class Chunk : std::uint8_t { untouched, touched, faulted_in };
 
@@ -115,8 +123,7 @@ class HeapMemory : detail::NonCopyable {
   bool is_pretouched_;
 
   // These two change only while the heap is made or destroyed.
-  std::vector<std::span<std::byte>> tables_;
-  std::vector<std::span<std::byte>> common_tables_;
+  std::vector<Table> tables_;
 
   std::mutex mutex_;  // for changing what is held
   bool was_refused_ = false;

@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include <sys/mman.h>
+
 #include <tessera/regions/bump_space.hpp>
 #include <tessera/regions/mark_bitmap.hpp>
 #include <tessera/tests/support/fixtures.hpp>
@@ -100,6 +102,16 @@ TEST(HugePages, AreUsedOnlyWhereTheySuitTheHeap) {
   EXPECT_FALSE(uses(32_MiB, 1_GiB, 32_MiB)) << "it would shrink by less than a page";
   EXPECT_FALSE(uses(512_MiB, 1_GiB, 0)) << "its first object would cost half of it";
   EXPECT_FALSE(uses(0, 1_GiB, 0));
+}
+
+TEST(HugePages, TheFirstWriteToARareTableWaitsForNone) {
+  RegionTable regions{{.size = 1_GiB, .region_size = 1_MiB}};
+  const Mapping table{8_MiB, Mapping::Access::none};
+  const Commitment commitment{table.bytes(), regions.rare_table_backing()};
+  table.bytes()[4_MiB] = std::byte{1};
+  std::vector<unsigned char> pages(8_MiB / page_size());
+  ASSERT_EQ(mincore(table.bytes().data(), 8_MiB, pages.data()), 0);
+  EXPECT_EQ(std::ranges::count_if(pages, [](unsigned char page) { return (page & 1) != 0; }), 1);
 }
 
 TEST(Numa, ObjectsAreMadeAndCopiedOnTheNodeOfTheThreadThatDoesIt) {
