@@ -5,13 +5,16 @@
 namespace tessera::test {
 namespace {
 
-TEST(ConcurrentPacer, AnEdenThatSurvivesUnforeseenDoesNotDoubleAHeapThatGrows) {
+TEST(ConcurrentPacer, ALargeEdenThatAllSurvivesDoesNotDoubleAHeapThatGrows) {
   TestHeap t{
       Setting{"--collector concurrent --no-verify", {}, 2, 64_KiB}, 1_GiB, {.initial_size = 8_MiB}};
-  make_garbage(t.m, 64_MiB);
+  make_garbage(t.m, 64_KiB);
+  // Nothing slows a thread down beside a held evacuation, so its next Eden fills the heap.
+  t.heap.controls().hold_evacuation_at(EvacuationPoint::copying);
   t.m.collect(Collection::young);
-  constexpr std::size_t kLength = 12_MiB / record_size(sizeof(Node));
+  constexpr std::size_t kLength = 7_MiB / record_size(sizeof(Node));
   const Local list{t.m, new_list(t.m, kLength)};
+  t.heap.controls().hold_evacuation_at(EvacuationPoint::none);
   t.m.collect(Collection::young);
   EXPECT_TRUE(is_list(list, kLength));
 
@@ -24,7 +27,7 @@ TEST(ConcurrentPacer, AnEdenThatSurvivesUnforeseenDoesNotDoubleAHeapThatGrows) {
     }
     failed_bytes += pause.failed_bytes;
   }
-  EXPECT_GT(failed_bytes, 0U) << "the survivors were to come as a surprise";
+  EXPECT_GT(failed_bytes, 0U);
 }
 
 }  // namespace
