@@ -90,6 +90,7 @@ class HeapMemory : detail::NonCopyable {
   };
 
   Pages pages_for(TableUse use) const { return use == TableUse::rare ? Pages::small : pages(); }
+
   /// A chunk counts as touched once a region of it is taken, which is before its pages come.
   enum class Chunk : std::uint8_t { untouched, touched, faulted_in };
 
@@ -122,7 +123,7 @@ class HeapMemory : detail::NonCopyable {
   std::atomic<std::size_t> touched_ = 0;
   bool is_pretouched_;
 
-  // These two change only while the heap is made or destroyed.
+  // This changes only while the heap is made or destroyed.
   std::vector<Table> tables_;
 
   std::mutex mutex_;  // for changing what is held
