@@ -15,8 +15,16 @@ if(NOT TESSERA_CHECKED)
   list(FILTER sources EXCLUDE REGEX "checks.cpp$")
 endif()
 
+set(commit_source ${PROJECT_BINARY_DIR}/commit.cpp)
+string(JOIN ", " type ${CMAKE_BUILD_TYPE} "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}" ${TESSERA_SANITIZE})
+set(name_commit ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DOUTPUT=${commit_source} "-DTYPE=${type}"
+    -P ${PROJECT_SOURCE_DIR}/cmake/commit.cmake)
+execute_process(COMMAND ${name_commit})
+add_custom_target(tessera_commit COMMAND ${name_commit} BYPRODUCTS ${commit_source} VERBATIM)
+set_source_files_properties(${commit_source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 # One set of objects makes both libraries, and lets the static one go into a host's shared object.
-add_library(tessera STATIC ${sources})
+add_library(tessera STATIC ${sources} ${commit_source})
 set_target_properties(tessera PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_options(tessera PRIVATE -fno-semantic-interposition -ftls-model=initial-exec)
 target_compile_definitions(tessera PRIVATE TESSERA_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")

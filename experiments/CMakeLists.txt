@@ -2,13 +2,18 @@ find_package(simdjson REQUIRED)
 find_package(tomlplusplus REQUIRED)
 
 # The command carries these files in itself, so that it works wherever it is put.
-file(GLOB resources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} report/*.css report/*.js
+function(add_resource name file)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(READ ${file} text)
+  set(entries "${entries}{\"${name}\", R\"resource(${text})resource\"},\n" PARENT_SCOPE)
+endfunction()
+file(GLOB resources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} report/page/*.css report/page/*.js
      ../workloads/checksums.json ../workloads/java/*.java)
 foreach(resource IN LISTS resources)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${resource})
-  file(READ ${PROJECT_SOURCE_DIR}/${resource} text)
-  string(APPEND entries "{\"${resource}\", R\"resource(${text})resource\"},\n")
+  add_resource(${resource} ${PROJECT_SOURCE_DIR}/${resource})
 endforeach()
+find_file(DYGRAPHS_SCRIPT dygraph.min.js PATHS /usr/share/javascript/dygraphs NO_CMAKE_FIND_ROOT_PATH REQUIRED)
+add_resource(dygraphs ${DYGRAPHS_SCRIPT})
 file(CONFIGURE OUTPUT ${TESSERA_INCLUDE_DIR}/generated/resources.inc CONTENT "@entries@" @ONLY)
 
 file(GLOB sources CONFIGURE_DEPENDS io/*.cpp)

@@ -21,20 +21,25 @@ Range HoleSpace::take(MemoryRequest request, SpaceLimits limits) {
   Range& objects = table_[*region].objects;
   objects.end = table_.geometry().bounds(*region).end;
   arenas_[own_arena()].change([&](HoleLists& holes) { buffer = cut(objects, request, holes); });
+  // Other threads may have taken from the rest already, which a store would undo.
+  bytes_by_region_[*region].fetch_add(objects.size() - buffer.size(), std::memory_order_relaxed);
   return buffer;
 }
 
 void HoleSpace::give_back(Range unused) {
   if (unused.size() < HoleLists::kSmallestHole) return;
   arenas_[own_arena()].change([&](HoleLists& holes) { holes.add(unused); });
+  bytes_by_region_.of(unused.begin).fetch_add(unused.size(), std::memory_order_relaxed);
 }
 
 void HoleSpace::forget_holes() {
   for (Arena& arena : arenas_) arena.change([](HoleLists& holes) { holes = {}; });
+  for (auto& bytes : bytes_by_region_) bytes.store(0, std::memory_order_relaxed);
 }
 
 void HoleSpace::add_holes(RegionIndex region, HoleLists& holes) {
   table_[region].objects.end = table_.geometry().bounds(region).end;
+  bytes_by_region_[region].store(holes.bytes(), std::memory_order_relaxed);
   arenas_[region % arenas_.size()].change([&](HoleLists& own) { own.splice(holes); });
 }
 
@@ -61,6 +66,8 @@ Range HoleSpace::take_from_arenas(MemoryRequest request, Find find) {
       if (!hole.empty()) buffer = cut(hole, request, holes);
     });
   }
+  if (!buffer.empty())
+    bytes_by_region_.of(buffer.begin).fetch_sub(buffer.size(), std::memory_order_relaxed);
   return buffer;
 }
 

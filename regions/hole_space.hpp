@@ -24,6 +24,11 @@ class HoleSpace final : public Space {
   /// In the holes that are about large enough for this size.
   std::size_t hole_bytes(std::size_t needed = 0);
 
+  /// For a census.
+  std::size_t hole_bytes_in(RegionIndex region) const {
+    return bytes_by_region_[region].load(std::memory_order_relaxed);
+  }
+
  private:
   struct alignas(kCacheLine) Arena {
     CountedMutex mutex;
@@ -47,6 +52,7 @@ class HoleSpace final : public Space {
   RegionTable& table_;
   Prepare prepare_;
   std::vector<Arena> arenas_;
+  PerRegion<std::atomic<std::size_t>> bytes_by_region_{table_.geometry()};
 };
 
 }  // namespace tessera

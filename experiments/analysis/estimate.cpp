@@ -5,8 +5,8 @@
 
 namespace tessera::experiments {
 
-double t_factor(std::size_t degrees_of_freedom) {
-  return quantile(boost::math::students_t{static_cast<double>(degrees_of_freedom)}, 0.975);
+double t_factor(double degrees_of_freedom) {
+  return quantile(boost::math::students_t{degrees_of_freedom}, 0.975);
 }
 
 double sample_variance(std::span<const double> values) {
@@ -18,7 +18,7 @@ Estimate Estimate::of(std::span<const double> values) {
   const double mean = boost::math::statistics::mean(values.begin(), values.end());
   if (values.size() == 1) return {mean};
   const double error = std::sqrt(sample_variance(values) / static_cast<double>(values.size()));
-  return {mean, t_factor(values.size() - 1) * error};
+  return {mean, t_factor(static_cast<double>(values.size() - 1)) * error};
 }
 
 }  // namespace tessera::experiments

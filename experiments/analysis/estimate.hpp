@@ -16,7 +16,7 @@ struct Estimate {
 };
 
 /// How many standard errors make that interval.
-double t_factor(std::size_t degrees_of_freedom);
+double t_factor(double degrees_of_freedom);
 
 double sample_variance(std::span<const double> values);
 

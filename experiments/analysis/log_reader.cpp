@@ -7,6 +7,7 @@
 
 #include <tessera/experiments/analysis/log_reader.hpp>
 #include <tessera/regions/errors.hpp>
+#include <tessera/runtime/collectors/registry.hpp>
 #include <tessera/runtime/events/log/event_log.hpp>
 
 namespace tessera::experiments {
@@ -31,10 +32,18 @@ Duration length_in(Value value) {
 
 std::string text_in(Value value) { return std::string{std::string_view{value}}; }
 
-/// Zero for a key that was added after the log was written.
+bool has_key(Value object, std::string_view key) {
+  return object[key].error() != simdjson::NO_SUCH_FIELD;
+}
+
+/// These two are for a key that not every event has, or that was added after the log was written.
 std::uint64_t count_or_zero(Value object, std::string_view key) {
   const auto found = object[key];
   return found.error() == simdjson::NO_SUCH_FIELD ? 0 : found.get_uint64().value();
+}
+
+Duration length_or_zero(Value object, std::string_view key) {
+  return has_key(object, key) ? length_in(object[key]) : Duration{};
 }
 
 template <class Enum, std::size_t N>
@@ -64,7 +73,7 @@ std::vector<PhaseRecord> phases_in(simdjson::dom::array list) {
   phases.reserve(list.size());
   for (const Value phase : list) {
     phases.push_back({lasting(phase["name"]), length_in(phase["duration_ns"])});
-    if (phase["work_ns"].error() != simdjson::NO_SUCH_FIELD)
+    if (has_key(phase, "work_ns"))
       phases.back().parallel = {time_in(phase["work_ns"]), time_in(phase["critical_path_ns"])};
   }
   return phases;
@@ -83,6 +92,27 @@ std::vector<WorkerRecord> workers_in(simdjson::dom::array list) {
                        .steals = worker["steals"]});
   }
   return workers;
+}
+
+/// A figure that was not a number is written as null.
+Figures figures_in(simdjson::dom::object object) {
+  Figures figures;
+  for (const auto [name, value] : object) {
+    if (value.is_number()) figures.emplace(name, double{value});
+  }
+  return figures;
+}
+
+Profile profile_in(Value event) {
+  Profile profile{event["allocated_bytes"], event["array_bytes"], event["slots"]};
+  if (has_key(event, "live_bytes")) profile.live_bytes = count_or_zero(event, "live_bytes");
+  for (const Value size : simdjson::dom::array{event["sizes"]})
+    profile.sizes.push_back({size["up_to_bytes"], size["objects"], size["bytes"]});
+  for (const Value age : simdjson::dom::array{event["ages"]})
+    profile.ages.push_back({age["up_to_bytes"], age["survival"]});
+  for (std::size_t kind = 0; kind < profile.stores.size(); ++kind)
+    profile.stores.at(kind) = event["stores"][kStoreKindNames.at(kind)];
+  return profile;
 }
 
 class LogReader {
@@ -112,14 +142,13 @@ class LogReader {
       history_.stalls.push_back({named_by<StallKind>(event["kind"], kStallKindNames),
                                  text_in(event["thread"]), start_of(event), length_of(event)});
     } else if (name == "mark_cycle") {
-      history_.cycles.push_back(
-          {.id = event["id"],
-           .start = start_of(event),
-           .duration = length_of(event),
-           .phases = phases_in(event["phases"]),
-           .marked_bytes = event["marked_bytes"],
-           .abandoned = event["abandoned"],
-           .minor = event["minor"].error() != simdjson::NO_SUCH_FIELD && event["minor"]});
+      history_.cycles.push_back({.id = event["id"],
+                                 .start = start_of(event),
+                                 .duration = length_of(event),
+                                 .phases = phases_in(event["phases"]),
+                                 .marked_bytes = event["marked_bytes"],
+                                 .abandoned = event["abandoned"],
+                                 .minor = has_key(event, "minor") && event["minor"]});
     } else if (name == "evacuation") {
       add_evacuation(event);
     } else if (name == "requests") {
@@ -128,6 +157,8 @@ class LogReader {
       history_.censuses.push_back({moment_of(event), event["stride"], text_in(event["kinds"]),
                                    text_in(event["fill"]), event["tail_waste_bytes"],
                                    event["remembered_bytes"]});
+    } else if (name == "profile") {
+      history_.profiles.push_back(profile_in(event));
     } else if (name == "mark") {
       history_.marks.push_back({named_by<Mark>(event["kind"], kMarkNames), moment_of(event)});
     } else if (name == "out_of_memory") {
@@ -173,7 +204,13 @@ class LogReader {
          .promoted_in_place_bytes = count_or_zero(event, "promoted_in_place_bytes"),
          .starts_marking = event["starts_marking"],
          .regions_before = regions_in(event["regions_before"]),
-         .regions_after = regions_in(event["regions_after"])});
+         .regions_after = regions_in(event["regions_after"]),
+         .hole_bytes_before = count_or_zero(event, "hole_bytes_before"),
+         .hole_bytes_after = count_or_zero(event, "hole_bytes_after"),
+         .figures = figures_in(event["figures"]),
+         .counts_crossings = has_key(event, "allocated_across_nodes_bytes"),
+         .allocated_across_nodes_bytes = count_or_zero(event, "allocated_across_nodes_bytes"),
+         .copied_across_nodes_bytes = count_or_zero(event, "copied_across_nodes_bytes")});
   }
 
   void add_evacuation(Value event) {
@@ -200,7 +237,9 @@ class LogReader {
     for (const Value bound : bounds) batch.latencies.push_back({length_in(bound), *count++});
     if (!batch.latencies.empty()) {
       const Value slowest = event["slowest"];
-      batch.slowest = {text_in(slowest["thread"]), start_of(slowest), length_of(slowest)};
+      batch.slowest = {text_in(slowest["thread"]), start_of(slowest), length_of(slowest),
+                       length_or_zero(slowest, "queued_ns"),
+                       length_or_zero(slowest, "on_monitors_ns")};
     }
     history_.requests.push_back(std::move(batch));
   }
@@ -218,6 +257,18 @@ std::size_t Log::largest_heap() const {
   for (const PauseRecord& pause : history.pauses)
     bytes = std::max(bytes, pause.regions_after.total() * heap.region_size);
   return bytes;
+}
+
+std::optional<Duration> Log::pause_goal() const {
+  const Json& options = heading.at("options");
+  for (const CollectorKind& kind : Catalogue<CollectorKind>::all()) {
+    if (kind.name == options.value("collector", "") &&
+        std::ranges::count(kind.ignored_options, "pause-goal") != 0)
+      return {};
+  }
+  const double ms = options.value("pause_goal_ms", 0.0);
+  if (ms <= 0 || ms >= in_milliseconds(kNoPauseGoal)) return {};
+  return Duration{std::llround(ms * 1e6)};
 }
 
 Log read_log(const Path& path) {

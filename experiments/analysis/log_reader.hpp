@@ -21,6 +21,8 @@ struct Log {
   }
   /// Less than `heap.size` if the heap could have grown further.
   std::size_t largest_heap() const;
+  /// Nothing if it was off, or if the collector is known to have no use for one.
+  std::optional<Duration> pause_goal() const;
   Window measured() const { return span.within_marks(history); }
 };
 

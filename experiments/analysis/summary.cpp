@@ -35,8 +35,8 @@ std::optional<RegionUse> region_use(const History& history, Window window, HeapS
     if (!window.holds(pause.start)) continue;
     const RegionCounts& before = pause.regions_before;
     humongous.add(before[RegionKind::humongous] * heap.region_size);
-    used_before.add(heap.used_bytes(before));
-    used_after.add(heap.used_bytes(pause.regions_after));
+    used_before.add(pause.bytes_before(heap.region_size));
+    used_after.add(pause.bytes_after(heap.region_size));
     const bool collects = pause.kind == PauseKind::young || pause.kind == PauseKind::mixed;
     if (history.evacuations.empty() ? collects : pause.kind == PauseKind::flip)
       young.add(before[RegionKind::eden] + before[RegionKind::survivor]);
@@ -75,6 +75,19 @@ EvacuationCosts evacuation_costs(const History& history, Window window) {
   return costs;
 }
 
+std::optional<NodeTraffic> node_traffic(const History& history, Window window) {
+  std::optional<NodeTraffic> traffic;
+  for (const PauseRecord& pause : history.pauses) {
+    if (!pause.counts_crossings || !window.holds(pause.start)) continue;
+    NodeTraffic& sums = traffic ? *traffic : traffic.emplace();
+    sums.allocated_bytes += pause.allocated_bytes;
+    sums.allocated_across_bytes += pause.allocated_across_nodes_bytes;
+    sums.copied_bytes += pause.copied_bytes;
+    sums.copied_across_bytes += pause.copied_across_nodes_bytes;
+  }
+  return traffic;
+}
+
 /// The batches of a process's heaps overlap, so this is a ratio and not a sum.
 double cores_in_use(const History& history, Window window) {
   Duration cpu{};
@@ -99,11 +112,14 @@ Summary::Summary(const History& history, Window window, HeapShape heap)
           Distribution::of(window.durations_in(history.pauses, &PauseRecord::time_to_safepoint))},
       evacuations{evacuation_costs(history, window)},
       allocated_bytes_per_s{allocation_rate(history, window)},
-      regions{region_use(history, window, heap)} {
+      regions{region_use(history, window, heap)},
+      across_nodes{node_traffic(history, window)} {
   for (const PauseRecord& pause : history.pauses) {
+    for (const auto& [name, value] : pause.figures) collector_figures[name] = value;
     if (!window.holds(pause.start)) continue;
     ++pauses_by_kind.at(static_cast<std::size_t>(pause.kind));
     if (pause.starts_marking) ++mark_cycles;
+    promoted_bytes += pause.promoted_bytes + pause.promoted_in_place_bytes;
     const Parallelism one = Parallelism::of(pause);
     parallelism.work += one.work;
     parallelism.critical_path += one.critical_path;

@@ -26,12 +26,26 @@ struct EvacuationCosts {
   double healing_ms = 0;
 };
 
+/// What went from one memory node to another, and out of how much.
+struct NodeTraffic {
+  std::size_t allocated_bytes = 0;
+  std::size_t allocated_across_bytes = 0;
+  std::size_t copied_bytes = 0;
+  std::size_t copied_across_bytes = 0;
+
+  double allocated_share() const { return share(allocated_across_bytes, allocated_bytes); }
+  double copied_share() const { return share(copied_across_bytes, copied_bytes); }
+
+ private:
+  static double share(std::size_t part, std::size_t whole) {
+    return part == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
+  }
+};
+
 struct HeapShape {
   std::size_t size = 0;
   std::size_t region_size = 0;
   unsigned workers = 1;
-
-  std::size_t used_bytes(const RegionCounts& regions) const { return regions.used() * region_size; }
 };
 
 /// What happened in a window, be it of a workload in this process or of a program's event log.
@@ -48,11 +62,14 @@ struct Summary {
   Distribution steps, pauses, stalls, safepoints;
   std::array<std::size_t, kPauseKindNames.size()> pauses_by_kind{};
   std::size_t mark_cycles = 0;
+  std::size_t promoted_bytes = 0;  // by copying, or in place
   EvacuationCosts evacuations;
   std::array<std::optional<double>, kUtilisationWidthsMs.size()> utilisation{};
   Parallelism parallelism;                      // the sums of its three times
   std::optional<double> allocated_bytes_per_s;  // from the first pause to the last
   std::optional<RegionUse> regions;             // if there was a census
+  std::optional<NodeTraffic> across_nodes;      // if the heap could count it
+  Figures collector_figures;  // each as the last pause that had it left it, even after the window
 };
 
 }  // namespace tessera::experiments

@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include <tessera/experiments/analysis/summary_output.hpp>
+#include <tessera/regions/errors.hpp>
 
 namespace tessera::experiments {
 namespace {
@@ -22,6 +23,14 @@ Json evacuations_json(const EvacuationCosts& costs) {
           {"assists_ms", costs.assists_ms},
           {"healing_ms", costs.healing_ms},
           {"heals", costs.heals}};
+}
+
+Json node_traffic_json(const std::optional<NodeTraffic>& traffic) {
+  if (!traffic) return {};
+  return {{"allocated_bytes", traffic->allocated_across_bytes},
+          {"allocated_share", traffic->allocated_share()},
+          {"copied_bytes", traffic->copied_across_bytes},
+          {"copied_share", traffic->copied_share()}};
 }
 
 }  // namespace
@@ -65,7 +74,11 @@ Json summary_json(const Summary& summary) {
             {"full", summary.count(PauseKind::full)},
             {"mark_cycles", summary.mark_cycles}}},
           {"evacuations", evacuations_json(summary.evacuations)},
-          {"regions", region_use_json(summary.regions)}};
+          {"regions", region_use_json(summary.regions)},
+          {"across_nodes", node_traffic_json(summary.across_nodes)},
+          {"allocated_bytes_per_s",
+           summary.allocated_bytes_per_s ? Json(*summary.allocated_bytes_per_s) : Json{}},
+          {"collector_figures", figures_json(summary.collector_figures)}};
 }
 
 std::string percentile_text(double value, double count, double quantile) {
@@ -98,6 +111,33 @@ std::string evacuations_text(const Summary& summary) {
       "barrier's slow path",
       counted(costs.count, "evacuation"), rounded(costs.background_ms), rounded(costs.assists_ms),
       rounded(costs.healing_ms));
+}
+
+std::string node_traffic_text(const NodeTraffic& traffic) {
+  return fmt::format("{} ({:.1f}%) was allocated and {} ({:.1f}%) copied across memory nodes",
+                     format_size(traffic.allocated_across_bytes), 100 * traffic.allocated_share(),
+                     format_size(traffic.copied_across_bytes), 100 * traffic.copied_share());
+}
+
+std::string machine_text(const Json& machine) {
+  if (!machine.is_object()) return "an unknown machine";
+  std::vector<std::string> parts{machine.value("cpu", ""),
+                                 counted(machine.value("cores", 0U), "core")};
+  if (const unsigned threads = machine.value("threads_per_core", 1U); threads > 1)
+    parts.back() += fmt::format(" ({} to each physical one)", threads);
+  for (const auto& [key, noun] : {std::pair{"sockets", "socket"}, {"nodes", "memory node"}}) {
+    if (machine.value(key, 1U) > 1) parts.push_back(counted(machine.at(key), noun));
+  }
+  parts.push_back(format_size(machine.value("memory_bytes", 0UL)));
+  if (const std::string governor = machine.value("governor", "unknown"); governor != "unknown")
+    parts.push_back("governor " + governor);
+  return fmt::format("{}; {}", fmt::join(parts, ", "), machine.value("system", ""));
+}
+
+std::string build_text(const Json& build) {
+  if (!build.is_object()) return "";
+  const std::string commit = build.value("commit", "");
+  return build.value("type", "") + (commit.empty() ? "" : ", from commit " + commit);
 }
 
 std::string utilisation_text(const Summary& summary) {

@@ -19,5 +19,12 @@ Table latency_table(const Summary& summary);
 std::string utilisation_text(const Summary& summary);
 
 std::string evacuations_text(const Summary& summary);
+std::string node_traffic_text(const NodeTraffic& traffic);
+
+/// Such as "AMD EPYC, 2 cores, 23.5 GiB; Linux 6.1 x86_64".
+std::string machine_text(const Json& machine);
+
+/// Such as "Release, GNU 12.2.0, from commit 397d662". Empty if it is not on record.
+std::string build_text(const Json& build);
 
 }  // namespace tessera::experiments

@@ -10,7 +10,15 @@ struct Window {
   Clock::time_point start;
   Clock::time_point end;
 
+  static Window of(const auto& record) { return {record.start, record.start + record.duration}; }
+
   Duration length() const { return end - start; }
+
+  /// Of no length if they have nothing in common.
+  Window overlap(Window other) const {
+    const Clock::time_point from = std::max(start, other.start);
+    return {from, std::max(from, std::min(end, other.end))};
+  }
 
   /// Pauses and stalls count where they start, and requests where they end.
   bool holds(Clock::time_point time) const { return time >= start && time <= end; }

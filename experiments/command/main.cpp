@@ -127,7 +127,8 @@ int dispatch(const std::vector<std::string>& words) {
   const CLI::App* const command = app.get_subcommands().front();
   if (!program.empty() && command->get_name() != "record" &&
       command->get_option_no_throw("target") == nullptr)
-    throw ConfigurationError{"only record, minheap, sweep, scale and tune take a program after --"};
+    throw ConfigurationError{
+        "only record, minheap, sweep, scale, tune and describe take a program after --"};
   return actions.at(command)();
 }
 

@@ -4,15 +4,19 @@
 
 #include <tessera/experiments/command/command_line.hpp>
 #include <tessera/experiments/io/inputs.hpp>
+#include <tessera/experiments/io/table.hpp>
+#include <tessera/experiments/lab/describe/portrait_output.hpp>
 #include <tessera/experiments/lab/hotspot.hpp>
 #include <tessera/experiments/lab/min_heap.hpp>
 #include <tessera/experiments/lab/sweep/cluster.hpp>
+#include <tessera/experiments/lab/sweep/plan_reader.hpp>
 #include <tessera/experiments/lab/sweep/scaling.hpp>
 #include <tessera/experiments/lab/sweep/sweep_command.hpp>
+#include <tessera/experiments/lab/tune/tuner.hpp>
 #include <tessera/experiments/lab/tune/tuning_output.hpp>
 #include <tessera/experiments/report/report_command.hpp>
 #include <tessera/experiments/run/run_flags.hpp>
-#include <tessera/runtime/options/cpu_limits.hpp>
+#include <tessera/runtime/options/quantities.hpp>
 
 namespace tessera::experiments {
 namespace {
@@ -52,7 +56,7 @@ class PlanFlags {
     for (const auto& [key, option] : options_) {
       if (!option->empty()) entries.push_back({key, "--" + key, option->results()});
     }
-    Plan plan = Plan::from(entries);
+    Plan plan = plan_from(entries);
     if (is_toml_name(target_)) plan.files.emplace_back(target_);
     return plan;
   }
@@ -91,18 +95,27 @@ void add_min_heap(CLI::App& app, Actions& actions, const std::vector<std::string
   const CLI::Option* json = command.add_flag("--json")->description("Print one JSON object");
   actions[&command] = [=] {
     const Plan plan = flags->plan(3);
-    print_min_heap(find_min_heap(plan.subject, plan.only_cell("minheap"), plan.runs),
+    const Settings point = plan.only_point("minheap");
+    print_min_heap(find_min_heap(plan.subject_of(point), plan.settings_of(point), plan.runs),
                    !json->empty());
     return kSuccess;
   };
 }
 
 void add_tune(CLI::App& app, Actions& actions, const std::vector<std::string>& program) {
-  CLI::App& command = *app.add_subcommand("tune", "Recommend a region size");
+  CLI::App& command =
+      *app.add_subcommand("tune", "Recommend a region size, or settings for latency");
   const auto options = std::make_shared<TuneOptions>();
   add_value(command, "--objective", "NAME",
-            "p99 (the pause, and the default), throughput or memory",
+            "p99 (the pause, and the default), throughput, memory or latency (the requests' p99.9)",
             [=](const std::string& name) { options->objective = &Objective::find(name); });
+  add_value(command, "--latency-target", "TIME",
+            "Find the settings that keep the requests' p99.9 within this, with the least CPU",
+            [=](const std::string& text) {
+              options->latency_target = parse_duration(text);
+              options->objective = &kCpuWithinTarget;
+            });
+  command.get_option("--latency-target")->excludes("--objective");
   add_value(command, "--budget", "TIME", "Plan the runs to take this long (default: 140s)",
             [=](const std::string& text) { options->budget = parse_span(text); });
   command.add_option("--events", options->events, "Keep the event log of the winner's last run")
@@ -114,15 +127,37 @@ void add_tune(CLI::App& app, Actions& actions, const std::vector<std::string>& p
     if (!options->events.empty()) Inputs{plan.files}.check_output(options->events);
     const Tuning tuning = tune(plan, *options);
     print(json->empty() ? tuning_text(tuning) : to_text(tuning_json(tuning), 2) + '\n');
+    if (tuning.best() == nullptr) return kFailedCheck;
     if (!options->events.empty()) write_text(options->events, tuning.log_of_best);
     return kSuccess;
   };
 }
 
+void add_describe(CLI::App& app, Actions& actions, const std::vector<std::string>& program) {
+  CLI::App& command = *app.add_subcommand(
+      "describe", "Measure what a workload allocates, how long that lives, and what it stores");
+  CLI::Option* json = command.add_flag("--json")->description("Print one JSON object");
+  const CLI::Option* latex =
+      command.add_flag("--latex")->description("Print the main table for LaTeX")->excludes(json);
+  const auto flags = std::make_shared<PlanFlags>(command, program);
+  actions[&command] = [=] {
+    const std::vector<Portrait> portraits = portraits_of(flags->plan(1));
+    print(!json->empty()    ? to_text(portraits_json(portraits), 2) + '\n'
+          : !latex->empty() ? portraits_latex(portraits)
+                            : portraits_text(portraits));
+    return kSuccess;
+  };
+}
+
+bool runs_a_twin(const Plan& plan) {
+  return std::ranges::any_of(
+      plan.points(), [&](const Settings& point) { return runs_twin(plan.settings_of(point)); });
+}
+
 void add_sweep(CLI::App& command, Actions& actions, const std::vector<std::string>& program,
                const std::function<Plan(Plan)>& shape) {
   const CLI::Option* out = command.add_option("--out")->type_name("DIR")->required()->description(
-      "The folder for the results; the same plan goes on where it stopped");
+      "The folder for the results; the same plan goes on there, and a wider one extends it");
   const CLI::Option* jobs = command.add_flag("--jobs")->description(
       "Run nothing, and write jobs.txt and slurm.sh for other machines");
   const CLI::Option* tessera =
@@ -132,10 +167,13 @@ void add_sweep(CLI::App& command, Actions& actions, const std::vector<std::strin
   const auto flags = std::make_shared<PlanFlags>(command, program);
   flags->add({"runs", "N", "Repeats of each cell (default: 5)"});
   flags->add({"tie", "A=B", "Move axes together, as in gc-workers=threads"});
+  flags->add(
+      {"baseline", "NAME", "Give ratios to this configuration, or as in collector=regional"});
+  flags->add({"metrics", "A,B", "The columns of runs.csv to give those ratios for"});
+  flags->add({"check-output", "", "A program's runs of the same work must print the same"});
   actions[&command] = [=] {
     const Plan plan = shape(flags->plan(5));
-    if (jobs->empty() && std::ranges::any_of(plan.values_of("collector"), is_hotspot))
-      require_jdk();
+    if (jobs->empty() && runs_a_twin(plan)) require_jdk();
     const SweepFolder folder{out->as<std::string>(), plan};
     if (jobs->empty()) return run_sweep(folder);
     write_job_lists(folder,
@@ -164,15 +202,15 @@ void add_report_and_export(CLI::App& app, Actions& actions) {
   const auto given = std::make_shared<Given>();
   CLI::App& report =
       *app.add_subcommand("report", "Make one HTML page from an event log or a sweep");
-  CLI::App& convert =
-      *app.add_subcommand("export", "Write an event log for other tools, or a sweep as CSV");
+  CLI::App& convert = *app.add_subcommand(
+      "export", "Write an event log for other tools, or a sweep as CSV or LaTeX");
   for (CLI::App* command : {&report, &convert}) {
     command->add_option("source", given->source, "An event log, or a sweep's folder")->required();
     command->add_option("--out", given->out, "The file to write")->type_name("FILE");
   }
   report.add_option("--figures", given->figures, "Write each figure there as SVG, with its CSV")
       ->type_name("DIR");
-  convert.add_option("--format", given->format, "hotspot, chrome or csv")
+  convert.add_option("--format", given->format, "hotspot, chrome, csv or latex")
       ->type_name("NAME")
       ->required();
   actions[&report] = [=] {
@@ -194,8 +232,9 @@ void add_laboratory(CLI::App& app, Actions& actions, const std::vector<std::stri
             actions, program, [](Plan plan) { return plan; });
   add_sweep(*app.add_subcommand("scale", "Measure from one core to all, and give a bound for more"),
             actions, program,
-            [](Plan plan) { return scaling_plan(std::move(plan), available_cores()); });
+            [](Plan plan) { return scaling_plan(std::move(plan), ScalingMachine::at_hand()); });
   add_tune(app, actions, program);
+  add_describe(app, actions, program);
   add_report_and_export(app, actions);
   add_cluster(app, actions);
 }

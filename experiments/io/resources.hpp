@@ -5,7 +5,7 @@
 
 namespace tessera::experiments {
 
-/// Files of the source tree that are built into the command, by their paths.
+/// Files of the source tree that are built into the command, by their paths, and "dygraphs".
 const std::map<std::string_view, std::string_view>& resources();
 
 }  // namespace tessera::experiments

@@ -1,3 +1,5 @@
+#include <map>
+
 #include <boost/algorithm/string.hpp>
 #include <fmt/format.h>
 
@@ -8,7 +10,7 @@ namespace {
 
 std::string csv_field(const Json& cell) {
   std::string text = cell_text(cell);
-  if (!cell.is_string()) return text;
+  if (cell.is_number()) return text;
   if (text.find_first_of("=+-@\t\r") == 0) text.insert(0, "'");
   if (text.find_first_of("\",;\r\n\t") == std::string::npos) return text;
   return '"' + boost::replace_all_copy(text, "\"", "\"\"") + '"';
@@ -19,9 +21,39 @@ std::size_t width_of(std::string_view utf8) {
       std::ranges::count_if(utf8, [](char byte) { return (byte & 0xc0) != 0x80; }));
 }
 
+std::string latex_text(const Json& cell) {
+  static const std::map<char, const char*> specials{{'\\', R"(\textbackslash{})"},
+                                                    {'~', R"(\textasciitilde{})"},
+                                                    {'^', R"(\textasciicircum{})"},
+                                                    {'<', "$<$"},
+                                                    {'>', "$>$"},
+                                                    {'|', "$|$"},
+                                                    {'[', "{[}"},
+                                                    {'*', "{*}"}};
+  std::string text;
+  for (const char letter : printable(cell_text(cell))) {
+    if (std::string_view{"#$%&_{}"}.find(letter) != std::string_view::npos) text += '\\';
+    text += specials.contains(letter) ? specials.at(letter) : std::string{letter};
+  }
+  for (const auto& [sign, command] : {std::pair{"±", R"($\pm$)"},
+                                      {"≈", R"($\approx$)"},
+                                      {"★", R"($\star$)"},
+                                      {"☆", R"($\circ$)"},
+                                      {"†", R"($\dagger$)"},
+                                      {"µ", R"($\mu$)"},
+                                      {"–", "--"}})
+    boost::replace_all(text, sign, command);
+  return text;
+}
+
 }  // namespace
 
+Json styled_cell(std::string text, std::string_view style, std::string anchor) {
+  return {{"text", std::move(text)}, {"style", style}, {"anchor", std::move(anchor)}};
+}
+
 std::string cell_text(const Json& cell) {
+  if (cell.contains("text")) return cell_text(cell.at("text"));
   if (cell.is_string()) return cell.get<std::string>();
   if (cell.is_number_float()) {
     const double number = cell.get<double>();
@@ -62,10 +94,29 @@ std::string Table::aligned() const {
   return text;
 }
 
+std::string Table::latex(std::size_t labels) const {
+  std::string text = fmt::format("\\begin{{tabular}}{{{}{}}}\n\\hline\n", std::string(labels, 'l'),
+                                 std::string(rows.front().size() - labels, 'r'));
+  for (const Row& row : rows) {
+    for (const Json& cell : row) text += (&cell == row.data() ? "" : " & ") + latex_text(cell);
+    text += &row == rows.data() ? " \\\\\n\\hline\n" : " \\\\\n";
+  }
+  return text + "\\hline\n\\end{tabular}\n";
+}
+
+std::string latex_comment(const std::string& text) {
+  std::vector<std::string> lines;
+  std::string comment;
+  for (const std::string& line : boost::split(lines, text, boost::is_any_of("\n")))
+    comment += "% " + printable(line) + '\n';
+  return comment;
+}
+
 std::string rounded(double value) {
   if (!std::isfinite(value)) return "";
   if (value == 0) return "0";
-  const int digits = 2 - static_cast<int>(std::floor(std::log10(std::abs(value))));
+  // What rounds up to a power of ten needs one decimal fewer.
+  const int digits = 2 - static_cast<int>(std::floor(std::log10(std::abs(value) * 1.0005)));
   return fmt::format("{:.{}f}", value, std::clamp(digits, 0, 6));
 }
 

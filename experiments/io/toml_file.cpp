@@ -1,3 +1,4 @@
+#include <map>
 #include <set>
 
 #include <fmt/format.h>
@@ -17,17 +18,38 @@ std::string scalar_text(const toml::node& node, const Entry& entry) {
   entry.refuse("a value is a string, a number, true or false");
 }
 
+std::string place_of(const toml::key& key, const std::string& file_name) {
+  return printable(fmt::format("{}:{}: {}", file_name, key.source().begin.line, key.str()));
+}
+
+std::vector<Entry> entries_of(const toml::table& table, const std::string& file_name);
+
+void add_sections(Entry& entry, const toml::table& table, const std::string& file_name) {
+  std::map<toml::source_position, Entry> in_order;
+  for (const auto& [name, node] : table) {
+    if (!node.is_table()) break;
+    in_order[name.source().begin] = {.key = std::string{name.str()},
+                                     .place = place_of(name, file_name),
+                                     .tables = {entries_of(*node.as_table(), file_name)}};
+  }
+  if (table.empty() || in_order.size() != table.size())
+    entry.refuse("unknown key; a section has a kind and a name, as in [config.short]");
+  for (auto& [position, section] : in_order) entry.sections.push_back(std::move(section));
+}
+
 std::vector<Entry> entries_of(const toml::table& table, const std::string& file_name) {
   std::vector<Entry> entries;
   std::set<std::string> keys;
   for (const auto& [key, node] : table) {
     Entry& entry = entries.emplace_back();
     entry.key = key.str();
-    entry.place =
-        printable(fmt::format("{}:{}: {}", file_name, key.source().begin.line, entry.key));
+    entry.place = place_of(key, file_name);
     std::ranges::replace(entry.key, '_', '-');
     if (!keys.insert(entry.key).second) entry.refuse("given twice, with dashes and underscores");
-    if (node.is_table()) entry.refuse("unknown key; there are no sections of this kind");
+    if (node.is_table()) {
+      add_sections(entry, *node.as_table(), file_name);
+      continue;
+    }
     if (!node.is_array()) {
       entry.values.push_back(scalar_text(node, entry));
       continue;

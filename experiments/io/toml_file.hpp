@@ -13,6 +13,7 @@ struct Entry {
   std::string place;  // for messages: the file, the line and the key as written, or the flag
   std::vector<std::string> values{};
   std::vector<std::vector<Entry>> tables{};  // those of [[key]]
+  std::vector<Entry> sections{};  // each [key.NAME] in the order of the file, with one table
 
   [[noreturn]] void refuse(std::string_view reason) const;
 

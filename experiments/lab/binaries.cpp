@@ -12,16 +12,6 @@ std::string digest_of(std::string_view bytes) {
   return fmt::format("{:016x}", std::hash<std::string_view>{}(bytes));
 }
 
-std::string digest_of_file(const Path& path) {
-  std::ifstream file{path, std::ios::binary};
-  std::string digest;
-  for (std::string block(64_KiB, '\0'); file;) {
-    file.read(block.data(), std::ssize(block));
-    digest += digest_of({block.data(), static_cast<std::size_t>(file.gcount())});
-  }
-  return digest_of(digest);
-}
-
 // A trace is large, and its table of contents has the size of each frame and a checksum of the end.
 // One that cannot be read fails its run, which says why.
 std::string digest_of_trace(const Path& path) try {
@@ -31,6 +21,16 @@ std::string digest_of_trace(const Path& path) try {
 }
 
 }  // namespace
+
+std::string digest_of_file(const Path& path) {
+  std::ifstream file{path, std::ios::binary};
+  std::string digest;
+  for (std::string block(64_KiB, '\0'); file;) {
+    file.read(block.data(), std::ssize(block));
+    digest += digest_of({block.data(), static_cast<std::size_t>(file.gcount())});
+  }
+  return digest_of(digest);
+}
 
 Binaries binaries_for(const Subject& subject, const Settings& settings) {
   if (!subject.program.empty()) {
@@ -42,7 +42,7 @@ Binaries binaries_for(const Subject& subject, const Settings& settings) {
     return {{"command", digest_of_file(command)}};
   }
   static const std::string own = digest_of_file("/proc/self/exe");
-  Binaries binaries{{"tessera", own}};
+  Binaries binaries{{"tessera", subject.tessera.empty() ? own : digest_of_file(subject.tessera)}};
   if (const auto trace = subject.traces.find(settings.at("workload"));
       trace != subject.traces.end())
     binaries["trace"] = digest_of_trace(trace->second);

@@ -10,6 +10,8 @@ namespace tessera::experiments {
 /// to have used. docs/laboratory.md says what each stands for.
 using Binaries = std::map<std::string, std::string>;
 
+std::string digest_of_file(const Path& path);
+
 /// Those that are known before the run. A file that is rebuilt during it is not the one that ran.
 Binaries binaries_for(const Subject& subject, const Settings& settings);
 

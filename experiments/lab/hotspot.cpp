@@ -9,12 +9,21 @@
 namespace tessera::experiments {
 namespace {
 
-const std::map<std::string_view, std::vector<std::string>> kHotSpotCollectors{
+struct HotSpotCollector {
+  std::string flag;
+  std::vector<std::string_view> ignored{};  // among the options that HotSpot has too
+};
+
+const std::map<std::string_view, HotSpotCollector> kHotSpotCollectors{
     {"hotspot-g1", {"-XX:+UseG1GC"}},
-    {"hotspot-parallel", {"-XX:+UseParallelGC"}},
-    {"hotspot-serial", {"-XX:+UseSerialGC"}},
-    {"hotspot-shenandoah", {"-XX:+UseShenandoahGC"}},
-    {"hotspot-zgc", {"-XX:+UseZGC"}}};
+    {"hotspot-parallel",
+     {"-XX:+UseParallelGC", {"region-size", "marking-threshold", "marking-threads"}}},
+    {"hotspot-serial",
+     {"-XX:+UseSerialGC",
+      {"region-size", "marking-threshold", "marking-threads", "pause-goal", "gc-workers"}}},
+    {"hotspot-shenandoah",
+     {"-XX:+UseShenandoahGC", {"region-size", "marking-threshold", "pause-goal"}}},
+    {"hotspot-zgc", {"-XX:+UseZGC", {"region-size", "marking-threshold", "pause-goal"}}}};
 
 std::string jdk_tool(const std::string& name) {
   const char* const home = std::getenv("JAVA_HOME");  // NOLINT(concurrency-mt-unsafe)
@@ -72,7 +81,7 @@ RunPlan plan_of_twin(const Subject& subject, const Settings& settings) {
 
 /// The options that HotSpot has too. Like any collector, it ignores the rest.
 std::vector<std::string> java_flags(const Settings& settings, const RunPlan& plan) {
-  std::vector<std::string> flags = kHotSpotCollectors.at(settings.at("collector"));
+  std::vector<std::string> flags{kHotSpotCollectors.at(settings.at("collector")).flag};
   if (settings.at("collector") == "hotspot-shenandoah") make_shenandoah_generational(flags);
   const Json values = options_json(plan.heap);
   for (const OptionRow& row : option_table()) {
@@ -143,6 +152,17 @@ bool is_hotspot(std::string_view collector) {
   refuse_name("collector", collector, names);
 }
 
+std::vector<std::string> ignored_by_hotspot(std::string_view collector) {
+  const std::vector<std::string_view>& own = kHotSpotCollectors.at(collector).ignored;
+  std::vector<std::string> flags{own.begin(), own.end()};
+  constexpr std::array kHeeded{"collector", "pretouch", "cpus"};  // The last is refused.
+  for (const OptionRow& row : option_table()) {
+    const bool is_passed = !row.alias.empty() && !row.value_name.empty();
+    if (!is_passed && std::ranges::count(kHeeded, row.flag) == 0) flags.push_back(row.flag);
+  }
+  return flags;
+}
+
 void require_twin(const Subject& subject, const Settings& settings) {
   if (!subject.program.empty() || !plan_of_twin(subject, work_in(settings)).workload->has_java_twin)
     throw ConfigurationError{"HotSpot can run only the workloads that have a Java twin"};
@@ -165,9 +185,12 @@ Trial run_twin(const Subject& subject, const Settings& settings, const Path& fol
     return {Status::refused,
             "G1's regions are 1 MiB at least"};  // it would round up, and say nothing
   }
-  Command java{
-      .words = java_flags(settings, plan), .directory = folder, .stop_after = subject.time_limit()};
+  Command java{.words = java_flags(settings, plan),
+               .directory = folder,
+               .environment = subject.environment,
+               .stop_after = subject.time_limit()};
   java.words.insert(java.words.begin(), jdk_tool("java"));
+  java.words.insert(java.words.end(), subject.flags.begin(), subject.flags.end());
   java.words.insert(
       java.words.end(),
       {"-cp", Twins::classes(), "Suite", settings.at("workload"), std::to_string(plan.threads),
@@ -181,6 +204,7 @@ Trial run_twin(const Subject& subject, const Settings& settings, const Path& fol
   if (const auto known = known_checksum(plan); known && fmt::format("{:016x}", *known) != checksum)
     return {Status::failed, "the twin gave the wrong checksum " + checksum};
   complete_result(trial.result, folder);
+  trial.result["build"] = {{"type", java_version().substr(0, java_version().find('\n'))}};
   trial.result["java_command"] = java.words;
   return trial;
 }

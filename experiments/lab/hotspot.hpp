@@ -11,6 +11,9 @@ bool is_hotspot(std::string_view collector);
 /// Whether the settings choose one of those, so that a run is the Java twin's.
 bool runs_twin(const Settings& settings);
 
+/// The flags of our heap that this one of them has no use for.
+std::vector<std::string> ignored_by_hotspot(std::string_view collector);
+
 /// Throws a ConfigurationError unless the workload's Java twin could run with these settings.
 void require_twin(const Subject& subject, const Settings& settings);
 

@@ -111,7 +111,7 @@ MinHeap bisect_heap(std::size_t works, std::size_t unit, unsigned runs,
 }
 
 MinHeap find_min_heap(Subject subject, Settings settings, unsigned runs) {
-  if (settings.contains("heap") && heap_multiple(settings["heap"]))
+  if (settings.contains("heap") && is_relative_heap(settings["heap"]))
     throw ConfigurationError{"--heap is where the search starts, so it must be a size"};
   Prober prober{std::move(subject), std::move(settings)};
   const std::size_t roomy = prober.find_roomy_heap();

@@ -5,6 +5,7 @@
 
 #include <tessera/experiments/analysis/log_reader.hpp>
 #include <tessera/experiments/analysis/summary_output.hpp>
+#include <tessera/experiments/lab/binaries.hpp>
 #include <tessera/experiments/lab/departures.hpp>
 #include <tessera/experiments/lab/program.hpp>
 #include <tessera/runtime/options/flag_words.hpp>
@@ -13,8 +14,10 @@ namespace tessera::experiments {
 namespace {
 
 Command command_for(const Subject& subject, const Settings& settings, const Path& folder) {
-  Command command{
-      .words = subject.program, .directory = subject.directory, .stop_after = subject.time_limit()};
+  Command command{.words = subject.program_for(settings),
+                  .directory = subject.directory,
+                  .environment = subject.environment,
+                  .stop_after = subject.time_limit()};
   for (const char* flag : {"threads", "shards", "seed", "rate", "cores"}) {
     if (subject.mentions(flag) && !settings.contains(flag))
       throw ConfigurationError{
@@ -28,6 +31,7 @@ Command command_for(const Subject& subject, const Settings& settings, const Path
     if (is_heap_option(flag) && !value.empty())
       options += ' ' + flag_word(fmt::format("--{}={}", flag, value));
   }
+  for (const std::string& flag : subject.flags) options += ' ' + flag_word(flag);
   command.environment["TESSERA_OPTIONS"] =
       fmt::format("{} --events {}", options, flag_word((folder / "gc.%p.jsonl").string()));
   command.environment[kFatesVariable] = folder;
@@ -125,7 +129,9 @@ Window on_batches(Window window, const History& history, bool is_cut_off) {
 
 Json result_of(const Heaps& heaps, Window window, const Ending& ending, bool has_duration) {
   Summary summary{heaps.all, window, heaps.busiest.heap};
-  summary.regions = Summary{heaps.busiest.history, window, heaps.busiest.heap}.regions;
+  const Summary busiest{heaps.busiest.history, window, heaps.busiest.heap};
+  summary.regions = busiest.regions;
+  summary.collector_figures = busiest.collector_figures;
   summary.cpu_s = 0;
   for (const auto& [process, history] : heaps.requests_by_process)
     summary.cpu_s += Summary{history, window, {}}.cpu_s;
@@ -211,8 +217,10 @@ Trial run_program(const Subject& subject, const Settings& settings, const Path& 
   if (heaps.count != 0) {
     trial.result["options"] = heaps.busiest.heading.at("options");
     trial.result["version"] = heaps.busiest.heading.at("version");
+    trial.result["build"] = heaps.busiest.heading.value("build", Json{});
     trial.result["build_ids"] = heaps.build_ids;
   }
+  if (subject.checks_output) trial.result["checksum"] = digest_of_file(folder / "stdout");
   return trial;
 }
 

@@ -14,7 +14,8 @@ struct AxisKind {
   std::string help;
 };
 
-/// "workload", "cores", the flags of a run and the options of a heap, in the order of every table.
+/// "workload", "config", "cores", "placement", the flags of a run and the options of a heap, in the
+/// order of every table.
 const std::vector<AxisKind>& axis_kinds();
 
 /// One spelling for each value, so that "4m" and "4 MiB" make the same plan. Throws
@@ -26,6 +27,19 @@ std::string size_text(std::size_t bytes);
 
 /// The factor of a heap such as "1.5x".
 std::optional<double> heap_multiple(std::string_view text);
+
+/// The factor of a heap such as "50%", which is of the workload's default.
+std::optional<double> heap_share(std::string_view text);
+
+inline bool is_relative_heap(std::string_view text) {
+  return heap_multiple(text) || heap_share(text);
+}
+
+/// Empty if they have none.
+std::string value_of(const Settings& settings, const std::string& flag);
+
+/// Whether the steps come at a rate, and not back to back.
+bool is_paced(const Settings& settings);
 
 /// The count, bytes, nanoseconds or multiple that a canonical value stands for.
 std::optional<double> magnitude(const std::string& text);

@@ -2,19 +2,21 @@
 
 #include <tessera/experiments/io/exit_status.hpp>
 #include <tessera/experiments/io/table.hpp>
+#include <tessera/experiments/lab/cpu_choice.hpp>
 #include <tessera/experiments/lab/hotspot.hpp>
 #include <tessera/experiments/lab/program.hpp>
 #include <tessera/experiments/lab/trial.hpp>
+#include <tessera/experiments/run/run_flags.hpp>
 #include <tessera/runtime/options/cpu_limits.hpp>
 
 namespace tessera::experiments {
 namespace {
 
-/// Keeps this thread, and so what it starts, on the first few of its CPUs.
+/// Keeps this thread, and so what it starts, on a few of its CPUs.
 class FewerCores {
  public:
-  explicit FewerCores(std::size_t count) {
-    run_on(std::span{all_}.first(std::min(count, all_.size())));
+  FewerCores(std::size_t count, std::string_view placement) {
+    run_on(choose_cpus(read_cpu_layout(all_), count, placement));
   }
   ~FewerCores() { run_on(all_); }
   FewerCores(const FewerCores&) = delete;
@@ -31,18 +33,31 @@ Trial run_workload(const Subject& subject, const Settings& settings, const Path&
     write_text(workload, text->second);
   }
   if (subject.traces.contains(workload)) workload = subject.traces.at(workload);
-  Command command{
-      .words = {own_executable(), "run", workload, "--json", "--events", folder / "gc.jsonl"},
-      .environment = {{"TESSERA_OPTIONS", subject.base_options}},
-      .stop_after = subject.time_limit()};
+  Command command{.words = {subject.tessera.empty() ? own_executable().string() : subject.tessera,
+                            "run", workload, "--json", "--events", folder / "gc.jsonl"},
+                  .environment = subject.environment,
+                  .stop_after = subject.time_limit()};
+  command.environment["TESSERA_OPTIONS"] = subject.base_options;
   for (const auto& [flag, value] : settings) {
-    if (flag != "workload" && flag != "cores" && !value.empty())
+    // Another build may not take a rate of zero.
+    const bool is_given = !value.empty() && (flag != "rate" || is_paced(settings));
+    if (is_given && (is_heap_option(flag) || find_run_flag(flag) != nullptr))
       command.words.push_back(fmt::format("--{}={}", flag, value));
   }
+  command.words.insert(command.words.end(), subject.flags.begin(), subject.flags.end());
   return trial_from_json_output(execute(command, folder), folder);
 }
 
+Trial run_subject(const Subject& subject, const Settings& settings, const Path& folder) {
+  if (!subject.program.empty()) return run_program(subject, settings, folder);
+  return (runs_twin(settings) ? run_twin : run_workload)(subject, settings, folder);
+}
+
 }  // namespace
+
+bool Trial::was_starved() const {
+  return result.contains("contention") && result.at("contention").value("is_starved", false);
+}
 
 std::string Trial::problem() const {
   const std::string_view name = name_of(status, kStatusNames);
@@ -57,10 +72,15 @@ Trial run_trial(const Subject& subject, const Settings& settings, const Path& fo
     if (std::stoul(cores->second) > available_cores())
       return {Status::refused,
               fmt::format("this machine has {}", counted(available_cores(), "core"))};
-    fewer_cores.emplace(std::stoul(cores->second));
+    fewer_cores.emplace(std::stoul(cores->second), value_of(settings, "placement"));
   }
-  if (!subject.program.empty()) return run_program(subject, settings, absolute(folder));
-  return (runs_twin(settings) ? run_twin : run_workload)(subject, settings, absolute(folder));
+  const std::vector<unsigned> cpus = own_cpus();
+  const CpuTimes before = CpuTimes::read(cpus);
+  Trial trial = run_subject(subject, settings, absolute(folder));
+  // Only `tessera run` knows these of itself.
+  trial.result.emplace("contention", contention_json(CpuTimes::read(cpus).since(before)));
+  trial.result.emplace("machine", machine_json(Machine::describe()));
+  return trial;
 }
 
 Trial trial_from_json_output(const Ending& ending, const Path& folder) {

@@ -16,6 +16,7 @@ struct Trial {
   Json result = Json::object();  // with the keys of `tessera run --json`, as far as they are known
 
   bool is_ok() const { return status == Status::ok; }
+  bool was_starved() const;
   std::string problem() const;
 };
 

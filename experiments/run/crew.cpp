@@ -106,12 +106,13 @@ void Crew::take_steps(Mutator& m, unsigned thread) {
   auto due = Clock::now();
   for (std::uint64_t n = 0; left != 0; ++n) {
     if (plan_.rate != 0) due = await_turn(m, n * plan_.threads + thread);
+    const auto began = plan_.rate != 0 ? Clock::now() : due;
     if (phase() >= Phase::over) return;
     if (phase() == Phase::measuring) --left;
     self.steps_begun.store(n + 1, std::memory_order_relaxed);
     self.shards[n % shards]->step(m, static_cast<unsigned>(n / shards));
     const auto end = Clock::now();
-    record_request(m, std::exchange(due, end), end);
+    record_request(m, std::exchange(due, end), began, end);
   }
 }
 
@@ -126,12 +127,13 @@ void Crew::take_recorded_steps(Mutator& m, unsigned thread) {
   auto due = Clock::now();
   for (unsigned n = 0; const auto place = steps.next_place(m, may_repeat); ++n) {
     if (plan_.rate != 0) due = await_turn(m, *place * plan_.shards + shard);
+    const auto began = plan_.rate != 0 ? Clock::now() : due;
     if (phase() >= Phase::over) return;
     self.steps_begun.fetch_add(1, std::memory_order_relaxed);
     steps.step(m, n);
     if (plan_.rate == 0) due += steps.take_time_waited();
     const auto end = Clock::now();
-    record_request(m, std::exchange(due, end), end);
+    record_request(m, std::exchange(due, end), began, end);
   }
 }
 

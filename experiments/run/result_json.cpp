@@ -33,10 +33,11 @@ Json run_json(const RunResult& result) {
        {"finalizers", {{"queued", result.finalizers.queued}, {"run", result.finalizers.run}}},
        {"classes", {{"loaded", result.classes.loaded}, {"unloaded", result.classes.unloaded}}},
        {"figures", figures_json(result.figures)},
-       {"collector_figures", figures_json(result.collector_figures)},
+       {"contention", contention_json(result.cpu_times)},
        {"native_bytes", result.native_bytes ? Json(*result.native_bytes) : Json{}},
        {"options", options},
        {"machine", machine_json(Machine::describe())},
+       {"build", build_json()},
        {"version", TESSERA_VERSION}});
   return json;
 }

@@ -9,6 +9,7 @@
 #include <tessera/runtime/collectors/registry.hpp>
 #include <tessera/runtime/options/cpu_limits.hpp>
 #include <tessera/runtime/options/memory_limits.hpp>
+#include <tessera/runtime/options/quantities.hpp>
 
 namespace tessera::experiments {
 namespace {
@@ -46,8 +47,15 @@ void summarize(const History& history, Window whole, RunResult& result) {
       history, whole.within_marks(history), {heap.size, heap.region_size, heap.gc_workers}};
   for (const PauseRecord& pause : history.pauses) {
     if (pause.kind == PauseKind::full) result.live_bytes = pause.live_bytes;
-    for (const auto& [name, value] : pause.figures) result.collector_figures[name] = value;
   }
+}
+
+HeapOptions titled_options(const RunPlan& plan) {
+  HeapOptions options = plan.heap;
+  options.title = fmt::format("{}, with {} and {}", plan.workload->name,
+                              counted(plan.threads, "thread"), counted(plan.shards, "shard"));
+  if (plan.rate != 0) options.title += fmt::format(", at {} steps a second", plan.rate);
+  return options;
 }
 
 void choose_recorded_threads(RunPlan& plan, unsigned own) {
@@ -94,12 +102,15 @@ RunResult run(const RunPlan& plan, const std::function<void(double)>& on_progres
   if (collector.evacuates_concurrently && !plan.workload->has_load_barrier)
     throw ConfigurationError{"this build of the workload has no load barrier"};
   const WorkerLimit worker_limit{plan.heap.gc_workers};
-  Heap heap{plan.heap};
+  const std::vector<unsigned> cpus =
+      plan.heap.cpus.empty() ? own_cpus() : parse_cpu_list(plan.heap.cpus);
+  Heap heap{titled_options(plan)};
   const Recorder recorder{heap.events()};
   Mutator m{heap, "main"};
   RunResult result;
   result.plan = plan;
 
+  const CpuTimes times_before = CpuTimes::read(cpus);
   const double cpu_start = cpu_seconds();
   const auto start = Clock::now();
   const auto workload = plan.workload->make(m, plan.shards);
@@ -110,6 +121,7 @@ RunResult run(const RunPlan& plan, const std::function<void(double)>& on_progres
   const auto end = Clock::now();
   const double cpu_s = cpu_seconds() - cpu_start;
   result.native_bytes = native_bytes();
+  result.cpu_times = CpuTimes::read(cpus).since(times_before);
 
   const auto final_start = Clock::now();
   m.collect();

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include <tessera/experiments/analysis/summary.hpp>
+#include <tessera/experiments/run/contention.hpp>
 #include <tessera/workloads/workload.hpp>
 
 namespace tessera::experiments {
@@ -37,7 +38,7 @@ struct RunResult : Summary {
   FinalizerCounts finalizers;
   ClassCounts classes;
   Figures figures;
-  Figures collector_figures;  // each as the last pause that had it left it
+  CpuTimes cpu_times;
   bool event_log_is_complete = true;
 
   double per_mib(std::uint64_t total) const {

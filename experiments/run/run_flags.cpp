@@ -28,10 +28,11 @@ const std::vector<RunFlag>& run_flags() {
        [](RunPlan& plan, Text text) { plan.warmup = parse_span(text); }},
       {"duration", "TIME", "Measure for this long, and then stop (default: until the work is done)",
        [](RunPlan& plan, Text text) { plan.duration = parse_span(text); }},
-      {"rate", "N", "Issue N steps a second in all, and time each from when it was due",
+      {"rate", "N",
+       "Issue N steps a second in all, and time each from when it was due (0: back to back)",
        [](RunPlan& plan, Text text) {
          const std::size_t unit = text.ends_with("/s") ? 2 : 0;
-         plan.rate = parse_count(text.substr(0, text.size() - unit), 1, 1'000'000'000);
+         plan.rate = parse_count(text.substr(0, text.size() - unit), 0, 1'000'000'000);
        }}};
   return flags;
 }

@@ -116,6 +116,11 @@ std::string result_table(std::span<const RunResult> results) {
       notes +=
           fmt::format("{:10}{}\n", name, counted(r.count(PauseKind::counting), "counting pause"));
     if (r.evacuations.count != 0) notes += fmt::format("{:10}{}\n", name, evacuations_text(r));
+    if (r.across_nodes) notes += fmt::format("{:10}{}\n", name, node_traffic_text(*r.across_nodes));
+    if (r.cpu_times.is_starved()) {
+      notes += fmt::format("{:10}it was starved: {} s of CPU time went to others, or to a quota\n",
+                           name, rounded(r.cpu_times.lost()));
+    }
     if (r.finalizers.queued != 0)
       notes += fmt::format("{:10}{} finalizers queued, {} run\n", name, r.finalizers.queued,
                            r.finalizers.run);

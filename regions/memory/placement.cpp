@@ -41,6 +41,14 @@ void Placement::use_arenas_for(std::size_t regions) {
       std::max<std::size_t>(regions / kRegionsPerArena / local_nodes_, 1) * local_nodes_;
 }
 
+// Memory that is interleaved, or that spans stripes, has about as much on each node.
+double Placement::share_off(std::size_t node, Range memory) const {
+  const RegionIndex first = geometry_.index_of(memory.begin);
+  if (local_nodes_ == 1 || first / stripe_ != geometry_.index_of(memory.end - 1) / stripe_)
+    return 1 - 1 / static_cast<double>(node_numbers_.size());
+  return node_of(first) == node ? 0 : 1;
+}
+
 void Placement::place_heap(Range regions) const {
   if (local_nodes_ == 1) return place_table(bytes_of(regions));
   for (Address at = regions.begin; at < regions.end;) {

@@ -28,6 +28,15 @@ class Placement {
   std::size_t node_of(RegionIndex region) const { return region / stripe_ % local_nodes_; }
   std::size_t current_node() const { return here().node; }
 
+  /// Whether there are several nodes, and it is known which one has a page.
+  bool counts_crossings() const { return node_numbers_.size() > 1 && mode_ != Numa::off; }
+
+  /// The share of this memory that lies on another node than the calling thread, or than `source`.
+  double remote_share(Range memory) const { return share_off(current_node(), memory); }
+  double share_apart_from(Address source, Range memory) const {
+    return share_off(node_of(geometry_.index_of(source)), memory);
+  }
+
   /// One for each CPU. A heap of few regions has fewer, since each holds a region open, but no
   /// arena serves two nodes.
   std::size_t arenas() const { return arenas_; }
@@ -41,6 +50,7 @@ class Placement {
     std::size_t arena = 0;
   };
 
+  double share_off(std::size_t node, Range memory) const;
   const Seat& here() const { return seats_[topology_.current_cpu() % seats_.size()]; }
 
   RegionGeometry geometry_;

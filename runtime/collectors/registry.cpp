@@ -16,7 +16,18 @@ CollectorKind mark_compact_kind();
 CollectorKind generational_kind();
 CollectorKind refcount_kind();
 CollectorKind none_kind();
+CollectorKind profiler_kind();
 // NOLINTEND(readability-redundant-declaration)
+
+namespace {
+
+// The profiler is not in the catalogue, since it is no collector to compare with the others.
+const CollectorKind& chosen_collector(const HeapOptions& options) {
+  static const CollectorKind profiler = profiler_kind();
+  return options.profile ? profiler : Catalogue<CollectorKind>::find(options.collector);
+}
+
+}  // namespace
 
 std::deque<CollectorKind> CollectorKind::built_in() {
   return {regional_kind(),     concurrent_kind(),   semispace_kind(), mark_sweep_kind(),
@@ -30,8 +41,9 @@ bool needs_load_barrier(const std::string& collector) {
 
 Configuration::Configuration(const HeapOptions& given)
     : options{resolve(given)},
-      collector{&Catalogue<CollectorKind>::find(options.collector)},
+      collector{&chosen_collector(options)},
       properties{collector->configure(options)} {
+  options.collector = collector->name;
   if (properties.needs_field_log ? options.barrier != "field"
                                  : properties.needs_barrier && options.barrier == "none") {
     throw ConfigurationError{fmt::format(

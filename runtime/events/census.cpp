@@ -2,7 +2,7 @@
 
 namespace tessera {
 
-Census take_census(const RegionTable& regions) {
+Census take_census(const RegionTable& regions, const HoleSpace* holes) {
   constexpr std::size_t kMostMapped = 4096;
   const RegionGeometry& geometry = regions.geometry();
   Census census{.at = Clock::now(), .stride = divide_up(regions.capacity(), kMostMapped)};
@@ -21,7 +21,8 @@ Census take_census(const RegionTable& regions) {
       census.tail_waste_bytes += bounds.size() - used;
     if (seen++ % census.stride != 0) continue;
     census.kinds += name_of(region.kind, kRegionKindNames).front();
-    census.fill += static_cast<char>('0' + std::min<std::size_t>(used * 10 / bounds.size(), 9));
+    const std::size_t filled = less_by(used, holes != nullptr ? holes->hole_bytes_in(i) : 0);
+    census.fill += static_cast<char>('0' + std::min<std::size_t>(filled * 10 / bounds.size(), 9));
   }
   return census;
 }

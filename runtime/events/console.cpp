@@ -7,13 +7,12 @@ namespace tessera {
 
 void Console::on_pause(const PauseRecord& pause) {
   if (!options_.verbose_gc) return;
-  const auto size = [&](std::size_t regions) {
-    return format_size(regions * options_.region_size);
-  };
   print("gc", fmt::format("pause {}: {} ({}), {} -> {} of {}, {:.3f} ms", pause.id,
                           name_of(pause.kind, kPauseKindNames), name_of(pause.cause, kCauseNames),
-                          size(pause.regions_before.used()), size(pause.regions_after.used()),
-                          size(pause.regions_after.total()), in_milliseconds(pause.duration)));
+                          format_size(pause.bytes_before(options_.region_size)),
+                          format_size(pause.bytes_after(options_.region_size)),
+                          format_size(pause.regions_after.total() * options_.region_size),
+                          in_milliseconds(pause.duration)));
 }
 
 void Console::on_cycle(const CycleRecord& cycle) {

@@ -20,6 +20,7 @@ class Listener {
   virtual void on_class(const ClassRecord& /*record*/) {}
   virtual void on_finalizer(const FinalizerRecord& /*record*/) {}
   virtual void on_census(const Census& /*census*/) {}
+  virtual void on_profile(const Profile& /*profile*/) {}
   virtual void on_requests(const RequestBatch& /*batch*/) {}
   virtual void on_mark(const MarkRecord& /*mark*/) {}
   virtual void on_out_of_memory(const OutOfMemoryRecord& /*record*/) {}
@@ -48,6 +49,7 @@ class Events {
   void report(const ClassRecord& record) { tell(&Listener::on_class, record); }
   void report(const FinalizerRecord& record) { tell(&Listener::on_finalizer, record); }
   void report(const Census& census) { tell(&Listener::on_census, census); }
+  void report(const Profile& profile) { tell(&Listener::on_profile, profile); }
   void report(const RequestBatch& batch) { tell(&Listener::on_requests, batch); }
   void report(const MarkRecord& mark) { tell(&Listener::on_mark, mark); }
   void report(const OutOfMemoryRecord& record) { tell(&Listener::on_out_of_memory, record); }

@@ -31,6 +31,7 @@ class Recorder : private Listener, detail::NonCopyable {
   void on_class(const ClassRecord& record) override { append(classes_, record); }
   void on_finalizer(const FinalizerRecord& record) override { append(finalizers_, record); }
   void on_census(const Census& census) override { append(history_.censuses, census); }
+  void on_profile(const Profile& profile) override { append(history_.profiles, profile); }
   void on_requests(const RequestBatch& batch) override { append(history_.requests, batch); }
   void on_mark(const MarkRecord& mark) override { append(history_.marks, mark); }
   void on_out_of_memory(const OutOfMemoryRecord& record) override {

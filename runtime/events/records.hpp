@@ -9,6 +9,7 @@
 
 #include <tessera/regions/region.hpp>
 #include <tessera/runtime/events/figures.hpp>
+#include <tessera/runtime/events/profile.hpp>
 #include <tessera/runtime/threads/clock.hpp>
 
 namespace tessera {
@@ -91,7 +92,22 @@ struct PauseRecord {
   bool starts_marking = false;
   RegionCounts regions_before;
   RegionCounts regions_after;
+  std::size_t hole_bytes_before = 0;
+  std::size_t hole_bytes_after = 0;
   Figures figures;
+
+  /// The parts of `allocated_bytes` and `copied_bytes` that went from one memory node to another.
+  bool counts_crossings = false;
+  std::size_t allocated_across_nodes_bytes = 0;
+  std::size_t copied_across_nodes_bytes = 0;
+
+  /// The regions in use, less the holes in them.
+  std::size_t bytes_before(std::size_t region_size) const {
+    return less_by(regions_before.used() * region_size, hole_bytes_before);
+  }
+  std::size_t bytes_after(std::size_t region_size) const {
+    return less_by(regions_after.used() * region_size, hole_bytes_after);
+  }
 };
 
 enum class StallKind : std::uint8_t {
@@ -170,7 +186,8 @@ struct FinalizerRecord {
   std::size_t waiting = 0;   // stuck and skipped: the length of the F-Queue
 };
 
-/// The regions at the start of a pause. The map has one letter and one digit for each `stride`.
+/// The regions at the start of a pause, or after a sweep. The map has one letter and one digit for
+/// each `stride`.
 struct Census {
   Clock::time_point at;
   std::size_t stride = 1;
@@ -189,6 +206,8 @@ struct SlowRequest {
   std::string thread{};
   Clock::time_point start{};
   Duration duration{};
+  Duration queued{};       // from its start until its thread took it up
+  Duration on_monitors{};  // after that, and outside pauses
 };
 
 /// The requests that ended in one span of time. Each batch starts where the one before ended.
@@ -229,6 +248,7 @@ struct History {
   std::vector<Census> censuses;
   std::vector<OutOfMemoryRecord> shortages;
   std::vector<EvacuationRecord> evacuations;
+  std::vector<Profile> profiles;
 };
 
 }  // namespace tessera

@@ -19,21 +19,29 @@ class RequestMeter {
    public:
     explicit Samples(std::string thread) : slowest_{.thread = std::move(thread)} {}
 
-    void add(Clock::time_point start, Clock::time_point end) {
-      const Duration latency = std::max(end - start, Duration{});
+    void add(Clock::time_point due, Clock::time_point began, Clock::time_point end,
+             Duration on_monitors) {
+      const Duration latency = std::max(end - due, Duration{});
+      last_end_ = end;
       const std::scoped_lock lock{mutex_};
       if (latencies_.empty() || latency > slowest_.duration) {
-        slowest_.start = start;
+        slowest_.start = due;
         slowest_.duration = latency;
+        slowest_.queued = std::clamp(began - due, Duration{}, latency);
+        slowest_.on_monitors = std::min(on_monitors, latency - slowest_.queued);
       }
       latencies_.push_back(latency);
     }
+
+    /// For its own thread.
+    Clock::time_point last_end() const { return last_end_; }
 
    private:
     friend class RequestMeter;
     std::mutex mutex_;
     std::vector<Duration> latencies_;
     SlowRequest slowest_;
+    Clock::time_point last_end_;
   };
 
   RequestMeter(Events& events, const CpuAffinity& affinity)

@@ -111,6 +111,8 @@ Range Mutator::allocate(MemoryRequest request) try {
   const Range memory = world.parts().finalization_hooks->allocate(
       *this, [this, &request] { return ask_collector(state_, request); });
   state_.allocated_bytes += memory.size();
+  if (const Placement& placement = world.regions().placement(); placement.counts_crossings())
+    state_.crossings.add(memory.size(), placement.remote_share(memory));
   return memory;
 } catch (const OutOfMemory& error) {
   refuse(error);

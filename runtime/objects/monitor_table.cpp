@@ -14,6 +14,21 @@ std::uint64_t own_number() {
 
 MonitorTable& table_of(Mutator& m) { return *m.state().world.parts().monitors; }
 
+/// Puts a scope on record as a wait for a monitor, less the pauses that came meanwhile.
+class TimedWait : detail::NonCopyable {
+ public:
+  explicit TimedWait(MutatorState& self) : self_{self} {}
+  ~TimedWait() {
+    const auto end = Clock::now();
+    self_.monitor_waits.add(end, end - start_ - (self_.world.time_paused() - paused_before_));
+  }
+
+ private:
+  MutatorState& self_;
+  Clock::time_point start_ = Clock::now();
+  Duration paused_before_ = self_.world.time_paused();
+};
+
 }  // namespace
 
 std::uint64_t MonitorTable::enter(Mutator& m, Ptr<Object> object) {
@@ -41,6 +56,7 @@ std::uint64_t MonitorTable::enter(Mutator& m, Ptr<Object> object) {
     return identity;
   }
   lock.unlock();
+  const TimedWait timed{self};
   m.blocking([&] {
     std::unique_lock safe_lock{shard.mutex};
     acquire(safe_lock, monitor, self, 1);
@@ -71,6 +87,7 @@ void MonitorTable::release_all(const MutatorState& holder) {
 
 bool MonitorTable::wait(Mutator& m, std::uint64_t identity, Duration timeout) {
   Shard& shard = shard_of(identity);
+  const TimedWait timed{m.state()};
   return m.blocking([&] {
     std::unique_lock lock{shard.mutex};
     Monitor& monitor = held(shard, identity);

@@ -63,11 +63,15 @@ struct HeapOptions {
   bool trace_class_loading = false;
   bool trace_class_unloading = false;
   bool trace_finalization = false;
+  bool profile = false;
 
   /// The values of a program's own Options, by flag.
   std::map<std::string,
            std::variant<std::size_t, unsigned, bool, std::chrono::nanoseconds, std::string>>
       added{};
+
+  /// What the event log and its report call the program. By default, its executable's name.
+  std::string title{};
 
   /// A made-up machine, for tests. It must outlive the heap.
   Topology* topology = nullptr;

@@ -122,6 +122,8 @@ std::deque<OptionRow> life_cycle_rows() {
        "Report each class that is unloaded", "-XX:+TraceClassUnloading"},
       {"trace-finalization", &HeapOptions::trace_finalization, "",
        "Report each change in the state of an object that has a finalizer"},
+      {"profile", &HeapOptions::profile, "",
+       "In place of the collector, measure sizes, lifetimes and stores for the event log (slow)"},
   };
 }
 
@@ -164,12 +166,7 @@ struct Parser {
       throw ConfigurationError{fmt::format("its value is missing before {}", text)};
     string = text;
   }
-  void into(bool& flag) const {
-    const auto is = [&](const char* word) { return boost::iequals(text, word); };
-    flag = std::ranges::any_of(std::array{"1", "on", "true", "yes"}, is);
-    if (!flag && std::ranges::none_of(std::array{"0", "off", "false", "no"}, is))
-      throw ConfigurationError{fmt::format("{:?} is neither on nor off", text)};
-  }
+  void into(bool& flag) const { flag = parse_switch(text); }
   void into(unsigned& number) const { number = count(row.may_be_zero ? 0 : 1); }
   void into(std::optional<unsigned>& number) const { number = count(0); }
   void into(std::chrono::nanoseconds& time) const {
@@ -205,6 +202,13 @@ void OptionRow::set(HeapOptions& options, std::string_view text) const {
 }
 
 const std::deque<OptionRow>& option_table() { return rows(); }
+
+std::vector<std::string> shaping_options_but(std::initializer_list<std::string_view> used) {
+  std::vector<std::string> flags{"pause-goal"};
+  for (const OptionRow& row : collector_rows()) flags.push_back(row.flag);
+  for (const std::string_view flag : used) std::erase(flags, flag);
+  return flags;
+}
 
 void add_option(OptionRow row) {
   if (std::ranges::count(rows(), row.flag, &OptionRow::flag) != 0)

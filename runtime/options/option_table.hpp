@@ -4,6 +4,7 @@
 #include <functional>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 #include <tessera/runtime/options/heap_options.hpp>
 
@@ -33,6 +34,9 @@ struct OptionRow {
 };
 
 const std::deque<OptionRow>& option_table();
+
+/// The flags of the pause goal and of the options that shape one collector or another, less these.
+std::vector<std::string> shaping_options_but(std::initializer_list<std::string_view> used);
 
 /// Ends the process if the flag is taken. No other thread may be using the table.
 void add_option(OptionRow row);

@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <map>
@@ -61,6 +63,13 @@ std::uint64_t parse_count(std::string_view text, std::uint64_t least, std::uint6
         fmt::format("{:?} is not a whole number from {} to {}", text, least, most)};
   }
   return count;
+}
+
+bool parse_switch(std::string_view text) {
+  const auto is = [&](const char* word) { return boost::iequals(text, word); };
+  if (std::ranges::any_of(std::array{"1", "on", "true", "yes"}, is)) return true;
+  if (std::ranges::any_of(std::array{"0", "off", "false", "no"}, is)) return false;
+  throw ConfigurationError{fmt::format("{:?} is neither on nor off", text)};
 }
 
 std::vector<unsigned> parse_cpu_list(std::string_view text) {

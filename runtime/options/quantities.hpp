@@ -18,6 +18,9 @@ std::chrono::nanoseconds parse_duration(std::string_view text);
 /// A whole number in decimal, from `least` to `most`.
 std::uint64_t parse_count(std::string_view text, std::uint64_t least, std::uint64_t most);
 
+/// "on", "true", "yes" or "1", or the opposite of one, in any case.
+bool parse_switch(std::string_view text);
+
 /// Such as "0-3,8", in rising order and with no repeats. An empty text gives none.
 std::vector<unsigned> parse_cpu_list(std::string_view text);
 

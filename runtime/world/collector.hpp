@@ -5,6 +5,7 @@
 
 namespace tessera {
 
+class HoleSpace;
 class Pause;
 struct MutatorState;
 
@@ -55,6 +56,9 @@ class Collector {
 
   /// For a census: the memory of any remembered sets beyond the slot log.
   virtual std::size_t remembered_bytes() { return 0; }
+
+  /// The space whose regions are in use although part of them is free, if there is one.
+  virtual HoleSpace* space_with_holes() { return nullptr; }
 
   /// Ends the process if the heap, or the collector's records of it, are damaged.
   virtual void verify(Pause& pause) = 0;

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <tessera/barriers/cards/card_marker.hpp>
+#include <tessera/regions/memory/crossings.hpp>
+#include <tessera/runtime/events/monitor_waits.hpp>
 #include <tessera/runtime/events/request_meter.hpp>
 #include <tessera/runtime/roots/thread_roots.hpp>
 #include <tessera/runtime/threads/cpu_affinity.hpp>
@@ -46,8 +48,10 @@ struct alignas(kCacheLine) MutatorState : Participant, ThreadRoots {
   CardMarker cards{log};
   std::unique_ptr<CollectorPart> collector_part;
   std::size_t allocated_bytes = 0;  // with all of its TLAB
+  Crossings crossings;              // of what it has allocated since the last pause
   std::optional<CpuAffinity::Hold> cpu;
   std::shared_ptr<RequestMeter::Samples> requests;  // from its first request on
+  MonitorWaits monitor_waits;
 
   /// How many monitors it holds, and what lets go of them all.
   std::size_t held_monitors = 0;

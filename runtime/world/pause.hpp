@@ -65,7 +65,8 @@ class Coordinator : detail::NonCopyable {
   void acquire();
   void release();
   void stop_world(Pause& pause);
-  std::optional<Census> census_if_due();
+  bool is_census_due() const;
+  Census census();
 
   World& world_;
   MutatorState& self_;

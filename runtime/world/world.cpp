@@ -62,6 +62,7 @@ void World::detach(MutatorState& self) {
   safepoints_.remove(self);
   globals_.adopt(self.recent_globals);
   allocated_by_departed_ += self.allocated_bytes;
+  crossings_of_departed_ += self.crossings;
   std::erase(mutators_, &self);
   std::erase(thread_roots_, &self);
 }

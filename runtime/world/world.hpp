@@ -83,8 +83,9 @@ class World {
                                              allocating_threads_.load(std::memory_order_relaxed)));
   }
 
-  /// How many there have been.
+  /// How many there have been, and how long those took that are over.
   std::uint64_t pauses() const { return pauses_.load(std::memory_order_relaxed); }
+  Duration time_paused() const { return time_paused_.load(std::memory_order_relaxed); }
 
   /// Gives back what is left of a thread's TLAB.
   void retire_tlab(MutatorState& mutator);
@@ -126,8 +127,10 @@ class World {
   std::vector<MutatorState*> mutators_;
   std::vector<ThreadRoots*> thread_roots_;  // of the same threads
   std::atomic<std::uint64_t> pauses_ = 0;
+  std::atomic<Duration> time_paused_{};
   std::size_t allocated_by_departed_ = 0;
   std::size_t allocated_at_last_pause_ = 0;
+  Crossings crossings_of_departed_;
   Clock::time_point next_census_;
 };
 

@@ -5,7 +5,6 @@
 #include <tessera/experiments/io/table.hpp>
 #include <tessera/experiments/lab/sweep/cluster.hpp>
 #include <tessera/experiments/lab/sweep/sweep_command.hpp>
-#include <tessera/experiments/run/run_flags.hpp>
 
 namespace tessera::experiments {
 namespace {
@@ -15,14 +14,14 @@ constexpr std::size_t kLargestArray = 1000;  // Slurm's default limit
 std::string slurm_script(const SweepFolder& folder) {
   const std::size_t jobs = folder.schedule().jobs.size();
   const std::size_t tasks = std::min(jobs, kLargestArray);
-  const Plan& plan = folder.schedule().plan;
-  double seconds_each = plan.subject.time_limit_s + 60;
-  for (const char* flag : {"warmup", "duration"}) {
-    Duration longest{};
-    for (const std::string& span : plan.values_of(flag))
-      longest = std::max(longest, parse_span(span));
-    seconds_each += in_seconds(longest);
+  Duration longest{};
+  for (const Cell& cell : folder.schedule().cells) {
+    RunPlan timing;
+    apply_settings(work_in(cell.settings), timing);
+    longest = std::max(longest, timing.warmup + timing.duration);
   }
+  const double seconds_each =
+      folder.schedule().plan.subject.time_limit_s + 60 + in_seconds(longest);
   return fmt::format(R"(#!/bin/sh
 #SBATCH --job-name=tessera-{id}
 #SBATCH --array=1-{tasks}

@@ -1,109 +1,105 @@
-#include <numeric>
-#include <random>
+#include <utility>
 
 #include <boost/crc.hpp>
 #include <fmt/format.h>
 
-#include <tessera/experiments/lab/min_heap.hpp>
+#include <tessera/experiments/io/table.hpp>
+#include <tessera/experiments/lab/sweep/heaps.hpp>
 #include <tessera/experiments/lab/sweep/schedule.hpp>
-#include <tessera/runtime/collectors/registry.hpp>
 
 namespace tessera::experiments {
 namespace {
 
-Json plan_json(const Plan& plan) {
-  Json axes = Json::object();
-  for (const Axis& axis : plan.axes) axes[axis.flag] = axis.values;
-  return {{"subject", plan.subject}, {"axes", axes}, {"ties", plan.ties}, {"runs", plan.runs}};
+/// What the names in a plan's cells stand for. It has been through text, as a saved plan has.
+Json meanings_in(const Plan& plan) {
+  return Json::parse(to_text({{"subject", plan.subject}, {"configs", plan.configs}}));
 }
 
-/// A heap is rounded down to whole regions, so only a multiple of this is the same for every cell.
-std::size_t heap_unit(const Plan& plan) {
-  double unit = 0;
-  for (const std::string& size : plan.values_of("region-size"))
-    unit = std::max(unit, *magnitude(size));
-  return static_cast<std::size_t>(unit);
-}
-
-/// Nothing for one of HotSpot's collectors, or a cell that will show as refused.
-std::optional<Configuration> default_heap(const Subject& subject, const Settings& settings) try {
-  return Configuration{subject.run_plan(settings).heap};
-} catch (const ConfigurationError&) {
-  return {};
-}
-
-/// Left to itself each collector would have a heap to suit it, and the comparison would be void.
-/// They all get the largest of those, except that one which frees nothing keeps all it can get.
-void share_default_heaps(const Subject& subject, std::vector<Cell>& cells, std::size_t unit) {
-  std::map<Settings, std::size_t> largest;
-  std::vector<Cell*> sharers;
-  for (Cell& cell : cells) {
-    const Settings work = work_in(cell.planned);
-    std::optional<Configuration> own = default_heap(subject, cell.planned);
-    if (own && !own->properties.reclaims) continue;
-    if (!own) own = default_heap(subject, work);
-    if (own) largest[work] = std::max(largest[work], own->options.size);
-    sharers.push_back(&cell);
-  }
-  for (Cell* cell : sharers) {
-    if (const std::size_t heap = largest[work_in(cell->planned)]; heap != 0)
-      cell->settings["heap"] = size_text(align_up(heap, std::max(unit, 1_MiB)));
-  }
+bool only_adds_a_name(const Json& change) {
+  constexpr std::array kByName{"/configs", "/subject/descriptions", "/subject/traces",
+                               "/subject/arguments"};
+  const std::string path = change.at("path");
+  return change.at("op") == "add" &&
+         std::ranges::count(kByName, path.substr(0, path.rfind('/'))) != 0;
 }
 
 }  // namespace
 
-std::string heap_for_multiple(const Subject& subject, const Settings& cell, std::size_t unit,
-                              std::map<Settings, std::size_t>& minimums) {
-  Settings work = work_in(cell);
-  if (!subject.mentions("cores")) work.erase("cores");
-  if (!minimums.contains(work)) minimums[work] = find_min_heap(subject, work, 1).bytes;
-  const auto bytes = static_cast<std::size_t>(*heap_multiple(cell.at("heap")) *
-                                              static_cast<double>(minimums[work]));
-  return size_text(align_up(bytes, std::max({unit, std::bit_floor(bytes / 128), 64_KiB})));
+Schedule Schedule::of(const Plan& plan) {
+  Schedule schedule;
+  schedule.extend(plan);
+  schedule.id = fmt::format("{:08x}", short_digest(to_text(schedule.to_json())));
+  return schedule;
 }
 
-Schedule Schedule::of(const Plan& plan) {
-  Schedule schedule{.plan = plan};
-  std::map<Settings, std::size_t> minimums;
-  for (const Settings& planned : plan.cells()) {
-    Cell& cell = schedule.cells.emplace_back(Cell{planned, planned});
-    cell.settings.erase("data");
-    if (planned.contains("heap") && heap_multiple(planned.at("heap")))
-      cell.settings["heap"] = heap_for_multiple(plan.subject, planned, heap_unit(plan), minimums);
+std::string Schedule::obstacle_to(const Plan& wider) const {
+  for (const Axis& axis : wider.axes) {
+    if (plan.values_of(axis.flag).empty()) return fmt::format("it has no {}", axis.flag);
   }
-  if (plan.subject.program.empty() && plan.values_of("heap").empty())
-    share_default_heaps(plan.subject, schedule.cells, heap_unit(plan));
-
-  const std::uint32_t digest = short_digest(to_text(schedule.to_json()));
-  schedule.id = fmt::format("{:08x}", digest);
-
-  std::mt19937 random{digest};
-  std::vector<std::size_t> round(schedule.cells.size());
-  std::iota(round.begin(), round.end(), 0);
-  for (unsigned run = 0; run < plan.runs; ++run) {
-    std::ranges::shuffle(round, random);
-    schedule.jobs.insert(schedule.jobs.end(), round.begin(), round.end());
+  const std::vector<Settings> listed = wider.points();
+  const std::set<Settings> points{listed.begin(), listed.end()};
+  for (const Settings& point : plan.points()) {
+    if (!points.contains(point)) return fmt::format("this one lacks {}", describe(point));
   }
-  return schedule;
+  for (const Json& change : Json::diff(meanings_in(plan), meanings_in(wider))) {
+    if (!only_adds_a_name(change)) return "they differ at " + change.at("path").get<std::string>();
+  }
+  return wider.runs < plan.runs ? "it has " + counted(plan.runs, "run") : "";
+}
+
+// The new cells get the runs that they are behind by in rounds of their own.
+void Schedule::extend(const Plan& wider) {
+  const unsigned earlier_runs = std::exchange(plan, wider).runs;
+  const std::size_t first_new = cells.size();
+  CellIndex index{cells};
+  for (const Settings& point : plan.points()) {
+    if (index.find(point)) continue;
+    const Settings planned = plan.cell_at(point);
+    index.add(cells.emplace_back(Cell{planned, plan.settings_of(planned)}));
+  }
+  give_heaps(plan, cells, first_new);
+  std::mt19937 random{short_digest(to_text(to_json()))};
+  add_rounds(plan.runs - earlier_runs, 0, random);
+  add_rounds(earlier_runs, first_new, random);
+}
+
+// The cells that do the same work are those that will be compared. They stay together in a round,
+// so that the machine has little time to drift between them.
+void Schedule::add_rounds(unsigned count, std::size_t first_cell, std::mt19937& random) {
+  std::map<Settings, std::vector<std::size_t>> by_work;
+  for (std::size_t i = first_cell; i < cells.size(); ++i)
+    by_work[work_in(cells[i].planned)].push_back(i);
+  std::vector<std::vector<std::size_t>> groups;
+  groups.reserve(by_work.size());
+  for (auto& [work, group] : by_work) groups.push_back(std::move(group));
+  for (; count != 0; --count) {
+    std::ranges::shuffle(groups, random);
+    for (std::vector<std::size_t>& group : groups) {
+      std::ranges::shuffle(group, random);
+      jobs.insert(jobs.end(), group.begin(), group.end());
+    }
+    rounds.resize(jobs.size(), rounds.empty() ? 0 : rounds.back() + 1);
+  }
 }
 
 Schedule Schedule::from(const Json& json) {
   if (json.at("format") != "tessera-sweep") throw ConfigurationError{"this is not a sweep"};
   if (json.at("format_version") > kFormatVersion)
     throw ConfigurationError{"its format is newer than this version of Tessera"};
-  const Json& saved = json.at("plan");
   Schedule schedule;
-  saved.at("subject").get_to(schedule.plan.subject);
-  saved.at("ties").get_to(schedule.plan.ties);
-  saved.at("runs").get_to(schedule.plan.runs);
+  json.at("plan").get_to(schedule.plan);
   json.at("jobs").get_to(schedule.jobs);
   json.at("id").get_to(schedule.id);
-  for (const auto& axis : saved.at("axes").items())
-    schedule.plan.axes.push_back({axis.key(), axis.value().get<std::vector<std::string>>()});
   for (const Json& cell : json.at("cells"))
     schedule.cells.push_back(
         {cell.at("planned").get<Settings>(), cell.at("settings").get<Settings>()});
+  if (schedule.cells.empty()) throw ConfigurationError{"it has no cells"};
+  // In version 1, every round has every cell.
+  for (std::size_t job = 0; job < schedule.jobs.size(); ++job) {
+    schedule.rounds.push_back(json.at("format_version") == 1
+                                  ? job / schedule.cells.size()
+                                  : json.at("rounds").at(job).get<std::size_t>());
+  }
   return schedule;
 }
 
@@ -114,14 +110,10 @@ Json Schedule::to_json() const {
   return {{"format", "tessera-sweep"},
           {"format_version", kFormatVersion},
           {"id", id},
-          {"plan", plan_json(plan)},
+          {"plan", plan},
           {"cells", all},
-          {"jobs", jobs}};
-}
-
-std::string Schedule::difference_from(const Plan& other) const {
-  const Json changes = Json::diff(plan_json(plan), Json::parse(to_text(plan_json(other))));
-  return changes.empty() ? "" : "they differ at " + changes.front().at("path").get<std::string>();
+          {"jobs", jobs},
+          {"rounds", rounds}};
 }
 
 std::uint32_t short_digest(std::string_view text) {

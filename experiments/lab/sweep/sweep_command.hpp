@@ -8,7 +8,7 @@ namespace tessera::experiments {
 /// Runs each job that has no result yet, and then does as `conclude`.
 ExitStatus run_sweep(const SweepFolder& folder);
 
-/// Writes runs.csv and cells.csv, and prints the tables. A heap that is too small is a finding, so
+/// Writes the CSVs, and prints the tables. A heap that is too small is a finding, so
 /// this fails only if a run was wrong or crashed, or if none ended well.
 ExitStatus conclude(const SweepFolder& folder);
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <sys/file.h>
 
+#include <tessera/experiments/io/table.hpp>
 #include <tessera/experiments/lab/sweep/sweep_folder.hpp>
 
 namespace tessera::experiments {
@@ -57,19 +58,31 @@ SweepFolder::SweepFolder(Path path, const Plan& plan) : path_{std::move(path)} {
   for (const char* file : {kScheduleFile, "jobs.txt", "slurm.sh"}) inputs.spare(path_ / file);
   inputs.spare_folder(path_ / "logs");  // Each run empties its own part of it.
 
-  std::string difference = "there is no plan";
-  if (exists(path_ / kScheduleFile))
-    difference = read_json_file(path_ / kScheduleFile, Schedule::from).difference_from(plan);
-  if (!difference.empty() && (exists(path_ / "results") || exists(path_ / "jobs.txt")))
-    refuse(fmt::format("holds the results or jobs of another plan ({}); choose another folder",
-                       difference));
-  if (!difference.empty())
-    write_text(path_ / kScheduleFile, to_text(Schedule::of(plan).to_json(), 1) + '\n');
+  std::string obstacle = "there is no plan";
+  if (exists(path_ / kScheduleFile)) {
+    schedule_ = read_json_file(path_ / kScheduleFile, Schedule::from);
+    obstacle = schedule_.obstacle_to(plan);
+  }
+  if (!obstacle.empty() && (exists(path_ / "results") || exists(path_ / "jobs.txt"))) {
+    refuse(printable(fmt::format(
+        "holds the results or jobs of another plan ({}); choose another folder, or extend that "
+        "plan by more runs or more values beside its own",
+        obstacle)));
+  }
+  const std::string before = to_text(schedule_.to_json(), 1);
+  if (obstacle.empty()) {
+    schedule_.extend(plan);
+  } else {
+    schedule_ = Schedule::of(plan);
+  }
+  if (const std::string text = to_text(schedule_.to_json(), 1); text != before)
+    write_text(path_ / kScheduleFile, text + '\n');
   schedule_ = read_json_file(path_ / kScheduleFile, Schedule::from);
 }
 
 Job SweepFolder::job(std::size_t number) const {
-  return {schedule_.id, number, schedule_.plan.subject, schedule_.cell_of(number).settings};
+  const Cell& cell = schedule_.cell_of(number);
+  return {schedule_.id, number, schedule_.plan.subject_of(cell.planned), cell.settings};
 }
 
 Path SweepFolder::logs_of(std::size_t job) const {
@@ -85,7 +98,7 @@ std::vector<Path> SweepFolder::records() const {
 void SweepFolder::check_outputs(std::vector<Path> inputs) const {
   std::ranges::move(records(), std::back_inserter(inputs));
   const Inputs all{inputs};
-  for (const char* table : {"runs.csv", "cells.csv"}) all.check_output(path_ / table);
+  for (const char* table : {"runs.csv", "cells.csv", "ratios.csv"}) all.check_output(path_ / table);
   if (exists(path_ / "results")) require_writable_folder(path_ / "results");
 }
 

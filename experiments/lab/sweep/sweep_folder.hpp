@@ -13,8 +13,8 @@ class SweepFolder {
   /// Opens one that exists. All of these throw ConfigurationError.
   explicit SweepFolder(Path path);
 
-  /// Starts the plan in a folder that has no results or jobs yet, or goes on with it. Until this is
-  /// destroyed, no other process can do the same.
+  /// Starts the plan in a folder that has no results or jobs yet, or goes on with it, or extends
+  /// the plan that is there. Until this is destroyed, no other process can do the same.
   SweepFolder(Path path, const Plan& plan);
 
   const Path& path() const { return path_; }

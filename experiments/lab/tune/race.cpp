@@ -10,8 +10,7 @@ constexpr double kSearchShare = 0.55;  // of the budget
 constexpr unsigned kMostSearchRounds = 6;
 constexpr double kFewestFreshRounds = 3;
 constexpr double kMostFreshRounds = 10;
-constexpr double kWorthAChange = 1.1;  // for a lead that may be noise
-constexpr double kHopelessRatio = 2;   // after one run, when the noise is not yet known
+constexpr double kHopelessRatio = 2;  // after one run, when the noise is not yet known
 
 }  // namespace
 
@@ -75,8 +74,8 @@ void Race::drop_losers() {
     double variance = 0;
     for (const std::size_t i : field)
       variance += sample_variance(runners_[i].log_costs) / static_cast<double>(field.size());
-    margin =
-        t_factor(field.size() * (runs - 1)) * std::sqrt(2 * variance / static_cast<double>(runs));
+    margin = t_factor(static_cast<double>(field.size() * (runs - 1))) *
+             std::sqrt(2 * variance / static_cast<double>(runs));
   }
   for (const std::size_t i : field) {
     if (mean_of(i) - mean_of(field.front()) > margin) runners_[i].standing = Standing::worse;
@@ -105,8 +104,7 @@ void Race::confirm(std::vector<std::size_t> finalists) {
     if (Estimate::of(differences).low() > 0) runners_[i].standing = Standing::worse;
   }
   const bool keeps_incumbent = std::ranges::count(finalists, incumbent_) != 0 &&
-                               runners_[incumbent_].standing == Standing::tied &&
-                               mean_of(incumbent_) - mean_of(best) < std::log(kWorthAChange);
+                               runners_[incumbent_].standing == Standing::tied;
   runners_[keeps_incumbent ? incumbent_ : best].standing = Standing::best;
 }
 

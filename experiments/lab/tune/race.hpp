@@ -28,7 +28,7 @@ class Race {
   /// `is_fresh` is true for the runs that confirm.
   using Run = std::function<Lap(std::size_t candidate, bool is_fresh)>;
 
-  /// The incumbent is a finalist unless it fails, and wins a close tie. The budget can be overrun
+  /// The incumbent is a finalist unless it fails, and wins any tie. The budget can be overrun
   /// by the least that says anything: one round of all, and three of the finalists.
   Race(std::size_t candidates, std::size_t incumbent, double budget_seconds, Run run);
 

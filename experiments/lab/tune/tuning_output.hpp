@@ -1,6 +1,6 @@
 #pragma once
 
-#include <tessera/experiments/lab/tune/tuner.hpp>
+#include <tessera/experiments/lab/tune/tuning.hpp>
 
 namespace tessera::experiments {
 

@@ -9,6 +9,6 @@ set_target_properties(scheme_for_boehm PROPERTIES EXPORT_COMPILE_COMMANDS OFF) #
 target_include_directories(scheme_for_boehm PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${TESSERA_INCLUDE_DIR})
 compile_as_scheme(scheme_for_boehm)
 
-add_executable(scheme_boehm EXCLUDE_FROM_ALL monitors.cpp objects.cpp threads.cpp)
+add_executable(scheme_boehm EXCLUDE_FROM_ALL monitors.cpp objects.cpp pause_log.cpp threads.cpp)
 set_target_properties(scheme_boehm PROPERTIES OUTPUT_NAME scheme-boehm)
-target_link_libraries(scheme_boehm PRIVATE scheme_for_boehm ${BOEHM_LIBRARY} Threads::Threads m)
+target_link_libraries(scheme_boehm PRIVATE scheme_for_boehm tessera ${BOEHM_LIBRARY} Threads::Threads m)

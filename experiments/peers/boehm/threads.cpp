@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include <tessera/experiments/peers/boehm/outside.hpp>
+#include <tessera/experiments/peers/boehm/pause_log.hpp>
 
 bool boehm_wants_stop = false;
 
@@ -53,11 +54,13 @@ void bring_to_polls() {
 }
 
 void release_from_polls() {
-  const tessera_delay pause{true, (std::chrono::steady_clock::now() - pause_start).count()};
+  const auto start = pause_start;
+  const tessera_delay pause{true, (std::chrono::steady_clock::now() - start).count()};
   is_at_polls = false;
   __atomic_store_n(&boehm_wants_stop, false, __ATOMIC_RELAXED);
   roots_mutex.unlock();
   pthread_rwlock_unlock(&world);
+  log_pause(start, std::chrono::nanoseconds{pause.duration});
   if (on_pause != nullptr) on_pause(&pause, on_pause_data);
 }
 
@@ -99,6 +102,11 @@ tessera_status tessera_heap_create(const char* /*flags*/, tessera_heap** heap) {
   GC_INIT();
   if (secure_getenv("GC_ENABLE_INCREMENTAL") != nullptr && GC_is_incremental_mode() == 0) {
     last_message = "Boehm's collector has no incremental mode here";
+    return TESSERA_BAD_CONFIGURATION;
+  }
+  static const std::string refusal = open_pause_log();
+  if (!refusal.empty()) {
+    last_message = refusal.c_str();
     return TESSERA_BAD_CONFIGURATION;
   }
   configure("BOEHM_RATE", GC_set_rate);

@@ -444,8 +444,11 @@ Properties configure(HeapOptions& options) {
 }  // namespace concurrent
 
 CollectorKind concurrent_kind() {
-  return {"concurrent", "copies and marks beside the program, behind a load barrier",
-          create_collector<concurrent::ConcurrentCollector>, concurrent::configure};
+  return {"concurrent",
+          "copies and marks beside the program, behind a load barrier",
+          create_collector<concurrent::ConcurrentCollector>,
+          concurrent::configure,
+          {"minor-cycles", "old-space", "backup-trace"}};
 }
 
 }  // namespace tessera

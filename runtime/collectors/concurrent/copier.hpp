@@ -18,7 +18,7 @@ class Copier : detail::NonCopyable {
   /// Objects above `largest` bytes are self-forwarded.
   Copier(TraceState& shared, std::size_t largest)
       : origins_{shared.from.collection_set().origins()},
-        plabs_{*shared.destinations, totals_},
+        plabs_{*shared.destinations, shared.toolkit.regions.placement(), totals_},
         has_identities_{shared.has_identities},
         largest_{largest},
         shared_{shared} {}
@@ -78,7 +78,7 @@ class Copier : detail::NonCopyable {
     const std::size_t copied = totals_.copied();
     shared_.copied_bytes.fetch_add(copied - std::exchange(reported_bytes_, copied),
                                    std::memory_order_relaxed);
-    return plabs_.make_room(wanted, size, is_leaf, origins_.of(object));
+    return plabs_.make_room(object, wanted, size, is_leaf, origins_.of(object));
   }
 
   /// On failure `header` becomes the winner's. The swap pairs with load_header, and publishes the

@@ -123,14 +123,9 @@ void Pacer::plan_eden(bool may_grow) {
   const double seconds = recent_seconds_ + batch_copies_ * costs_.per_young_byte.mean();
   const double runway = std::clamp(runway_for(seconds), shortest_runway(), whole * kLongestRunway);
   working_room_ = std::min(runway + young_.fixed_bytes(), whole / 2);
-  policy::YoungSize size =
-      policies_.young_sizing->choose({.costs = costs_,
-                                      .forecast = young_,
-                                      .seconds = kNoTimeLimit,
-                                      .most_seconds = kNoTimeLimit,
-                                      .room = whole - runway - batch_copies_,
-                                      .region_size = real(options_.region_size),
-                                      .heap_bytes = real(sizing_.bytes())});
+  policy::YoungSituation situation = young_situation(whole - runway - batch_copies_);
+  situation.seconds = situation.most_seconds = kNoTimeLimit;
+  policy::YoungSize size = policies_.young_sizing->choose(situation);
   if (options_.young_size == 0 && !size.promotes_in_place)
     size.eden_bytes = std::min(size.eden_bytes, largest_eden_for_latency());
   adopt(size);
@@ -284,14 +279,11 @@ void Pacer::after_full_collection() {
 // With cores to spare marking starts sooner, since it shares them with the evacuations and should
 // need no assists.
 bool Pacer::should_start_marking(std::size_t room_after_cycle) const {
-  return policies_.marking_start->should_start(
-      {.heap_bytes = real(sizing_.bytes()),
-       .old_bytes = old_bytes(),
-       .room = real(room()) - working_room_,
-       .room_after_last_cycle = std::max(real(room_after_cycle) - working_room_, 0.0),
-       .growth_during_cycle = marking_.growth_during_cycle(old_bytes()) * (1 + 2 * slack()),
-       .cycle_seconds = marking_.cycle_seconds(old_bytes()),
-       .seconds_lost = marking_.seconds_lost()});
+  policy::MarkingSituation situation =
+      marking_situation(real(room()) - working_room_,
+                        std::max(real(room_after_cycle) - working_room_, 0.0), old_bytes());
+  situation.growth_during_cycle *= 1 + 2 * slack();
+  return policies_.marking_start->should_start(situation);
 }
 
 // No pause bounds a batch, so they only let an evacuation take as much as it has room for.

@@ -108,6 +108,7 @@ class Generational final : public StopTheWorld {
   std::size_t room(MemoryRequest request) override {
     return division_.is_all_old() ? sweeper_.room(request) : sweeper_.free_bytes();
   }
+  HoleSpace* space_with_holes() override { return sweeps_ ? &holes_ : nullptr; }
   std::string shortage_note() override { return sweeps_ ? sweeper_.shortage_note() : ""; }
   void give_back(Range unused) override {
     (division_.is_all_old() ? old() : generations_.eden()).give_back(unused);
@@ -149,7 +150,9 @@ Properties configure_generational(HeapOptions& options) {
 CollectorKind generational_kind() {
   return {"generational",
           "a copied young generation of fixed size, and an old one collected when full",
-          create_collector<Generational>, configure_generational};
+          create_collector<Generational>, configure_generational,
+          shaping_options_but({"young-size", "survivor-ratio", "max-tenuring-age", "pretenure-size",
+                               "tenuring-age", "tenuring", "old-space"})};
 }
 
 }  // namespace tessera

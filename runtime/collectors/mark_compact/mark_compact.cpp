@@ -39,7 +39,7 @@ class MarkCompact final : public StopTheWorld {
 CollectorKind mark_compact_kind() {
   return {"mark-compact", "marks, then slides everything alive together, in order",
           create_collector<MarkCompact>,
-          [](HeapOptions&) { return Properties{.keeps_order = true}; }};
+          [](HeapOptions&) { return Properties{.keeps_order = true}; }, shaping_options_but({})};
 }
 
 }  // namespace tessera

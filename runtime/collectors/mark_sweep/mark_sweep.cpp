@@ -30,9 +30,11 @@ class MarkSweep final : public NonMoving<StopTheWorld> {
 
 CollectorKind mark_sweep_kind() {
   return {"mark-sweep", "marks, then reuses the holes between objects; moves nothing",
-          create_collector<MarkSweep>, [](HeapOptions&) {
+          create_collector<MarkSweep>,
+          [](HeapOptions&) {
             return Properties{.never_moves = true, .compacts = false, .sweeps = true};
-          }};
+          },
+          shaping_options_but({})};
 }
 
 }  // namespace tessera

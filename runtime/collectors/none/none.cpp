@@ -42,7 +42,8 @@ CollectorKind none_kind() {
             if (options.initial_size != 0) options.initial_size = options.size;
             return Properties{
                 .reclaims = false, .traces = false, .never_moves = true, .compacts = false};
-          }};
+          },
+          shaping_options_but({})};
 }
 
 }  // namespace tessera

@@ -86,7 +86,8 @@ class Refcount final : public NonMoving<StopTheWorld> {
 
 CollectorKind refcount_kind() {
   return {"refcount", "deferred, coalescing reference counts, with a backup trace for cycles",
-          create_collector<Refcount>, [](HeapOptions& options) {
+          create_collector<Refcount>,
+          [](HeapOptions& options) {
             return Properties{.traces = options.backup_trace,
                               .never_moves = true,
                               .compacts = false,
@@ -94,7 +95,8 @@ CollectorKind refcount_kind() {
                               .counts_references = true,
                               .needs_field_log = true,
                               .heap_factor = options.backup_trace ? 1.0 : 3.0};
-          }};
+          },
+          shaping_options_but({"backup-trace"})};
 }
 
 }  // namespace tessera

@@ -14,14 +14,10 @@ bool Pacing::should_start_marking(std::size_t room_after_cycle) {
   if (controls_.forces_minor_cycles() && generations_.probation().regions() != 0) return true;
   const bool is_concurrent = options_.concurrent_marking;
   const double to_trace = should_be_minor(room_after_cycle) ? minor_.expected_live() : old_bytes();
-  return policies_.marking_start->should_start(
-      {.heap_bytes = real(sizing_.bytes()),
-       .old_bytes = old_bytes(),
-       .room = real(room()),
-       .room_after_last_cycle = real(room_after_cycle),
-       .growth_during_cycle = is_concurrent ? marking_.growth_during_cycle(to_trace) : 0,
-       .cycle_seconds = marking_.cycle_seconds(to_trace),
-       .seconds_lost = marking_.seconds_lost()});
+  policy::MarkingSituation situation =
+      marking_situation(real(room()), real(room_after_cycle), to_trace);
+  if (!is_concurrent) situation.growth_during_cycle = 0;
+  return policies_.marking_start->should_start(situation);
 }
 
 // A slot is remembered each time that it is written, so the set may outgrow its use.

@@ -159,18 +159,14 @@ void Pacing::plan_eden(bool is_mixed_phase) {
 }
 
 policy::YoungSize Pacing::size_young(bool is_mixed_phase) {
-  policy::YoungSize size = policies_.young_sizing->choose(
-      {.costs = costs_,
-       .forecast = young_,
-       .seconds =
-           std::max(budget() - stack_seconds(), budget() / 2) * (is_mixed_phase ? kYoungShare : 1),
-       .most_seconds = budget() / kAim * (is_mixed_phase ? 0.8 : 1),
-       .room = real(room()),
-       .region_size = real(options_.region_size),
-       .shares_pause = is_mixed_phase,
-       .may_promote_in_place = options_.promotion_in_place && options_.generations,
-       .heap_bytes = real(sizing_.bytes()),
-       .minor_cycles_pay = wants_probation()});
+  policy::YoungSituation situation = young_situation(real(room()));
+  situation.seconds =
+      std::max(budget() - stack_seconds(), budget() / 2) * (is_mixed_phase ? kYoungShare : 1);
+  situation.most_seconds = budget() / kAim * (is_mixed_phase ? 0.8 : 1);
+  situation.shares_pause = is_mixed_phase;
+  situation.may_promote_in_place = options_.promotion_in_place && options_.generations;
+  situation.minor_cycles_pay = wants_probation();
+  policy::YoungSize size = policies_.young_sizing->choose(situation);
   size.promotes_in_place =
       !options_.generations || (size.promotes_in_place && options_.promotion_in_place);
   if (is_hurried_) {

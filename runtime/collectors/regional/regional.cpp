@@ -285,8 +285,11 @@ Properties configure_regional(HeapOptions& options) {
 }  // namespace
 
 CollectorKind regional_kind() {
-  return {"regional", "parallel young pauses, concurrent marking and mixed pauses, to a pause goal",
-          create_collector<Regional>, configure_regional};
+  return {"regional",
+          "parallel young pauses, concurrent marking and mixed pauses, to a pause goal",
+          create_collector<Regional>,
+          configure_regional,
+          {"old-space", "backup-trace"}};
 }
 
 }  // namespace tessera

@@ -60,7 +60,8 @@ class Semispace final : public StopTheWorld {
 CollectorKind semispace_kind() {
   return {"semispace", "copies everything alive from one half of the heap to the other",
           create_collector<Semispace>,
-          [](HeapOptions&) { return Properties{.copies = true, .heap_factor = 2}; }};
+          [](HeapOptions&) { return Properties{.copies = true, .heap_factor = 2}; },
+          shaping_options_but({})};
 }
 
 }  // namespace tessera

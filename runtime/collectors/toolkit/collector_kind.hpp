@@ -4,7 +4,7 @@
 #include <memory>
 
 #include <tessera/runtime/options/catalogue.hpp>
-#include <tessera/runtime/options/heap_options.hpp>
+#include <tessera/runtime/options/option_table.hpp>
 #include <tessera/runtime/world/collector.hpp>
 
 namespace tessera {
@@ -44,6 +44,9 @@ struct CollectorKind {
   /// Declares its properties under these options. It may also fill in defaults of its own, and
   /// throw a ConfigurationError for what it cannot do.
   std::function<Properties(HeapOptions&)> configure = [](HeapOptions&) { return Properties{}; };
+
+  /// The flags that it has no use for. A sweep does not run it again for each of their values.
+  std::vector<std::string> ignored_options{};
 };
 
 /// A CollectorKind's `make`.

@@ -24,6 +24,7 @@ class Evacuation {
         state_{from,
                to,
                toolkit.geometry,
+               toolkit.regions.placement(),
                toolkit.pause_work,
                toolkit.pause_discovery,
                toolkit.controls,

@@ -37,6 +37,7 @@ class NonMoving : public Base {
   void on_failure(MemoryRequest request) override { sweeper_.note_failure(request); }
   void give_back(Range unused) override { space.give_back(unused); }
   std::size_t room(MemoryRequest request) override { return sweeper_.room(request); }
+  HoleSpace* space_with_holes() override { return &space; }
   std::string shortage_note() override { return sweeper_.shortage_note(); }
 
   HoleSpace space{this->regions};

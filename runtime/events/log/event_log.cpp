@@ -69,6 +69,8 @@ EventLog::EventLog(const HeapOptions& options)
                    {"format", "tessera-events"},
                    {"format_version", kFormatVersion},
                    {"version", TESSERA_VERSION},
+                   {"title", options.title.empty() ? program_invocation_short_name : options.title},
+                   {"build", build_json()},
                    {"build_id", build_id()},
                    {"origin_ns", origin_.time_since_epoch().count()},
                    {"machine", machine_json(Machine::describe())},
@@ -116,6 +118,14 @@ void EventLog::on_pause(const PauseRecord& pause) {
                       .add("regions_before", regions_object(pause.regions_before))
                       .add("regions_after", regions_object(pause.regions_after))
                       .add_json("figures", to_text(figures_json(pause.figures)));
+  if (pause.hole_bytes_before != 0 || pause.hole_bytes_after != 0) {
+    line.add("hole_bytes_before", pause.hole_bytes_before)
+        .add("hole_bytes_after", pause.hole_bytes_after);
+  }
+  if (pause.counts_crossings) {
+    line.add("allocated_across_nodes_bytes", pause.allocated_across_nodes_bytes)
+        .add("copied_across_nodes_bytes", pause.copied_across_nodes_bytes);
+  }
   if (pause.kind == PauseKind::full) line.add("live_bytes", pause.live_bytes);
   append(line.text());
 }
@@ -197,6 +207,18 @@ void EventLog::on_census(const Census& census) {
              .text());
 }
 
+void EventLog::on_profile(const Profile& profile) {
+  Json line{{"event", "profile"},
+            {"allocated_bytes", profile.allocated_bytes},
+            {"array_bytes", profile.array_bytes},
+            {"slots", profile.slots},
+            {"sizes", profile.sizes},
+            {"ages", profile.ages},
+            {"stores", stores_json(profile.stores)}};
+  if (profile.live_bytes) line["live_bytes"] = *profile.live_bytes;
+  append(to_text(line));
+}
+
 void EventLog::on_requests(const RequestBatch& batch) {
   JsonText line = event("requests")
                       .add("start_ns", batch.start - origin_)
@@ -207,7 +229,9 @@ void EventLog::on_requests(const RequestBatch& batch) {
     line.add("slowest", JsonText{}
                             .add("thread", batch.slowest.thread)
                             .add("start_ns", batch.slowest.start - origin_)
-                            .add("duration_ns", batch.slowest.duration));
+                            .add("duration_ns", batch.slowest.duration)
+                            .add("queued_ns", batch.slowest.queued)
+                            .add("on_monitors_ns", batch.slowest.on_monitors));
   }
   line.add_list("up_to_ns", batch.latencies,
                 [](LatencyBucket bucket) { return std::to_string(bucket.up_to.count()); });

@@ -26,6 +26,7 @@ class EventLog : public Listener, detail::NonCopyable {
   void on_class(const ClassRecord& record) override;
   void on_finalizer(const FinalizerRecord& record) override;
   void on_census(const Census& census) override;
+  void on_profile(const Profile& profile) override;
   void on_requests(const RequestBatch& batch) override;
   void on_mark(const MarkRecord& mark) override;
   void on_out_of_memory(const OutOfMemoryRecord& record) override;

@@ -1,7 +1,12 @@
+#include <random>
+
 #include <tessera/experiments/analysis/estimate.hpp>
 #include <tessera/experiments/analysis/log_reader.hpp>
+#include <tessera/experiments/analysis/ratio.hpp>
+#include <tessera/experiments/analysis/step_parts.hpp>
 #include <tessera/experiments/analysis/summary_output.hpp>
 #include <tessera/experiments/analysis/utilisation.hpp>
+#include <tessera/experiments/lab/sweep/sweep_folder.hpp>
 #include <tessera/tests/experiments/lab/workbench.hpp>
 #include <tessera/workloads/rng.hpp>
 
@@ -64,6 +69,46 @@ TEST(Estimates, UseStudentsT) {
   EXPECT_DOUBLE_EQ(estimate.mean, 10);
   EXPECT_NEAR(estimate.margin, 4.3027 / std::sqrt(3), 1e-4);
   EXPECT_TRUE(std::isnan(Estimate::of(std::array{9.0}).margin));
+}
+
+TEST(Ratios, HaveIntervalsThatHoldTheTruthNineteenTimesInTwenty) {
+  std::mt19937 random{1};
+  const auto runs = [&](double mean, double noise) {
+    std::vector<double> values(4);
+    for (double& value : values) value = mean * std::lognormal_distribution{0.0, noise}(random);
+    return values;
+  };
+  std::array<int, 3> held{};
+  for (int i = 0; i < 2000; ++i) {
+    const std::array ratios{Ratio::of_pairs(runs(4, 0.1), runs(2, 0.3)),
+                            Ratio::of_groups(runs(8, 0.3), runs(1, 0.1))};
+    const auto holds = [](const Ratio& ratio, double truth) {
+      return ratio.low() < truth && truth < ratio.high() ? 1 : 0;
+    };
+    held[0] += holds(ratios[0], 2);
+    held[1] += holds(ratios[1], 8);
+    held[2] += holds(Ratio::geometric_mean(ratios), 4);
+  }
+  EXPECT_THAT(held, testing::Each(testing::AllOf(testing::Gt(1860), testing::Lt(1950))))
+      << "seed 1";
+  EXPECT_FALSE(Ratio::of_pairs(std::array{2.0}, std::array{1.0}).is_clear());
+  EXPECT_FALSE(Ratio::of_groups(std::array{0.0, 1.0}, std::array{1.0, 1.0}).is_known());
+}
+
+TEST(StepParts, AddUpAndCountNothingTwice) {
+  History history;
+  history.pauses = {{.start = at_ns(95), .duration = Duration{10}},
+                    {.start = at_ns(150), .duration = Duration{20}}};
+  history.stalls = {{.thread = "own", .start = at_ns(120), .duration = Duration{60}},
+                    {.thread = "other", .start = at_ns(100), .duration = Duration{200}}};
+  const StepParts parts =
+      StepParts::of({"own", at_ns(100), Duration{200}, Duration{30}, Duration{70}}, history);
+  EXPECT_EQ(parts.pauses, Duration{5 + 20});
+  EXPECT_EQ(parts.stalls, Duration{60 - 20});
+  EXPECT_EQ(parts.queueing, Duration{30 - 5 - 10});
+  EXPECT_EQ(parts.monitors, Duration{70});
+  EXPECT_EQ(parts.rest, Duration{50});
+  EXPECT_EQ(parts.main_pause, &history.pauses[1]);
 }
 
 TEST(Footprint, NeedsAPauseInTheWindowButNoCensusThere) {
@@ -157,6 +202,22 @@ TEST_F(Logs, AndSweepsOfEachFormatVersionStillOpen) {
   EXPECT_EQ(log.measured().requests_in(log.history).count(), 30U);
   EXPECT_THAT(succeed("tessera export '" + saved + "sweep-1' --format csv").out,
               testing::AllOf(HasSubstr(",ok,"), HasSubstr(",refused,")));
+  succeed(fmt::format(
+      "tessera report '{0}events-1.jsonl' --out log.html && tessera report '{0}sweep-1' --out "
+      "sweep.html && tessera export '{0}sweep-1' --format latex",
+      saved));
+  EXPECT_THAT(read("log.html"), HasSubstr("The pause goal of 10 ms was"));
+
+  // Its own plan has nothing to add to it, and so leaves it in its own version.
+  succeed("cp -r '" + saved + "sweep-1' s");
+  const Schedule old = SweepFolder{file("s")}.schedule();
+  Plan plan = old.plan;
+  EXPECT_EQ(SweepFolder(file("s"), plan).schedule().jobs, old.jobs);
+  EXPECT_EQ(read("s/sweep.json"), read_file(saved + "sweep-1/sweep.json"));
+  ++plan.runs;
+  const SweepFolder extended{file("s"), plan};
+  EXPECT_THAT(extended.schedule().rounds, testing::ElementsAre(0, 0, 1, 1));
+  EXPECT_EQ(extended.results().size(), 2U);
 }
 
 }  // namespace

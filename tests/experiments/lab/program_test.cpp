@@ -186,8 +186,47 @@ TEST_F(Programs, AreTunedWithReasons) {
   EXPECT_EQ(tuning["candidates"][1]["tail_waste_bytes"]["mean"].get<double>(),
             1_MiB - 2 * kAlignment - (kReferenceBits == 32 ? 0 : 8));
   EXPECT_THAT(succeed(fmt::format(fmt::runtime(tune), "")).out,
-              testing::AllOf(HasSubstr("64K is the best for memory, confirmed in 3 fresh runs."),
+              testing::AllOf(HasSubstr("The best for memory, confirmed in 3 fresh runs: 64K."),
                              HasSubstr("TESSERA_OPTIONS='--region-size 64K' ")));
+}
+
+TEST_F(Programs, AreHeldToALatencyTargetIfTheyMarkRequests) {
+  const std::string tune = fmt::format(
+      "tessera tune --latency-target 1ns --collector mark-sweep --heap 16M --region-size 1M "
+      "--budget "
+      "0s --duration 10min -- '{}'",
+      TESSERA_AWKWARD_PROGRAM);
+  const Outcome outcome = sh(tune);
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.out, HasSubstr("No candidate meets the target"));
+  EXPECT_THAT(sh(tune + " never-pauses").err, HasSubstr("marks each with tessera::Request"));
+  expect_refusal("tessera tune trees --latency-target 2ms --objective memory", "excludes");
+}
+
+TEST_F(Programs, AndWorkloadsAreDescribed) {
+  const auto program =
+      succeed(fmt::format("tessera describe --json -- '{}' has-two-heaps", TESSERA_AWKWARD_PROGRAM))
+          .json()["workloads"][0];
+  EXPECT_EQ(program["sizes"].back()["up_to_bytes"], 8_MiB);
+  EXPECT_NEAR(program["peak_live_bytes"].get<double>(), 5_MiB, 64_KiB);
+
+  const auto workload =
+      succeed("tessera describe tiny.toml --shards 8 --json").json()["workloads"][0];
+  EXPECT_NEAR(
+      workload["allocated_bytes"].get<double>() / workload["run"]["allocated_bytes"].get<double>(),
+      1, 0.02);
+  EXPECT_NEAR(workload["live"].back()["live_bytes"].get<double>() /
+                  workload["run"]["live_bytes"].get<double>(),
+              1, 0.05);
+  EXPECT_GT(workload["allocated_bytes_per_s"], 0);
+  EXPECT_THAT(
+      succeed("tessera describe tiny.toml --shards 1").out,
+      testing::ContainsRegex("turnover.*Live data over time.*Sizes.*Survival.*old to young"));
+  EXPECT_THAT(succeed("tessera describe --latex --shards 1 tiny.toml,'" TESSERA_SOURCE_DIR
+                      "/tests/experiments/traces/fixtures/version-1.trace'")
+                  .out,
+              testing::ContainsRegex("\ntiny.toml & .*\nversion-1.trace & "));
+  expect_refusal("tessera describe trees --heap 1G,2G", "describe takes one heap");
 }
 
 #if !TESSERA_SANITIZED  // a sanitizer would see no code here that the other tests do not show it
@@ -217,7 +256,7 @@ TEST_F(Programs, AndBuiltInWorkloadsAreTunedAlike) {
           .json();
   EXPECT_EQ(tuning["candidates"].size(), 6U);
   EXPECT_EQ(tuning["reasons"].size(), 4U);
-  expect_refusal("tessera tune buffers --objective speed", "p99, throughput or memory");
+  expect_refusal("tessera tune buffers --objective speed", "p99, throughput, memory or latency");
   expect_refusal("tessera tune buffers --heap 1G,2G", "tune takes one heap");
 }
 #endif

@@ -69,13 +69,16 @@ TEST(Racing, SeldomClaimsADifferenceInMereNoise) {
   EXPECT_LE(claims, 10) << "seeds 1 to 200";
 }
 
-TEST(Racing, KeepsTheIncumbentOnACloseTie) {
+TEST(Racing, KeepsTheIncumbentOnAnyTie) {
   const Simulation race{{1, 1, 1}, 0, 1};
   EXPECT_THAT(race.standings, testing::ElementsAre(Standing::best, Standing::tied, Standing::tied));
   int kept = 0;
   for (unsigned seed = 1; seed <= 100; ++seed)
     kept += Simulation{{1, 1, 1}, 0.05, seed}.standings[0] == Standing::best ? 1 : 0;
   EXPECT_GE(kept, 85) << "seeds 1 to 100";
+  for (unsigned seed = 1; seed <= 100; ++seed)
+    EXPECT_NE((Simulation{{1.3, 1, 1.1}, 0.3, seed, 20}.standings[0]), Standing::tied)
+        << "seed " << seed;
 }
 
 TEST(Racing, KeepsToItsBudgetAndSaysWhatThatCutShort) {

@@ -1,55 +1,9 @@
-#include <tessera/experiments/report/exports.hpp>
+#include <tessera/experiments/report/exports/exports.hpp>
 #include <tessera/runtime/options/cpu_limits.hpp>
-#include <tessera/tests/experiments/lab/workbench.hpp>
+#include <tessera/tests/experiments/report/reports.hpp>
 
 namespace tessera::test {
 namespace {
-
-const std::string kHostileName =
-    "=<img src=x onerror=\"window.owned=1\">'`touch owned`&#x; %s\\\n</script>";
-
-class Reports : public Workbench {
- protected:
-  /// A log named after the collector, with each kind of pause, inside requests.
-  void record(const std::string& collector = "regional", std::size_t region_size = 1_MiB) const {
-    Heap heap{{.size = 16_MiB,
-               .region_size = region_size,
-               .collector = collector,
-               .events = file(collector + ".jsonl")}};
-    Mutator m{heap, kHostileName};
-    const Local list{m, new_list(m, 20000)};
-    for (const Collection kind : {Collection::young, Collection::concurrent, Collection::full}) {
-      m.blocking([] { std::this_thread::sleep_for(RequestMeter::kPeriod); });  // for another census
-      const Request request{m};
-      m.collect(kind);
-    }
-    heap.events().report(
-        StallRecord{StallKind::marking_assist, kHostileName, Clock::now(), Duration{1000}});
-  }
-
-  /// What `script` leaves in the page's title, in a browser.
-  std::string in_chromium(const std::string& page, const std::string& script) const {
-    write("probe.html",
-          "<!DOCTYPE html><script>onerror = (error) => { window.broken = error; };</script>" +
-              read(page) + "<script>" + script + "</script>");
-    const std::string dom =
-        succeed(fmt::format("HOME=$PWD chromium --headless {} --disable-gpu --disable-quic "
-                            "--no-first-run --disable-background-networking "
-                            "--disable-component-update --disable-sync --user-data-dir=profile "
-                            "--virtual-time-budget=2000 --dump-dom \"file://$PWD/probe.html\"",
-                            geteuid() == 0 ? "--no-sandbox" : ""))
-            .out;
-    const std::size_t start = dom.find("<title>") + 7;
-    return dom.substr(start, dom.find("</title>") - start);
-  }
-
-  std::string figures_in(const std::string& folder) const {
-    succeed(
-        "for svg in " + folder +
-        "/*.svg; do xmllint --noout $svg && test $(wc -l < ${svg%svg}csv) -gt 1 || exit 1; done");
-    return sh("cd " + folder + " && echo *.svg").out;
-  }
-};
 
 TEST_F(Reports, ShowWhatEvacuationsCostOutsideThePauses) {
   const nlohmann::json costs =
@@ -69,13 +23,19 @@ TEST_F(Reports, ShowWhatEvacuationsCostOutsideThePauses) {
 TEST_F(Reports, OfARunHaveEveryFigureAsSvgAndCsv) {
   record();
   succeed("tessera report regional.jsonl --out run.html --figures f");
-  EXPECT_THAT(figures_in("f"),
-              testing::ContainsRegex(
-                  "freed.svg occupancy.svg pause-.*-phases.svg .*-workers.svg pauses.svg "
-                  "percentiles.svg regions.svg utilisation.svg"));
+  EXPECT_THAT(
+      figures_in("f"),
+      testing::ContainsRegex(
+          "cycles.svg freed.svg occupancy.svg pause-.*-phases.svg .*-workers.svg pauses.svg "
+          "percentiles.svg rates.svg regions.svg step-1-parts.svg .*utilisation.svg"));
+  EXPECT_THAT(read("f/pauses.csv"),
+              testing::ContainsRegex("\nfull,[^\n]*\nnot measured,[^\n]*\n$"));
+  EXPECT_THAT(read("f/percentiles.csv"), testing::Not(HasSubstr("\n,")));
+  EXPECT_THAT(read("run.html"), testing::Not(HasSubstr("gnuplot_plot")));
   EXPECT_THAT(read("f/pauses.svg"), HasSubstr("width=\"3.33in\""));
   EXPECT_THAT(read("f/freed.csv"), testing::ContainsRegex("\nyoung,[0-9.]+,0,"));
-  EXPECT_THAT(read("run.html"), testing::Not(testing::ContainsRegex("<img|(src|href)=[\"'][^#]")));
+  EXPECT_THAT(read("run.html"),
+              testing::Not(testing::ContainsRegex("<img|<[a-z]+ [^<>]*(src|href)=[\"'][^#]")));
   EXPECT_THAT(read("run.html"), testing::Not(HasSubstr("cut off")));
 
   EXPECT_THAT(
@@ -87,6 +47,44 @@ TEST_F(Reports, OfARunHaveEveryFigureAsSvgAndCsv) {
   expect_refusal("tessera report regional.jsonl --out ./regional.jsonl", "is what is being read");
   expect_refusal("PATH= '" TESSERA_COMMAND "' report regional.jsonl --out none.html",
                  "need gnuplot");
+}
+
+TEST_F(Reports, BeginWithTheWorkloadAndWhetherTheGoalWasMet) {
+  const auto page = [&](const std::string& flags) {
+    succeed(
+        "tessera run tiny.toml --shards 4 --heap 2M --events gc.jsonl " + flags +
+        R"( && sed -i -E '/"event":"pause"/s/"duration_ns":[0-9]+/"duration_ns":5000000/' gc.jsonl)"
+        " && tessera report gc.jsonl --out run.html");
+    return read("run.html");
+  };
+  EXPECT_THAT(
+      page("--pause-goal 6ms"),
+      testing::ContainsRegex(
+          "<h1>tiny, with 1 thread and 4 shards</h1>\n<p[^>]*>The pause goal of 6 ms was met"));
+  EXPECT_THAT(page("--pause-goal 4ms"),
+              testing::ContainsRegex("4 ms was missed by [0-9]+ of [0-9]+ pauses? .100%"));
+  EXPECT_THAT(page("--collector mark-sweep"), HasSubstr("no pause goal to meet"));
+  EXPECT_THAT(succeed("tessera export gc.jsonl --format csv").out,
+              HasSubstr(",figure_free_bytes,"));
+}
+
+TEST_F(Reports, DoNotBlameAShortPauseForALongWait) {
+  using namespace std::chrono_literals;
+  {
+    Heap heap{{.size = 8_MiB, .events = file("gc.jsonl")}};
+    const auto start = Clock::now() - 1s;
+    heap.events().report(PauseRecord{.start = start + 100ms, .duration = 1ms});
+    heap.events().report(RequestBatch{.start = Clock::now(),
+                                      .duration = 1ns,
+                                      .latencies = {{268ms, 1}},
+                                      .slowest = {"server", start, 268ms, 7ms, 250ms}});
+  }
+  succeed("tessera report gc.jsonl --out run.html --figures f");
+  EXPECT_THAT(read("run.html"), testing::AllOf(HasSubstr("on server: 250 ms waiting for monitors"),
+                                               testing::Not(HasSubstr("went to the full pause"))));
+  EXPECT_THAT(
+      read("f/step-1-parts.csv"),
+      testing::ContainsRegex(",250,waits for monitors.*,10,the rest.*,7,queueing.*,1,pauses"));
 }
 
 TEST_F(Reports, OfASweepShowFailedCellsAndKeepNamesAsText) {
@@ -111,34 +109,11 @@ TEST_F(Reports, OfASweepShowFailedCellsAndKeepNamesAsText) {
 }
 
 #if !TESSERA_SANITIZED  // the page does not depend on the build
-TEST_F(Reports, WorkInABrowser) {
-  record();
-  succeed("tessera report regional.jsonl --out run.html");
-  EXPECT_EQ(in_chromium("run.html", R"(
-    const moment = () => document.getElementById("moment").textContent;
-    const picture = () => document.getElementById("map").toDataURL();
-    const slider = document.getElementById("time");
-    slider.value = 0;
-    slider.dispatchEvent(new Event("input"));
-    const [firstMoment, firstPicture] = [moment(), picture()];
-    const choice = [...document.querySelectorAll("details")].pop();
-    choice.open = false;
-    const wasHidden = !choice.querySelector("svg").checkVisibility();
-    choice.querySelector("summary").click();
-    document.getElementById("play").click();
-    setTimeout(() => {
-      document.title = [
-        window.broken, window.owned, moment() !== firstMoment, picture() !== firstPicture, wasHidden,
-        choice.querySelector("svg").checkVisibility(), choice.textContent.includes("last thread to stop was =<img"),
-        document.querySelector("#pauses svg").getBoundingClientRect().width > 300].join();
-    }, 120);)"),
-            ",,true,true,true,true,true,true");
-}
-
 TEST_F(Reports, OfScalingDrawTheBoundAsOne) {
   if (available_cores() < 2) GTEST_SKIP() << "there is nothing to scale over";
   succeed(
-      "tessera scale tiny.toml --shards 32 --heap 10M --cores 1,2 --runs 2 --out s && tessera "
+      "tessera scale tiny.toml --shards 32 --heap 10M --young-size 256K --duration 0 --cores 1,2 "
+      "--runs 2 --out s && tessera "
       "report s --figures f");
   EXPECT_THAT(figures_in("f"),
               testing::ContainsRegex(
@@ -261,7 +236,7 @@ TEST_F(Reports, TheTraceNestsAndTheCsvHasEveryPauseAndStall) {
   EXPECT_EQ(std::stol(sh("grep -cE '^(pause|stall),' events.csv").out),
             count("pause") + count("stall"));
   EXPECT_THAT(read("events.csv"), HasSubstr(",\"'=<img src=x onerror=\"\"window"));
-  expect_refusal("tessera export regional.jsonl --format xml", "hotspot, chrome or csv");
+  expect_refusal("tessera export regional.jsonl --format xml", "hotspot, chrome, csv or latex");
 }
 
 }  // namespace

@@ -141,28 +141,5 @@ TEST(Distribution, UsesTheNearestRank) {
   EXPECT_DOUBLE_EQ(distribution.total, 20100);
 }
 
-TEST(Compare, PrintsRatiosAndFailsOnAWrongChecksum) {
-  if (TESSERA_SANITIZED) GTEST_SKIP() << "the script does not depend on the build";
-  const ScratchFolder folder;
-  const auto compare = [&](const std::string& command) {
-    return shell(
-        std::string{TESSERA_SOURCE_DIR "/experiments/compare --tessera "} + command +
-        " --sides 'regional,regional --barrier card' --workloads refs --shards 1 --threads 1"
-        " --heap-scale 4 --runs 1 --out " +
-        folder.file("out.json"));
-  };
-  const Outcome outcome = compare(TESSERA_COMMAND);
-  ASSERT_EQ(outcome.status, 0) << outcome.out << outcome.err;
-  const auto saved = nlohmann::json::parse(read_file(folder.file("out.json")));
-  EXPECT_NEAR(saved["ratios"]["regional --barrier card"]["live MiB"].get<double>(), 1, 0.2);
-
-  std::ofstream{folder.file("liar")}
-      << "#!/bin/sh\n" TESSERA_COMMAND R"( "$@" | sed 's/"checksum": "/&0/')";
-  std::filesystem::permissions(folder.file("liar"), std::filesystem::perms::owner_all);
-  const Outcome wrong = compare(folder.file("liar"));
-  EXPECT_EQ(wrong.status, 1);
-  EXPECT_THAT(wrong.out, HasSubstr("WRONG: checksums differ"));
-}
-
 }  // namespace
 }  // namespace tessera::test

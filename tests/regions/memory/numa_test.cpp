@@ -66,6 +66,36 @@ TEST(Numa, TheOptionChoosesTheRuleForTheHeapAndItsTables) {
               HasSubstr(R"(--numa is local, interleave or off, not "near")"));
 }
 
+TEST(Numa, APauseSaysWhatWasAllocatedAndCopiedAcrossNodes) {
+  // The list is made on the first node, and copied by a thread on `copier`.
+  const auto pause_with = [](const char* mode, unsigned copier, int nodes = 2) {
+    MockTopology machine{nodes, 4};
+    Heap heap{{.size = 64_MiB,
+               .region_size = 128_KiB,
+               .collector = "generational",
+               .gc_workers = 1,
+               .numa = mode,
+               .topology = &machine}};
+    const Recorder recorder{heap.events()};
+    Mutator m{heap};
+    const Local list{m, new_list(m, 20000)};
+    MockTopology::cpu = copier;
+    m.collect(Collection::young);
+    return recorder.pauses().back();
+  };
+  const PauseRecord near = pause_with("local", 0);
+  EXPECT_TRUE(near.counts_crossings);
+  EXPECT_EQ(near.allocated_across_nodes_bytes + near.copied_across_nodes_bytes, 0U);
+  const PauseRecord far = pause_with("local", 1);
+  EXPECT_EQ(far.allocated_across_nodes_bytes, 0U);
+  EXPECT_EQ(far.copied_across_nodes_bytes, far.copied_bytes);
+  const PauseRecord spread = pause_with("interleave", 0, 4);
+  EXPECT_EQ(spread.allocated_across_nodes_bytes, spread.allocated_bytes / 4 * 3);
+  EXPECT_EQ(spread.copied_across_nodes_bytes, spread.copied_bytes / 4 * 3);
+  EXPECT_FALSE(pause_with("off", 0).counts_crossings);
+  EXPECT_FALSE(pause_with("local", 0, 1).counts_crossings);
+}
+
 TEST(Numa, ANodeWithNoCpuGetsNoneOfTheHeap) {
   MockTopology machine{4, 2};
   RegionTable table{on_machine(machine)};

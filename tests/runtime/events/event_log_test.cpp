@@ -41,6 +41,8 @@ TEST(EventLog, TheManualNamesEveryKey) {
     heap.end_warmup();
     m.collect();
     EXPECT_THROW(m.make_array<char>(1_GiB), OutOfMemory);
+    heap.events().report(PauseRecord{.hole_bytes_after = 1, .counts_crossings = true});
+    heap.events().report(Profile{.live_bytes = 1});
     heap.events().report(StallRecord{});
     heap.events().report(StragglerRecord{});
     heap.events().report(ClassRecord{});

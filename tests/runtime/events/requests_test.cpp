@@ -53,6 +53,57 @@ TEST(Requests, OfThreadsThatComeAndGoAreAllCountedOnce) {
   EXPECT_EQ(measured_requests(history).count(), 0U);
 }
 
+TEST(Requests, TellTheirTimeInAQueueAndOnMonitorsFromTheWaitForWork) {
+  using namespace std::chrono_literals;
+  Heap heap{{.size = 8_MiB}};
+  const Recorder recorder{heap.events()};
+  Mutator m{heap};
+  const Local lock{m, new_node(m, 1)};
+  const Synchronized held{m, lock};
+  const auto slowest = [&] {
+    heap.end_warmup();
+    SlowRequest last;
+    for (const RequestBatch& batch : recorder.history().requests) {
+      if (!batch.latencies.empty()) last = batch.slowest;
+    }
+    return last;
+  };
+  const auto due = Clock::now();
+  wait_on_monitor(m, lock, 5ms);
+  std::ignore = Request{m, due};
+  EXPECT_GE(slowest().queued, 5ms);
+  EXPECT_EQ(slowest().on_monitors, 0ms);
+  {
+    const Request request{m};
+    for (int i = 0; i < 300; ++i) wait_on_monitor(m, lock, 10us);
+  }
+  EXPECT_EQ(slowest().queued, 0ms);
+  EXPECT_GE(slowest().on_monitors, 3ms);
+}
+
+TEST(Census, SeesTheHolesThatASweepLeaves) {
+  const ScratchFolder folder;
+  Heap heap{{.size = 16_MiB,
+             .region_size = 1_MiB,
+             .collector = "mark-sweep",
+             .events = folder.file("gc.jsonl")}};
+  const Recorder recorder{heap.events()};
+  Mutator m{heap};
+  const Local kept{m, m.make_array<Field<Array<char>>>(1024)};
+  for (std::size_t i = 0; i < 4096; ++i) {
+    const Ptr array = m.make_array<char>(1000);
+    if (i % 4 == 0) (*kept)[i / 4] = array;
+  }
+  m.collect();
+  const History history = recorder.history();
+  const PauseRecord& pause = history.pauses.at(0);
+  EXPECT_EQ(pause.regions_after.used(), pause.regions_before.used());
+  EXPECT_NEAR(static_cast<double>(pause.bytes_before(1_MiB)), 4_MiB, 128_KiB);
+  EXPECT_NEAR(static_cast<double>(pause.bytes_after(1_MiB)), 1_MiB, 64_KiB);
+  EXPECT_THAT(history.censuses.at(0).fill, HasSubstr("99"));
+  EXPECT_THAT(history.censuses.at(1).fill, testing::MatchesRegex("[0-2]*22[0-2]*"));
+}
+
 TEST(Census, CountsTheWasteAndSeesEachRegion) {
   const ScratchFolder folder;
   Heap heap{{.size = 32_MiB, .region_size = 1_MiB, .events = folder.file("gc.jsonl")}};

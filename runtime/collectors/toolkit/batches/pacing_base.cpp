@@ -23,6 +23,25 @@ double PacingBase::old_bytes() const {
               options_.region_size);
 }
 
+policy::YoungSituation PacingBase::young_situation(double room) const {
+  return {.costs = costs_,
+          .forecast = young_,
+          .room = room,
+          .region_size = real(options_.region_size),
+          .heap_bytes = real(sizing_.bytes())};
+}
+
+policy::MarkingSituation PacingBase::marking_situation(double room, double room_after_cycle,
+                                                       double to_trace) const {
+  return {.heap_bytes = real(sizing_.bytes()),
+          .old_bytes = old_bytes(),
+          .room = room,
+          .room_after_last_cycle = room_after_cycle,
+          .growth_during_cycle = marking_.growth_during_cycle(to_trace),
+          .cycle_seconds = marking_.cycle_seconds(to_trace),
+          .seconds_lost = marking_.seconds_lost()};
+}
+
 void PacingBase::adopt(policy::YoungSize size) {
   constexpr double kLeastEden = 4_KiB;
   const double region_size = real(options_.region_size);

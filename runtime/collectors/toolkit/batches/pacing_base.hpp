@@ -38,6 +38,12 @@ class PacingBase {
   double old_bytes() const;
   void restore_reserve();
 
+  /// For the policies, all that does not depend on how the collector evacuates. `to_trace` is what
+  /// a cycle would cover.
+  policy::YoungSituation young_situation(double room) const;
+  policy::MarkingSituation marking_situation(double room, double room_after_cycle,
+                                             double to_trace) const;
+
   /// Takes on the policy's choice, within what the options and the heap allow, with the tenuring
   /// age that suits it.
   void adopt(policy::YoungSize size);

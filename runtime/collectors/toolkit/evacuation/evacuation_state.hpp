@@ -40,6 +40,7 @@ struct EvacuationState {
   const CollectionSet& collection_set;
   Destinations destinations;
   RegionGeometry geometry;
+  const Placement& placement;
   WorkPool& work;
   Discovery& discovery;
   TestControls& controls;

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include <tessera/regions/memory/crossings.hpp>
 #include <tessera/regions/object/object.hpp>
 #include <tessera/runtime/collectors/toolkit/evacuation/collection_set.hpp>
 #include <tessera/runtime/events/records.hpp>
@@ -22,6 +23,7 @@ struct EvacuationTotals {
 
   ByCohort survived{};  // bytes copied
   ByCohort aged{};      // those of them that stayed young
+  Crossings crossings;  // of the bytes copied
   std::size_t self_forwarded_bytes = 0;
   std::size_t failed_bytes = 0;  // self-forwarded for lack of room
   std::size_t island_bytes = 0;  // in the collection set, and not counted as self-forwarded
@@ -61,6 +63,7 @@ struct EvacuationTotals {
       survived[cohort] += other.survived[cohort];
       aged[cohort] += other.aged[cohort];
     }
+    crossings += other.crossings;
     self_forwarded_bytes += other.self_forwarded_bytes;
     failed_bytes += other.failed_bytes;
     seeding += other.seeding;
@@ -70,6 +73,7 @@ struct EvacuationTotals {
   void report(PauseRecord& record) const {
     record.copied_bytes += copied();
     record.old_copied_bytes += copied_from(Origin::old);
+    record.copied_across_nodes_bytes += crossings.part_of(copied());
     record.failed_bytes += failed_bytes;
   }
 };

@@ -24,7 +24,7 @@ class Evacuator {
       : origins_{shared.collection_set.origins()},
         filter_{observer.filter()},
         deque_{shared.work.deque(index)},
-        plabs_{shared.destinations, totals_},
+        plabs_{shared.destinations, shared.placement, totals_},
         is_alone_{is_alone},
         has_faults_{shared.controls.has_copy_faults()},
         must_overrun_{shared.deadline != nullptr && shared.controls.has_overrun_coming()},
@@ -175,7 +175,7 @@ class Evacuator {
     if (is_reviving_ && shared_.revived.mark(object)) revived_.push_back(object);
     if (shared_.geometry.is_humongous(size)) return nullptr;
     if (has_faults_ && shared_.controls.next_copy_fails()) return nullptr;
-    return plabs_.make_room(wanted, size, is_leaf, origins_.of(object));
+    return plabs_.make_room(object, wanted, size, is_leaf, origins_.of(object));
   }
 
   bool has_overrun(EvacuationDeadline& deadline) {

@@ -17,6 +17,7 @@ class Plab : detail::NonCopyable {
   }
 
   bool fits(std::size_t size) const { return size <= free_.size(); }
+  Range unused() const { return free_; }
   Address next() const { return free_.begin; }
   void advance(std::size_t size) { free_.begin += size; }
   unsigned age_step() const { return age_step_; }

@@ -21,13 +21,14 @@ struct Destinations {
 /// One copying thread's PLABs, and its choice among them for each cohort.
 class Plabs {
  public:
-  Plabs(const Destinations& to, EvacuationTotals& totals)
+  Plabs(const Destinations& to, const Placement& placement, EvacuationTotals& totals)
       : survivors_{to.survivors, to.survivor_limits, 1},
         old_{to.old, to.old_limits, 0},
         old_leaves_{to.old_leaves != nullptr ? *to.old_leaves : to.old, to.old_limits, 0},
         no_room_{to.old, {}, 0},
         promoting_{&old_, to.old_leaves != nullptr ? &old_leaves_ : &old_},
         reserve_{to.reserve},
+        placement_{placement},
         totals_{totals} {
     plab_for_.fill(promoting_);
     for (unsigned age = 0; age < to.tenuring_age; ++age) {
@@ -39,7 +40,31 @@ class Plabs {
   Plab* wanted_for(unsigned cohort, bool is_leaf) const { return plab_for_[cohort][is_leaf]; }
 
   /// That PLAB, or another, with room for the object. Null if there is none.
-  Plab* make_room(const Plab* wanted, std::size_t size, bool is_leaf, Origin origin) {
+  Plab* make_room(Address object, const Plab* wanted, std::size_t size, bool is_leaf,
+                  Origin origin) {
+    const bool had_room = wanted->fits(size);
+    Plab* const plab = choose(wanted, size, is_leaf, origin);
+    // The object that opens a buffer stands for all that will be copied into it.
+    if (plab != nullptr && !had_room && placement_.counts_crossings()) {
+      totals_.crossings.add(plab->unused().size(),
+                            placement_.share_apart_from(object, plab->unused()));
+    }
+    return plab;
+  }
+
+  /// From here on this thread promotes everything. It completes the totals.
+  void close_survivors() {
+    for (unsigned cohort = 0; cohort < kCohorts; ++cohort) {
+      if (plab_for_[cohort].front() != &survivors_) continue;
+      plab_for_[cohort] = promoting_;
+      totals_.aged[cohort] = totals_.survived[cohort];
+    }
+  }
+
+ private:
+  using ByLeaf = std::array<Plab*, 2>;
+
+  Plab* choose(const Plab* wanted, std::size_t size, bool is_leaf, Origin origin) {
     if (wanted == &no_room_) return nullptr;
     const std::size_t keep_free = origin == Origin::old ? 0 : reserve_;
     if (wanted == &survivors_) {
@@ -56,18 +81,6 @@ class Plabs {
     return nullptr;
   }
 
-  /// From here on this thread promotes everything. It completes the totals.
-  void close_survivors() {
-    for (unsigned cohort = 0; cohort < kCohorts; ++cohort) {
-      if (plab_for_[cohort].front() != &survivors_) continue;
-      plab_for_[cohort] = promoting_;
-      totals_.aged[cohort] = totals_.survived[cohort];
-    }
-  }
-
- private:
-  using ByLeaf = std::array<Plab*, 2>;
-
   Plab survivors_;
   Plab old_;
   Plab old_leaves_;
@@ -75,6 +88,7 @@ class Plabs {
   ByLeaf promoting_;
   std::array<ByLeaf, kCohorts> plab_for_;
   std::size_t reserve_;
+  const Placement& placement_;
   EvacuationTotals& totals_;
 };
 

@@ -1,4 +1,6 @@
+#include <tessera/experiments/lab/sweep/plan_reader.hpp>
 #include <tessera/experiments/lab/sweep/scaling.hpp>
+#include <tessera/experiments/lab/sweep/schedule.hpp>
 #include <tessera/tests/experiments/lab/workbench.hpp>
 
 namespace tessera::test {
@@ -10,7 +12,7 @@ class Plans : public Workbench {
  protected:
   Plan plan_of(const std::string& text) const {
     write("plan.toml", text);
-    return Plan::from(entries_for_target(file("plan.toml")));
+    return plan_from(entries_for_target(file("plan.toml")));
   }
 
   std::string error_in(const std::string& text) const {
@@ -19,7 +21,7 @@ class Plans : public Workbench {
 
   static std::vector<std::string> cells_of(const Plan& plan) {
     std::vector<std::string> cells;
-    for (const Settings& cell : plan.cells()) cells.push_back(describe(cell));
+    for (const Cell& cell : Schedule::of(plan).cells) cells.push_back(describe(cell.planned));
     return cells;
   }
 };
@@ -70,6 +72,22 @@ TEST_F(Plans, NameTheKeyAndTheLineOfAMistake) {
       {"tie = 'threads=shards'\nthreads = [1, 2]\nshards = 4", "plan.toml:3: tie: the axes"},
       {"heap = ['1G', '1024M']", "has this twice"},
       {"program = ['./server']", "or else a program"},
+      {"placement = 'dense'", "choose from compact, separate, spread"},
+      {"metrics = 'speed'", "plan.toml:3: metrics: there is no metric"},
+      {"baseline = 'collector=none'", "plan.toml:3: baseline: it names a configuration"},
+      {"seed = [1, 2]\nbaseline = 'seed=3'", "choose from 1, 2"},
+      {"baseline = 'seed=1'\nseed = [1, 2]\ntie = 'seed=shards'", "cannot be tied"},
+      {"config = 'a'", "no plan with sections"},
+      {"[config]\nheap = '1G'", "plan.toml:3: config: unknown key; a section has a kind"},
+      {"[configs.a]", "plan.toml:3: configs: unknown key; a plan's sections are"},
+      {"[config.'a,b']", "a name cannot"},
+      {"[config.a]\nruns = 2", "plan.toml:4: runs: unknown key; a configuration has"},
+      {"[config.a]\nheap = ['1G', '2G']", "plan.toml:4: heap: a configuration has one value"},
+      {"[config.a]\ntessera = 'nowhere'", "plan.toml:4: tessera: there is no command"},
+      {"[config.a]\nenvironment = 'A'", "is not NAME=VALUE"},
+      {"[config.a]\nprogram = 'true'", "`program` for a plan that has one"},
+      {"[config.a]\nbaseline = true\n[config.b]\nbaseline = 'yes'",
+       "plan.toml:5: b: \"a\" is the baseline"},
   };
   for (const auto& [lines, cause] : cases)
     EXPECT_THAT(error_in("# a plan\nworkload = 'trees'\n" + lines), HasSubstr(cause));
@@ -90,24 +108,69 @@ TEST_F(Plans, PastALimitAreRefusedQuickly) {
   EXPECT_THAT(error_in("heap = " + std::string(30'000, '[')), HasSubstr("plan.toml:1:"));
 }
 
-TEST_F(Plans, ForScalingGrowTheDataAndTheHeapWithTheCores) {
-  EXPECT_THAT(cells_of(scaling_plan(plan_of("workload = 'trees'\nshards = 12\nheap = '60M'"), 3)),
-              testing::ElementsAre("cores 1, data fixed, heap 60M, shards 12, threads 1, trees",
-                                   "cores 2, data fixed, heap 60M, shards 12, threads 2, trees",
-                                   "cores 3, data fixed, heap 60M, shards 12, threads 3, trees",
-                                   "cores 1, data growing, heap 20M, shards 4, threads 1, trees",
-                                   "cores 2, data growing, heap 40M, shards 8, threads 2, trees",
-                                   "cores 3, data growing, heap 60M, shards 12, threads 3, trees"));
+TEST_F(Plans, MakeNoCellForAnOptionThatIsIgnoredOrReplaced) {
+  EXPECT_THAT(
+      cells_of(plan_of("workload = 'trees'\ncollector = ['regional', 'semispace', 'hotspot-zgc']\n"
+                       "pause_goal = ['1ms', '5ms']\nbackup_trace = [true, false]")),
+      testing::ElementsAre("regional, pause-goal 1ms, trees", "regional, pause-goal 5ms, trees",
+                           "semispace, trees", "hotspot-zgc, trees"));
+  const Plan plan = plan_of(
+      "workload = 'trees'\npause_goal = ['1ms', '5ms']\n[config.z_fixed]\npause-goal = '2 ms'\n"
+      "[config.free]\nbaseline = true\n[config.copying]\ncollector = 'semispace'");
+  EXPECT_THAT(cells_of(plan),
+              testing::ElementsAre("z_fixed, trees", "free, pause-goal 1ms, trees",
+                                   "free, pause-goal 5ms, trees", "copying, trees"));
+  EXPECT_EQ(Schedule::of(plan).cells[0].settings.at("pause-goal"), "2ms");
+  EXPECT_EQ(plan.baseline.value_or(Baseline{}).value, "free");
 }
 
-TEST(ScalingBounds, ShareTheWorkUntilTheCriticalPathIsLeft) {
-  const Repeats measured{
-      {{.result = Json::parse(
-            R"({"wall_s": 1, "throughput": 1000, "pause_ms": {"count": 10, "total": 200},
-      "parallelism": {"work_ms": 330, "serial_ms": 10, "critical_path_ms": 20}})")}}};
-  EXPECT_DOUBLE_EQ(ScalingBound::of(measured, 2, 8).mean_pause_ms, 5);
-  EXPECT_DOUBLE_EQ(ScalingBound::of(measured, 2, 8).throughput, 4000);
-  EXPECT_DOUBLE_EQ(ScalingBound::of(measured, 2, 128).mean_pause_ms, 2);
+TEST_F(Plans, TakeAHeapAsAShareOfTheDefault) {
+  const Schedule schedule = Schedule::of(
+      plan_of("workload = 'cache'\nheap = '50 %'\ncollector = ['regional', 'semispace']"));
+  for (const Cell& cell : schedule.cells)
+    EXPECT_EQ(cell.settings.at("heap"), kReferenceBits == 32 ? "416M" : "624M");
+  EXPECT_THAT(error_in("program = 'true'\nheap = '50%'"), HasSubstr("a workload's default heap"));
+}
+
+TEST_F(Plans, OfTheManualAndTheStudiesAreValid) {
+  int plans = 0;
+  for (const char* folder : {"/experiments/plans", "/papers"}) {
+    for (const Path& path :
+         std::filesystem::recursive_directory_iterator{std::string{TESSERA_SOURCE_DIR} + folder}) {
+      if (!is_toml_name(path)) continue;
+      EXPECT_GT(plan_from(entries_for_target(path)).points().size(), 1U) << path;
+      ++plans;
+    }
+  }
+  EXPECT_GE(plans, 7);
+}
+
+TEST_F(Plans, ForScalingGrowTheDataAndTheHeapWithTheCores) {
+  EXPECT_THAT(
+      cells_of(scaling_plan(plan_of("workload = 'trees'\nshards = 12\nheap = '60M'\nduration = 0"),
+                            {3, 1_GiB})),
+      testing::ElementsAre("cores 1, data fixed, heap 60M, shards 12, threads 1, trees",
+                           "cores 2, data fixed, heap 60M, shards 12, threads 2, trees",
+                           "cores 3, data fixed, heap 60M, shards 12, threads 3, trees",
+                           "cores 1, data growing, heap 20M, shards 4, threads 1, trees",
+                           "cores 2, data growing, heap 40M, shards 8, threads 2, trees",
+                           "cores 3, data growing, heap 60M, shards 12, threads 3, trees"));
+}
+
+TEST_F(Plans, ForScalingGiveEachOfManyThreadsSecondsOfWorkInAHeapThatFits) {
+  for (const unsigned cores : {2U, 64U, 96U, 256U}) {
+    for (const char* workload : {"trees", "cache"}) {
+      const Plan plan =
+          scaling_plan(plan_of(fmt::format("workload = '{}'", workload)), {cores, 8_GiB});
+      for (const Cell& cell : Schedule::of(plan).cells) {
+        SCOPED_TRACE(describe(cell.settings));
+        const RunPlan run = plan.subject.run_plan(cell.settings);
+        EXPECT_EQ(run.duration, std::chrono::seconds{2});
+        EXPECT_GE(run.shards / run.threads, cores <= 96 ? 4U : 1U);
+        EXPECT_LE(run.heap.size, 8_GiB);
+      }
+    }
+  }
 }
 
 using Descriptions = Workbench;

@@ -1,4 +1,4 @@
-#include <tessera/experiments/lab/sweep/results.hpp>
+#include <tessera/experiments/lab/results/results.hpp>
 #include <tessera/tests/experiments/lab/workbench.hpp>
 
 namespace tessera::test {
@@ -87,7 +87,7 @@ TEST_F(Sweeps, NeverOverwriteWhatIsNotTheirs) {
   const std::string before = sh("find s -type f | sort | xargs cat").out;
   succeed("tessera sweep tiny.toml --runs 1 --heap '4 MiB' --shards 1 --out s");
   expect_refusal("tessera sweep tiny.toml --shards 1 --heap 8M --runs 1 --out s",
-                 "another plan (they differ at /axes/heap");
+                 "another plan (this one lacks heap 4M");
   expect_refusal("flock s/sweep.lock tessera sweep tiny.toml --shards 1 --heap 4M --runs 1 --out s",
                  "still running");
   expect_refusal(
@@ -254,13 +254,105 @@ TEST_F(Sweeps, GiveALowerBoundOnTheOverhead) {
 }
 
 TEST_F(Sweeps, ScaleOverTheCoresAndLabelTheBound) {
-  EXPECT_THAT(
-      succeed("tessera scale tiny.toml --shards 16 --cores 1 --heap 5M --runs 1 --out s").out,
-      testing::ContainsRegex("128 .bound. +at most [0-9]+ +at least"));
+  const std::string scale = "tessera scale tiny.toml --shards 16 --cores 1 --runs 1 --duration 0 ";
+  EXPECT_THAT(succeed(scale + "--heap 5M --young-size 128K --out s").out,
+              testing::ContainsRegex("128 .bound. +at most [0-9]+ +at least"));
   EXPECT_EQ(results_in("s").begin()->second["result"]["machine"]["cores"], 1);
+  EXPECT_THAT(succeed(scale + "--heap 24M --collector mark-compact --out few").out,
+              testing::AllOf(HasSubstr("no bound"), testing::Not(HasSubstr("(bound)"))));
   succeed(
       "tessera scale tiny.toml --shards 1024 --cores 1024 --runs 1 --out big | grep -q refused");
 }
+
+TEST_F(Sweeps, AreExtendedByRunsAndValuesAndKeepWhatTheyHave) {
+  const std::string sweep =
+      "tessera sweep tiny.toml --shards 1 --out s --baseline collector=regional ";
+  succeed(sweep + "--collector regional --runs 2");
+  const auto before = results_in("s");
+  const std::string wider = sweep + "--collector semispace,regional ";
+  EXPECT_THAT(succeed(wider + "--runs 2").out, HasSubstr("semispace †"));
+  EXPECT_THAT(succeed(wider + "--runs 7").out, testing::Not(HasSubstr("†")));
+  const auto after = results_in("s");
+  EXPECT_THAT(after, testing::IsSupersetOf(before));
+  EXPECT_THAT(good_runs_in(file("s")), testing::ElementsAre(7, 7));
+  for (const auto& [name, run] : after)
+    EXPECT_EQ(run["settings"]["heap"], before.begin()->second["settings"]["heap"]);
+  expect_refusal(wider + "--runs 6", "it has 7 runs");
+  expect_refusal(wider + "--runs 7 --seed 1", "it has no seed");
+  EXPECT_EQ(results_in("s"), after);
+}
+
+TEST_F(Sweeps, ThatAreExtendedKeepTheSmallestHeapThatTheyFound) {
+  write("program", fmt::format("echo >> started; exec '{}'", TESSERA_AWKWARD_PROGRAM));
+  succeed("tessera sweep --heap 2x --runs 1 --out s -- sh program; rm started");
+  succeed("tessera sweep --heap 2x,3x --runs 1 --out s -- sh program");
+  EXPECT_EQ(read("started"), "\n");
+  EXPECT_EQ(SweepFolder{file("s")}.schedule().cells.at(1).settings.at("heap"), "24M");
+}
+
+TEST_F(Sweeps, RunEachConfigurationWithItsOwnBuildAndFlagsInOneTable) {
+  write("liar", "#!/bin/sh\n'" TESSERA_COMMAND R"(' "$@" | sed "s/\"checksum\": \"/&$LIE/")");
+  write("plan.toml", R"(workload = "tiny.toml"
+shards = 1
+runs = 2
+[config.usual]
+[config.other]
+tessera = "liar"
+flags = "--collector mark-sweep"
+[config.wrong]
+tessera = "liar"
+environment = "LIE=0"
+)");
+  succeed("chmod +x liar; mkdir sub");
+  const std::string sweep = "cd sub; tessera sweep ../plan.toml --out ../s --config usual,other";
+  EXPECT_THAT(succeed(sweep).out, testing::AllOf(HasSubstr("Ratios to usual"),
+                                                 testing::Not(HasSubstr("different binaries"))));
+  const Results results{SweepFolder{file("s")}};
+  EXPECT_EQ(results.cells.at(1).trials.at(0).result["options"]["collector"], "mark-sweep");
+  EXPECT_GT(results.cells.at(1).mean("figure_free_bytes"), 0);
+  for (const char* table : {"s/runs.csv", "s/cells.csv"})
+    EXPECT_THAT(read(table),
+                testing::AllOf(HasSubstr(",figure_free_bytes,"), HasSubstr(source_commit())));
+
+  const Outcome wrong = sh(sweep + ",wrong");
+  EXPECT_EQ(wrong.status, 1);
+  EXPECT_THAT(wrong.out, testing::ContainsRegex("WRONG: .* checksums differ"));
+}
+
+TEST_F(Sweeps, CompareProgramsOnNamedWorkloadsAndHoldThemToOneOutput) {
+  write("program",
+        fmt::format("echo $1 $NOISE; echo $1 >> started; exec '{}'", TESSERA_AWKWARD_PROGRAM));
+  write("plan.toml", R"(program = ["sh", "program"]
+runs = 1
+check_output = true
+[workload.small]
+arguments = [1]
+[workload.large]
+arguments = [9]
+[config.usual]
+[config.other]
+program = ["sh", "-e", "program"]
+[config.noisy]
+environment = "NOISE=!"
+)");
+  EXPECT_THAT(succeed("tessera sweep plan.toml --config usual,other --out s").out,
+              HasSubstr("geometric mean"));
+  EXPECT_EQ(sh("sort started").out, "1\n1\n9\n9\n");
+  const Outcome wrong = sh("tessera sweep plan.toml --workload large --out t");
+  EXPECT_EQ(wrong.status, 1);
+  EXPECT_THAT(wrong.out, HasSubstr("outputs differ"));
+}
+
+#ifdef TESSERA_HAS_BOEHM
+TEST_F(Sweeps, MeasureBoehmsCollectorAsAnyProgram) {
+  succeed("tessera sweep --runs 1 --out s -- scheme-boehm '" TESSERA_SOURCE_DIR
+          "/workloads/scheme/programs/rewrite.scm' 2000 500");
+  const Json result = Results{SweepFolder{file("s")}}.cells.at(0).trials.at(0).result;
+  EXPECT_EQ(result["options"]["collector"], "boehm");
+  EXPECT_GT(result["pause_ms"]["count"], 0);
+  succeed("tessera report s/logs/00000/*.jsonl --out boehm.html");
+}
+#endif
 
 #if !TESSERA_SANITIZED  // the JVM does not depend on the build
 TEST_F(Sweeps, HaveHotSpotsCollectorsAsColumns) {
