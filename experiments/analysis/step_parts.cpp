@@ -34,8 +34,10 @@ StepParts StepParts::of(const SlowRequest& step, const History& history) {
   // Threads may share a name, and then their stalls could add up to more than the step.
   Duration left = step.duration - parts.pauses;
   parts.monitors = step.on_monitors;
-  for (Duration* part : {&parts.stalls, &parts.queueing, &parts.monitors})
-    left -= * part = std::clamp(*part, Duration{}, std::max(left, Duration{}));
+  for (Duration* part : {&parts.stalls, &parts.queueing, &parts.monitors}) {
+    *part = std::clamp(*part, Duration{}, std::max(left, Duration{}));
+    left -= *part;
+  }
   parts.rest = std::max(left, Duration{});
   return parts;
 }

@@ -5,8 +5,9 @@ workloads = "trees cache trie"
 collectors = "regional regional regional regional concurrent hotspot-g1 hotspot-zgc hotspot-shenandoah"
 goals = "10ms 3ms 1ms 250us 250us 10ms 10ms 10ms"
 titles = "'regional, 10 ms' 'regional, 3 ms' 'regional, 1 ms' 'regional, 250 µs' concurrent 'G1, 10 ms' ZGC Shenandoah"
+# A collector that has no use for a goal leaves that column empty.
 is_cell(workload, i) = strcol("workload") eq workload && strcol("collector") eq word(collectors, i) \
-  && strcol("pause_goal") eq word(goals, i)
+  && (strcol("pause_goal") eq word(goals, i) || strcol("pause_goal") eq "")
 
 set encoding utf8
 set datafile separator ","

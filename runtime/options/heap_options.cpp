@@ -101,8 +101,8 @@ void require_one_of(std::string_view flag, const std::string& value,
 }
 
 void resolve_barrier(HeapOptions& options) {
-  if (options.profile)
-    options.barrier = "field";  // the StoreCounter is behind the same inline test
+  // The StoreCounter is behind the same inline test as field logging.
+  if (options.profile) options.barrier = "field";
   if (options.barrier.empty()) options.barrier = kBarriersBuilt == "any" ? "field" : kBarriersBuilt;
   std::vector<std::string_view> names;
   for (const BarrierKind& kind : Catalogue<BarrierKind>::all()) names.push_back(kind.name);

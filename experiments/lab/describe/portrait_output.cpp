@@ -8,10 +8,9 @@ namespace tessera::experiments {
 namespace {
 
 constexpr const char* kLegend =
-    "Turnover is what was allocated, over the peak of the live data. The nursery is the last 4 "
-    "MiB\n"
-    "that were allocated, and an object is young while it is among them. Stores are those of\n"
-    "references into the heap, and leave out the ones that initialise an object.";
+    "Turnover is what was allocated, over the peak of the live data. The nursery is the last\n"
+    "4 MiB that were allocated, and an object is young while it is among them. Stores are those\n"
+    "of references into the heap, and leave out the ones that initialise an object.";
 
 constexpr std::size_t kOldToYoung = 4;
 static_assert(kStoreKindNames[kOldToYoung] == "old_to_young");

@@ -156,17 +156,15 @@ std::vector<std::string> Comparison::verdicts() const {
 
 std::string Comparison::legend() const {
   std::string text =
-      "Each ratio has its 95% confidence interval. With ≈ that takes in 1, so the difference may "
-      "be\n"
-      "noise. A single run, or a maximum, gives no interval.";
+      "Each ratio has its 95% confidence interval. With ≈ that takes in 1, so the difference\n"
+      "may be noise. A single run, or a maximum, gives no interval.";
   const auto was_interleaved = [](const Contender& one) {
     return one.lines.back().was_interleaved;
   };
   if (!std::ranges::all_of(contenders_, was_interleaved)) {
     text +=
-        "\n† It was run at another time than the baseline, so the machine's drift is in the ratio "
-        "and\n"
-        "not in its interval. More runs, added for all, are made side by side.";
+        "\n† It was run at another time than the baseline, so the machine's drift is in the\n"
+        "ratio and not in its interval. More runs, added for all, are made side by side.";
   }
   return text;
 }

@@ -13,6 +13,11 @@ namespace {
 
 constexpr std::size_t kMostNotes = 10;
 
+constexpr const char* kMeansNote =
+    "Means, with 95% confidence intervals; a max is the longest in any run. An overhead is a\n"
+    "lower bound: the cost of a unit of work, over the least that any cell of the same work\n"
+    "had outside its pauses.";
+
 struct Column {
   std::string heading;
   std::string metric;
@@ -88,12 +93,7 @@ Table overview_table(const Results& results, const std::string& hardware) {
 std::string overview_legend(const Results& results, const std::string& hardware) {
   const std::string table = overview_table(results, hardware).aligned();
   const auto shows = [&](const char* sign) { return table.find(sign) != std::string::npos; };
-  std::string text = is_scaling(results.plan) ? scaling_legend()
-                                              : "Means, with 95% confidence intervals; a max is "
-                                                "the longest in any run. An overhead is a\n"
-                                                "lower bound: the cost of a unit of work, over the "
-                                                "least that any cell of the same work\n"
-                                                "had outside its pauses.";
+  std::string text = is_scaling(results.plan) ? scaling_legend() : kMeansNote;
   if (shows("★") || shows("☆")) text += fmt::format("\n{}", kRankingNote);
   if (shows("* ") || shows("*\n")) text += fmt::format("\n{}", kTooFewNote);
   return text;
@@ -128,9 +128,8 @@ std::vector<std::string> caveats_of(const Results& results) {
   for (const CellResults& cell : results.cells) starved += cell.count_starved();
   if (starved != 0) {
     caveats.push_back(
-        fmt::format("Other processes, the hypervisor or a quota took CPU time from {}. Such runs "
-                    "are marked as\n"
-                    "starved, and still count.",
+        fmt::format("Other processes, the hypervisor or a quota took CPU time from {}.\n"
+                    "Such runs are marked as starved, and still count.",
                     counted(starved, "run")));
   }
   std::set<std::string> governors;

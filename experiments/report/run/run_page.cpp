@@ -110,8 +110,7 @@ Page run_page(const Log& log, const std::string& name) {
     page.add_heading("Over time");
     page.add_paragraph(
         "Drag across a plot to zoom them all, and with Shift to move them. Point at a pause to "
-        "read its "
-        "values. Time in grey is not measured.");
+        "read its values. Time in grey is not measured.");
     page.add_zoom("Show the whole run", std::nullopt);
     page.add_figures(time_figures(log));
   }

@@ -89,8 +89,7 @@ Figure occupancy(const Log& log) {
   Figure figure{"occupancy",
                 "Heap occupancy",
                 "All regions in use, less their holes, before and after each pause, and the old "
-                "and humongous ones "
-                "after it. The top is the whole heap.",
+                "and humongous ones after it. The top is the whole heap.",
                 {},
                 {.label = "in use (MiB)", .most = in_mebibytes(log.largest_heap())}};
   for (Series* series : {&used, &old, &humongous}) {
