@@ -1,7 +1,6 @@
 #include <tessera/barriers/access.hpp>
-#include <tessera/regions/object/object.hpp>
 
-namespace tessera::access {
+namespace tessera::internals::access {
 namespace {
 
 /// True if the barrier has nothing more to do in this range, so that plain stores may follow.
@@ -43,9 +42,28 @@ void copy(std::span<Ref> to, const Ref* from) {
   cover_whole_range(to) ? copy_with<store_ref>(to, from) : copy_with<store_with_barrier>(to, from);
 }
 
+// A marker may be reading the slots, so the data between them is copied around them.
+void copy_records(Header header, Address to, Address from, std::size_t count) {
+  const Layout& layout = header.layout();
+  for (std::size_t done = 0; done < count; ++done) {
+    const std::size_t start = (to < from ? done : count - 1 - done) * layout.element_size;
+    std::size_t at = start;
+    const auto copy_data_up_to = [&](std::size_t end) {
+      for (; at < end; at += sizeof(Word))
+        std::memmove(pointer_to(to + at), pointer_to(from + at), sizeof(Word));
+    };
+    for_each_field(start, header, layout, [&](std::size_t slot) {
+      copy_data_up_to(slot);
+      store(slot_at(to + slot), load(slot_at(from + slot)));
+      at += sizeof(Ref);
+    });
+    copy_data_up_to(start + layout.element_size);
+  }
+}
+
 void fill(std::span<Ref> to, Ref value) {
   const bool is_covered = cover_whole_range(to);
   for (Ref& slot : to) is_covered ? store_ref(slot, value) : store(slot, value);
 }
 
-}  // namespace tessera::access
+}  // namespace tessera::internals::access

@@ -10,8 +10,9 @@
 #include <tessera/barriers/loads/load_barrier.hpp>
 #include <tessera/barriers/log_bits.hpp>
 #include <tessera/barriers/thread_log.hpp>
+#include <tessera/regions/object/object.hpp>
 
-namespace tessera::access {
+namespace tessera::internals::access {
 
 [[gnu::always_inline]] inline void before_store(Ref& slot, Ref value) {
   if constexpr (kHasCardBarrier) {
@@ -66,4 +67,7 @@ void copy_to_new_record(Address to, Address from);
 void copy(std::span<Ref> to, const Ref* from);
 void fill(std::span<Ref> to, Ref value);
 
-}  // namespace tessera::access
+/// The same as `copy`, for elements of two arrays of records that have the type in this header.
+void copy_records(Header header, Address to, Address from, std::size_t count);
+
+}  // namespace tessera::internals::access

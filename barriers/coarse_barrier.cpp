@@ -1,7 +1,7 @@
 #include <tessera/barriers/coarse_barrier.hpp>
 #include <tessera/regions/object/object.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 CoarseBarrier::CoarseBarrier(const BarrierSetup& setup)
     : setup_{setup},
@@ -51,4 +51,4 @@ void CoarseBarrier::find_starts(RegionIndex region, Address end) {
   known_to_[region] = object;
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

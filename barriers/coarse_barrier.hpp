@@ -5,7 +5,7 @@
 #include <tessera/barriers/write_barrier.hpp>
 #include <tessera/regions/region_table.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// What a barrier is made from.
 struct BarrierSetup {
@@ -52,4 +52,4 @@ class CoarseBarrier : public WriteBarrier {
   std::array<std::mutex, 64> mutexes_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

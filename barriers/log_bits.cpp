@@ -3,9 +3,10 @@
 #include <tessera/barriers/log_bits.hpp>
 #include <tessera/regions/memory/reservation.hpp>
 
-constinit __thread const uintptr_t* tessera_private_own_log_bits = &tessera::LogBits::first_bias;
+constinit __thread const uintptr_t* tessera_private_own_log_bits =
+    &tessera::internals::LogBits::first_bias;
 
-namespace tessera {
+namespace tessera::internals {
 
 LogBits::LogBits(Range heap, const Backing& backing) : memory_{entries_for(heap), backing} {}
 
@@ -35,4 +36,4 @@ void LogBits::Table::fill(Range range, std::uint8_t value) const {
   std::memset(entry_pointer(pointer_to(range.begin)), value, count);
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

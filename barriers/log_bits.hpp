@@ -4,7 +4,7 @@
 #include <tessera/regions/object/address.hpp>
 #include <tessera/regions/os/mapping.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// One bit for each slot, which is set while the slot is *unlogged*: a store to it must go through
 /// the write barrier's slow path first. Old slots are unlogged after each pause, and young ones
@@ -85,4 +85,4 @@ class LogBits {
   Commitment memory_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -4,7 +4,7 @@
 #include <tessera/regions/errors.hpp>
 #include <tessera/regions/sharing.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 // The stack's sequentially consistent exchanges publish each buffer's contents.
 struct BufferQueue::Stack {
@@ -52,4 +52,4 @@ std::vector<Word> BufferQueue::entries() {
   return all;
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

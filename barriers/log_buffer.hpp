@@ -7,7 +7,7 @@
 
 #include <tessera/regions/object/address.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// An array of packed addresses.
 struct LogBuffer {
@@ -80,4 +80,4 @@ class BufferWriter {
   std::unique_ptr<LogBuffer> buffer_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

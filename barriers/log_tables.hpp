@@ -4,7 +4,7 @@
 
 #include <tessera/barriers/log_bits.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// One heap's tables of log bits. Most heaps have only the first.
 ///
@@ -56,4 +56,4 @@ class LogTables {
   std::unique_ptr<Second> second_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

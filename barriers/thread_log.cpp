@@ -5,7 +5,7 @@
 #include <tessera/regions/errors.hpp>
 #include <tessera/regions/race_points.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 constinit thread_local ThreadLog* current_log = nullptr;
 }
@@ -46,4 +46,4 @@ void ThreadLog::raise_alarm_if_needed() {
   if (barrier_.needs_collector()) alarm_.store(0, std::memory_order_relaxed);
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

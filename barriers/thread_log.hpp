@@ -2,7 +2,7 @@
 
 #include <tessera/barriers/write_barrier.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// One thread's part of the write barrier: its buffers for the slot log and the SATB queue.
 class ThreadLog {
@@ -51,4 +51,4 @@ class ThreadLog {
   std::size_t unreported_charges_ = 0;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

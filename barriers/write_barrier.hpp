@@ -8,7 +8,7 @@
 #include <tessera/regions/mark_bitmap.hpp>
 #include <tessera/regions/region.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 class CardTables;
 class LoadBarrier;
@@ -103,4 +103,4 @@ class WriteBarrier {
   std::atomic<std::size_t> charged_slots_ = 0;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

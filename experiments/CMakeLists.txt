@@ -24,7 +24,7 @@ target_link_libraries(tessera_io PUBLIC tessera_workloads fmt::fmt nlohmann_json
 add_subdirectory(traces)
 add_subdirectory(programs)
 
-file(GLOB sources CONFIGURE_DEPENDS analysis/*.cpp run/*.cpp stress/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS analysis/*.cpp dumps/*.cpp run/*.cpp stress/*.cpp)
 add_library(tessera_experiments STATIC ${sources} programs/programs.cpp programs/choice.cpp)
 target_link_libraries(tessera_experiments PRIVATE tessera_plain_programs simdjson::simdjson PUBLIC tessera_traces)
 target_compile_definitions(tessera_experiments PRIVATE TESSERA_JEMALLOC=$<NOT:${TESSERA_SANITIZED}>)
@@ -39,7 +39,7 @@ if(NOT TESSERA_SANITIZE)
   target_link_libraries(tessera_experiments PUBLIC ${JEMALLOC_LIBRARY})
 endif()
 
-foreach(benchmark IN ITEMS life_cycle_pauses many_cores)
+foreach(benchmark IN ITEMS large_dump life_cycle_pauses many_cores)
   add_executable(${benchmark} EXCLUDE_FROM_ALL benchmarks/${benchmark}.cpp)
   target_link_libraries(${benchmark} PRIVATE tessera_experiments)
 endforeach()
@@ -50,6 +50,10 @@ if(TESSERA_TESTS AND NOT TESSERA_SANITIZE)
   add_executable(microbenchmarks EXCLUDE_FROM_ALL ${micro})
   set_target_properties(microbenchmarks PROPERTIES UNITY_BUILD ON)
   target_link_libraries(microbenchmarks PRIVATE tessera_experiments benchmark::benchmark_main)
+
+  # Like most programs, it has no load barrier.
+  add_executable(containers EXCLUDE_FROM_ALL benchmarks/containers.cpp)
+  target_link_libraries(containers PRIVATE tessera fmt::fmt ${JEMALLOC_LIBRARY})
 endif()
 
 add_subdirectory(peers/boehm)

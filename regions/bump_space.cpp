@@ -4,7 +4,7 @@
 #include <tessera/regions/object/object.hpp>
 #include <tessera/regions/race_points.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 // Storing a region in an arena publishes its preparation, and an exchange on a region's top passes
 // a buffer that was given back to its next owner. Neither is frequent enough to weaken.
@@ -147,4 +147,4 @@ Range BumpSpace::open_region(Arena& arena, MemoryRequest request, SpaceLimits li
   return buffer;
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -3,7 +3,7 @@
 #include <tessera/regions/sharing.hpp>
 #include <tessera/regions/space.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// A space that fills free regions from their start, and keeps them walkable.
 ///
@@ -63,4 +63,4 @@ class BumpSpace final : public Space {
   alignas(kCacheLine) std::atomic<std::size_t> taken_ = 0;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -6,7 +6,7 @@
 
 #include <tessera/regions/errors.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 constexpr int kAbort = -1;
 std::atomic<int> failure_status{kAbort};
@@ -28,4 +28,4 @@ std::string format_size(std::size_t bytes) {
   return fmt::format("{:.4g} {}", value, kUnits.at(unit));
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

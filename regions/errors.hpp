@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// A bad option, or a heap that cannot be made.
 class ConfigurationError : public std::runtime_error {
@@ -40,4 +40,4 @@ void exit_on_failure(int status);
 /// A size for a message, such as "1.5 MiB".
 std::string format_size(std::size_t bytes);
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -4,7 +4,7 @@
 #include <tessera/regions/race_points.hpp>
 #include <tessera/regions/sharing.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 constexpr std::size_t kBits = 64;
@@ -146,4 +146,4 @@ std::optional<RegionIndex> FreeRegions::highest_run(std::size_t length) const {
   return std::nullopt;
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

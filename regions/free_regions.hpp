@@ -6,7 +6,7 @@
 
 #include <tessera/regions/memory/placement.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// A heap's free regions, one bit each. Any threads may take and add at once, with no lock.
 class FreeRegions {
@@ -55,4 +55,4 @@ class FreeRegions {
   alignas(kCacheLine) std::atomic<std::size_t> count_ = 0;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -1,6 +1,6 @@
 #include <tessera/regions/hole_lists.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 constexpr std::size_t kLargestExact = 256;
@@ -97,4 +97,4 @@ Range HoleLists::first_of(int size_class) const {
   return hole != 0 ? Range{hole, hole + size_in(hole)} : Range{};
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

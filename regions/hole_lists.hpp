@@ -4,7 +4,7 @@
 
 #include <tessera/regions/object/object.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Segregated free lists, for one thread at a time. Each small size has a list of its own, and each
 /// larger power of two has four. The links are in the holes themselves.
@@ -49,4 +49,4 @@ class HoleLists {
   std::array<std::uint64_t, 2> filled_{};  // a bit for each list
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

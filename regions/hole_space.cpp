@@ -4,7 +4,7 @@
 
 #include <tessera/regions/hole_space.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 HoleSpace::HoleSpace(RegionTable& table, Prepare prepare)
     : table_{table},
@@ -79,4 +79,4 @@ Range HoleSpace::cut(Range hole, MemoryRequest request, HoleLists& rest) const {
   return {hole.begin, hole.begin + wanted};
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -4,7 +4,7 @@
 #include <tessera/regions/sharing.hpp>
 #include <tessera/regions/space.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// A space for objects that stay where they are. It hands out the holes between them, the tightest
 /// fit first, and takes a free region only when no hole will do. Each core has an arena of holes,
@@ -55,4 +55,4 @@ class HoleSpace final : public Space {
   PerRegion<std::atomic<std::size_t>> bytes_by_region_{table_.geometry()};
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

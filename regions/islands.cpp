@@ -3,7 +3,7 @@
 #include <tessera/regions/islands.hpp>
 #include <tessera/regions/object/object.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 std::span<const Range> from(std::span<const Range> objects, Address address) {
@@ -78,4 +78,4 @@ Address fill_gaps_before(std::span<const Range> objects, Range stretch) {
   return stretch.begin;
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -17,7 +17,7 @@
 
 #include <tessera/regions/region.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// The extents of objects, in the order of their addresses.
 using ObjectsByRegion = std::map<RegionIndex, std::vector<Range>>;
@@ -61,4 +61,4 @@ class Islands {
 /// Returns the end of the last one, or the start of the stretch if there is none.
 Address fill_gaps_before(std::span<const Range> objects, Range stretch);
 
-}  // namespace tessera
+}  // namespace tessera::internals

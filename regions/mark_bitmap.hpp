@@ -6,7 +6,7 @@
 #include <tessera/regions/object/address.hpp>
 #include <tessera/regions/os/mapping.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// One bit for each place where an object can start. A mark publishes nothing. It is sequentially
 /// consistent only for the sake of WaitingEphemerons, which costs nothing on x86-64.
@@ -80,4 +80,4 @@ class MarkBitmap {
   std::uintptr_t biased_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

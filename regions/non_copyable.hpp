@@ -1,6 +1,6 @@
 #pragma once
 
-namespace tessera::detail {
+namespace tessera::internals::detail {
 
 /// The base of a class that is neither copied nor moved: a scope, or something that others point
 /// to.
@@ -10,4 +10,4 @@ struct NonCopyable {
   NonCopyable& operator=(const NonCopyable&) = delete;
 };
 
-}  // namespace tessera::detail
+}  // namespace tessera::internals::detail

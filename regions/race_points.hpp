@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// `tessera stress` sets this to a function that delays its thread now and then.
 inline std::atomic<void (*)()> on_race_point = nullptr;
@@ -18,4 +18,4 @@ inline void race_point(const char* name = "") {
   }
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

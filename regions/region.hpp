@@ -8,7 +8,7 @@
 
 #include <tessera/regions/object/address.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 using RegionIndex = std::size_t;
 
@@ -111,4 +111,4 @@ class PerRegion {
   std::vector<T> values_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

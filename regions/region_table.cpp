@@ -7,11 +7,12 @@
 #include <tessera/regions/region_table.hpp>
 #include <tessera/regions/sharing.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 RegionTable::RegionTable(const HeapMemoryOptions& options)
     : memory_{options}, scribble_{options.scribble} {
   register_builtin_types();
+  if (kChecked && scribble_) quarantine_.emplace(geometry_);
   free_.add(0, geometry_.count());
   if (!memory_.grows()) return;
   set_capacity(options.initial_size / options.region_size);
@@ -88,11 +89,23 @@ std::optional<RegionIndex> RegionTable::take(RegionKind kind, std::size_t keep_f
   const RegionIndex ceiling = where == Where::near ? less_by(geometry_.count(), not_singles) : 0;
   while (const auto index = free_.take_one(placement().current_node(), ceiling,
                                            whole_regions_to_keep(keep_free, overdraft))) {
-    if (!hold_taken(*index, 1)) continue;
-    open(*index, kind);
-    return index;
+    const RegionIndex region = kChecked && quarantine_ ? instead_of_resting(*index) : *index;
+    if (!hold_taken(region, 1)) continue;
+    open(region, kind);
+    return region;
   }
   return std::nullopt;
+}
+
+RegionIndex RegionTable::instead_of_resting(RegionIndex taken) {
+  quarantine_->count_taking();
+  if (!quarantine_->is_resting(taken)) return taken;
+  const auto other = free_.find_among_lowest(geometry_.count(), [&](RegionIndex i) {
+    return !quarantine_->is_resting(i) && placement().node_of(i) == placement().node_of(taken);
+  });
+  if (!other || !free_.take_exactly(*other, 1)) return taken;
+  free_.add(taken, 1);
+  return *other;
 }
 
 std::optional<RegionIndex> RegionTable::take_vacant(RegionKind kind, std::size_t keep_free,
@@ -126,7 +139,7 @@ void RegionTable::release(RegionIndex index) {
     fail(fmt::format("region {} cannot be freed: it starts nothing", index));
   const Range objects = regions_[index].objects;
   if (islands_.in(index).empty()) {
-    if (scribble_) scribble(objects);
+    scribble_on(objects);
     if (identities_.was_ever_used()) identities_.discard(index);
   } else if (scribble_) {
     for (const Range gap : islands_.gaps(index)) scribble(overlap(gap, objects));
@@ -134,6 +147,11 @@ void RegionTable::release(RegionIndex index) {
   const std::size_t count = geometry_.regions_for(objects.size());
   assign(index, count, {});
   add_free(index, count);
+}
+
+void RegionTable::scribble_on(Range objects) {
+  if (scribble_) scribble(objects);
+  if (quarantine_) quarantine_->admit(objects);
 }
 
 void RegionTable::add_free(RegionIndex first, std::size_t count) {
@@ -166,7 +184,14 @@ void RegionTable::dissolve_islands() {
 void RegionTable::reset(std::span<const Region> used) {
   free_.clear();
   for (RegionIndex i = 0; i < geometry_.count(); ++i) {
-    assign(i, 1, i < used.size() ? used[i] : Region{});
+    const Region region = i < used.size() ? used[i] : Region{};
+    if (quarantine_ && (region.kind != RegionKind::free || !islands_.in(i).empty())) {
+      quarantine_->forget(i);
+    } else if (quarantine_) {
+      scribble_on(
+          overlap(regions_[i].objects, {geometry_.first_object(i), geometry_.bounds(i).end}));
+    }
+    assign(i, 1, region);
     if (regions_[i].kind == RegionKind::free && !is_out_of_reach(i)) add_free(i, 1);
   }
 }
@@ -206,6 +231,7 @@ void RegionTable::discard_if_free(Range chunk) {
   if (taken == end) {
     std::vector<Range> unused{chunk};
     for (RegionIndex i = first; i < end; ++i) {
+      if (quarantine_) quarantine_->discharge(i);
       for (const Range island : islands_.in(i)) {
         unused.back().end = island.begin - kHeaderSize;
         unused.push_back({island.end - kHeaderSize, chunk.end});
@@ -254,8 +280,10 @@ void RegionTable::assign(RegionIndex first, std::size_t count, const Region& reg
   for (RegionIndex i = first; i < first + count; ++i) {
     std::atomic_ref{regions_[i].kind}.store(region.kind, std::memory_order_relaxed);
     regions_[i].objects = region.objects;
-    if (region.kind != RegionKind::free) memory_.touch(i);
+    if (region.kind == RegionKind::free) continue;
+    if (kChecked && quarantine_) quarantine_->discharge(i);
+    memory_.touch(i);
   }
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

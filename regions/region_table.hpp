@@ -7,8 +7,9 @@
 #include <tessera/regions/islands.hpp>
 #include <tessera/regions/memory/heap_memory.hpp>
 #include <tessera/regions/object/identity_table.hpp>
+#include <tessera/regions/quarantine.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Owns a heap's memory and knows what each region is used for. Any threads may take, free and
 /// promote different regions at once.
@@ -56,6 +57,9 @@ class RegionTable {
 
   /// Frees one region, or all of the humongous object that starts in it. Islands stay.
   void release(RegionIndex index);
+
+  /// Whether freed objects are overwritten.
+  bool scribbles() const { return scribble_; }
 
   /// Makes a region old where it stands.
   void promote(RegionIndex index);
@@ -136,6 +140,8 @@ class RegionTable {
   bool hold_taken(RegionIndex first, std::size_t count);
   void set_aside_all_but(std::span<const Range> obtainable);
   void survey();
+  RegionIndex instead_of_resting(RegionIndex taken);
+  void scribble_on(Range objects);
   void open(RegionIndex index, RegionKind kind);
   void add_free(RegionIndex first, std::size_t count);
   void discard_if_free(Range chunk);
@@ -146,6 +152,7 @@ class RegionTable {
   HeapMemory memory_;
   RegionGeometry geometry_ = memory_.geometry();
   bool scribble_;
+  std::optional<Quarantine> quarantine_;  // in the checked build
   bool is_overdrawn_ = false;
   std::atomic<std::size_t> capacity_ = geometry_.count();
 
@@ -164,4 +171,4 @@ class RegionTable {
   alignas(kCacheLine) std::array<std::atomic<std::size_t>, kRegionKindNames.size()> used_{};
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -5,7 +5,7 @@
 
 #include <tessera/regions/non_copyable.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// What one thread has done, to allocate and to store, that threads on other cores can feel. Per
 /// MiB allocated, these counts predict how a program scales on a machine that is not at hand.
@@ -40,4 +40,4 @@ class CountedMutex : public std::mutex {
   }
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -5,7 +5,7 @@
 
 #include <tessera/regions/region_table.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// An object above this size asks for memory of its own, rather than replace a TLAB that it does
 /// not fit in.
@@ -59,4 +59,4 @@ inline std::size_t largest_buffer(const RegionGeometry& geometry) {
   return geometry.region_size() / 4;
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

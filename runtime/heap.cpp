@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include <tessera/barriers/loads/program_files.hpp>
 #include <tessera/runtime/classes/intern_pool.hpp>
 #include <tessera/runtime/classes/method_area.hpp>
 #include <tessera/runtime/collectors/registry.hpp>
@@ -13,7 +12,7 @@
 #include <tessera/runtime/objects/monitor_table.hpp>
 #include <tessera/runtime/threads/process_exit.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// The parts that hold roots of their own.
 struct LifeCycle {
@@ -26,6 +25,19 @@ struct LifeCycle {
   ExternalMemory external{world};
 };
 
+/// Only the first shortage is dumped. Other threads that run out meanwhile wait for that, since
+/// their exceptions might end the process.
+class DumpOnShortage final : public ShortageHook {
+  void before_throwing(Mutator& m) override {
+    if (!m.state().world.options().heap_dump_on_oom) return;
+    const std::unique_lock lock = m.blocking([&] { return std::unique_lock{mutex_}; });
+    if (!std::exchange(has_dumped_, true)) dump_heap_for_shortage(m);
+  }
+
+  std::mutex mutex_;
+  bool has_dumped_ = false;
+};
+
 struct StopAndDelete {
   void operator()(Collector* collector) const {
     collector->stop_threads();
@@ -35,8 +47,15 @@ struct StopAndDelete {
 
 struct Heap::Parts {
   Parts(Heap& heap, const Configuration& chosen) : world{chosen.options} {
-    world.parts() = {&heap,          &life->references,   &life->monitors,     &life->pool,
-                     &life->classes, &life->finalization, &life->finalization, &life->external};
+    world.parts() = {&heap,
+                     &life->references,
+                     &life->monitors,
+                     &life->pool,
+                     &life->classes,
+                     &life->finalization,
+                     &life->finalization,
+                     &life->external,
+                     &dump_on_shortage};
     world.events().add(console);
     // Opened late, so that a heap which cannot be made leaves an earlier log alone.
     if (!chosen.options.events.empty()) world.events().add(log.emplace(chosen.options));
@@ -53,6 +72,7 @@ struct Heap::Parts {
   void leave_standing();
 
   World world;
+  DumpOnShortage dump_on_shortage;
   Console console{world.options()};
   std::optional<EventLog> log;
   std::unique_ptr<LifeCycle> life = std::make_unique<LifeCycle>(world);
@@ -101,7 +121,6 @@ void Heap::Parts::leave_standing() {
 }
 
 Heap::Heap(const HeapOptions& options) {
-  refuse_older_headers();
   refuse_forked_child();
   watch_for_thread_end();
   parts_ = new Parts{*this, Configuration{options}};
@@ -148,4 +167,4 @@ TestControls& Heap::controls() { return parts_->toolkit.controls; }
 bool Heap::event_log_is_complete() const { return !parts_->log || parts_->log->is_complete(); }
 Heap::operator World&() { return parts_->world; }
 
-}  // namespace tessera
+}  // namespace tessera::internals

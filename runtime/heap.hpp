@@ -15,6 +15,7 @@
 #include <tessera/runtime/events/recorder.hpp>
 #include <tessera/runtime/finalizers/external_memory.hpp>
 #include <tessera/runtime/finalizers/finalizers.hpp>
+#include <tessera/runtime/inspection/heap_dump.hpp>
 #include <tessera/runtime/inspection/inspection.hpp>
 #include <tessera/runtime/mutators/request.hpp>
 #include <tessera/runtime/mutators/roots.hpp>
@@ -23,7 +24,7 @@
 #include <tessera/runtime/options/heap_options.hpp>
 #include <tessera/runtime/references/weak_handle.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// In bytes. `options().size` is the limit.
 struct MemoryUse {
@@ -77,6 +78,8 @@ class Heap {
   Parts* parts_;  // the destructor does not always free them
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals
 
 #pragma GCC visibility pop
+
+#include <tessera/runtime/public_names.hpp>

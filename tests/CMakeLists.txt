@@ -44,7 +44,7 @@ function(add_tests filter)
 endfunction()
 
 # `./dev test` leaves out the tests that take long, or need a browser, a JVM or spin.
-string(JOIN : slow Browser.* Sweeps.HaveHotSpots* Sweeps.GiveTheJavaTwins* Models/* NativeMemory.* Recording.*)
+string(JOIN : slow Browser.* DumpsAndJava.* Sweeps.HaveHotSpots* Sweeps.GiveTheJavaTwins* Models/* NativeMemory.* Recording.*)
 add_tests(${slow} LABELS slow ENVIRONMENT ${environment})
 
 # It also leaves out those that build other projects. From a scratch folder here, such a project has

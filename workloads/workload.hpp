@@ -9,6 +9,11 @@
 
 namespace tessera::workloads {
 
+// These are no part of a program's API. They serve the harness, and never touch the heap.
+using internals::Figures;
+using internals::format_size;
+using internals::kCacheLine;
+
 /// A workload found its own data to be wrong.
 class WrongResult : public std::runtime_error {
  public:

@@ -5,7 +5,7 @@
 #include <tessera/regions/object/object.hpp>
 #include <tessera/regions/race_points.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 constexpr std::size_t kCard = CardTables::kCardSize;
@@ -91,10 +91,9 @@ template <class Visit>
   };
   const auto scan = [&](Address object) {
     const Header header = load_header(object);
-    if (header.layout().shape == Shape::reference_array) {
-      const Range slots = array_slots(object);
-      return for_each_slot({std::max(slots.begin, card), std::min(slots.end, card + kCard)},
-                           visit_slot);
+    if (header.layout().is_array_with_slots()) {
+      const Range part = overlap(array_elements(object, header.layout()), {card, card + kCard});
+      return for_each_slot(object, header, part, visit_slot);
     }
     for_each_field(object, header, header.layout(), [&](Address slot) {
       if (slot - card < kCard) visit_slot(slot);
@@ -219,4 +218,4 @@ bool CardBarrier::refine_card(Address card, RememberedSets& sets, std::size_t wr
   return true;
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -4,7 +4,7 @@
 #include <tessera/barriers/coarse_barrier.hpp>
 #include <tessera/barriers/remembered/remembered_sets.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Card marking. Stores dirty cards through their thread's CardMarker. This class turns the dirty
 /// cards into slots, so that the rest of a collector is the same under any barrier.
@@ -62,4 +62,4 @@ class CardBarrier final : public CoarseBarrier {
   std::atomic<std::size_t> refined_slots_ = 0;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -4,7 +4,7 @@
 #include <tessera/barriers/thread_log.hpp>
 #include <tessera/regions/region.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// One thread's card marking. It is inline, as in G1, because behind the log bit every store to an
 /// old slot would pay for a call, and a comparison with field logging would be unfair.
@@ -62,4 +62,4 @@ class CardMarker {
   std::uintptr_t bias_ = 0;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -6,7 +6,7 @@
 #include <tessera/regions/object/address.hpp>
 #include <tessera/regions/os/mapping.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Two tables with a byte for each 512 of the heap. Mutators dirty the cards of the primary one.
 /// Refinement swaps the two and reads the other, which nobody writes, so neither side needs a
@@ -63,4 +63,4 @@ class CardTables {
                                        second_.mapping.as<std::uint8_t>()};
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -6,7 +6,7 @@
 #include <tessera/barriers/log_bits.hpp>
 #include <tessera/regions/object/object.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 void StoreCounter::before_store(ThreadLog& /*log*/, Ref& slot, Ref value) {
   const std::size_t holder = young_.is_marked(address_of(&slot)) ? 0 : 3;
@@ -54,4 +54,4 @@ StoreCounts StoreCounter::counts() const {
   return sums;
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -6,7 +6,7 @@
 #include <tessera/barriers/write_barrier.hpp>
 #include <tessera/regions/region_table.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// The barrier of a heap that is being profiled. Every slot stays unlogged, so every store comes
 /// here, from a program that was compiled as usual. It remembers nothing, and counts them by kind.
@@ -44,4 +44,4 @@ class StoreCounter final : public WriteBarrier {
   std::array<Stripe, 64> stripes_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

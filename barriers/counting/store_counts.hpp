@@ -5,7 +5,7 @@
 
 #include <tessera/regions/object/address.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// For a profile, an object is young until this much more has been allocated.
 inline constexpr std::size_t kProfiledNursery = 4_MiB;
@@ -17,4 +17,4 @@ inline constexpr std::array<std::string_view, 6> kStoreKindNames{
 
 using StoreCounts = std::array<std::size_t, kStoreKindNames.size()>;
 
-}  // namespace tessera
+}  // namespace tessera::internals

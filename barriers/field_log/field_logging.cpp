@@ -2,7 +2,7 @@
 #include <tessera/barriers/log_bits.hpp>
 #include <tessera/regions/race_points.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 [[gnu::flatten]] void FieldLogging::before_store(ThreadLog& log, Ref& slot, Ref /*value*/) {
   log_slot(log, slot);
@@ -32,4 +32,4 @@ void FieldLogging::log_slot(ThreadLog& log, Ref& slot) {
   log.add_slot(slot);
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

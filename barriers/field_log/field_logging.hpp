@@ -2,7 +2,7 @@
 
 #include <tessera/barriers/thread_log.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// The default barrier. The first store to an old slot after a pause logs the slot, and clears its
 /// log bit so that later stores stay on the fast path. The same step feeds the SATB queue, since
@@ -15,4 +15,4 @@ class FieldLogging final : public WriteBarrier {
   static void log_slot(ThreadLog& log, Ref& slot);
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

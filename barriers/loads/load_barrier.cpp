@@ -7,7 +7,7 @@
 #include <tessera/regions/object/object.hpp>
 #include <tessera/regions/os/forks.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 constexpr std::size_t kGuardedBytes = unpack(Word{1} << TESSERA_PRIVATE_GUARD_SHIFT);
@@ -48,16 +48,16 @@ Ref LoadBarrier::load_weak_slowly(const Ref& slot, WeakLoad kind) {
   return barrier != nullptr ? barrier->load_weak(slot, kind) : load_ref(slot);
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals
 
 constinit tessera_private_word tessera_private_gate = ~tessera_private_word{0};
-constinit const uint8_t* const tessera_private_guarded = tessera::guarded.data();
+constinit const uint8_t* const tessera_private_guarded = tessera::internals::guarded.data();
 
 // A forked child may still read objects. Nothing is copied there any more, so an object with no
 // copy can be used where it is.
 [[gnu::nothrow]] tessera_private_word tessera_private_heal(const tessera_private_word* slot,
                                                            tessera_private_word value) {
-  using namespace tessera;
+  using namespace tessera::internals;
   if (is_forked_child()) return pack(load_header(unpack(value)).forwardee(unpack(value)));
   Ref& own_slot = *reinterpret_cast<Ref*>(const_cast<Word*>(slot));
   return static_cast<Word>(own_load_barrier()->heal(own_slot, Ref{value}));

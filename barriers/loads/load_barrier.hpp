@@ -3,7 +3,7 @@
 #include <tessera/barriers/loads/load_barrier.h>
 #include <tessera/regions/object/address.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Whether a load of a Reference's target keeps that target alive.
 enum class WeakLoad : bool { peek, get };
@@ -41,4 +41,4 @@ class LoadBarrier {
   static Ref load_weak_slowly(const Ref& slot, WeakLoad kind);
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -14,10 +14,7 @@ extern "C" {
 [[gnu::visibility("default")]] constinit char* tessera_private_base = nullptr;
 }
 
-namespace tessera {
-
-// Older headers define this variable in each file that uses it, and nothing sets it any more.
-[[gnu::weak]] extern std::byte* reservation_base;
+namespace tessera::internals {
 
 namespace {
 
@@ -42,14 +39,6 @@ void set_bases() {
 
 }  // namespace
 
-void refuse_older_headers() {
-  if (&reservation_base == nullptr) return;
-  throw ConfigurationError{fmt::format(
-      "this program was built with the headers of an older Tessera; build it again, and for the "
-      "collector concurrent, {}",
-      kAdvice)};
-}
-
 LoadBarrierRequirement::LoadBarrierRequirement(std::string_view collector) {
   const std::scoped_lock lock{program.mutex};
   if (program.file_without.front() != 0 || !program.has_file_with_barrier) {
@@ -72,10 +61,10 @@ void publish_base_of_heaps() {
   set_bases();
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals
 
 void tessera_private_announce(bool has_load_barrier, const char* file) {
-  using namespace tessera;
+  using namespace tessera::internals;
   const std::scoped_lock lock{program.mutex};
   program.has_file_with_barrier |= has_load_barrier;
   if (has_load_barrier) return;

@@ -7,11 +7,7 @@
 
 #include <tessera/regions/non_copyable.hpp>
 
-namespace tessera {
-
-/// Throws a ConfigurationError if the process has C++ that was compiled with headers which know
-/// nothing of the load barrier. Its classes have other layouts too, so no heap can serve it.
-void refuse_older_headers();
+namespace tessera::internals {
 
 /// While one lasts, every file of the program must have the load barrier. Loading a library that
 /// lacks it ends the process.
@@ -26,4 +22,4 @@ class LoadBarrierRequirement : detail::NonCopyable {
 /// Older headers announce nothing, so this is all that keeps their code from running.
 void publish_base_of_heaps();
 
-}  // namespace tessera
+}  // namespace tessera::internals

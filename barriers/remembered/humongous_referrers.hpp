@@ -6,7 +6,7 @@
 
 #include <tessera/regions/object/address.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// What may refer to one humongous object. Its slots are only ever read, to see whether they still
 /// point here, so a stale one is harmless: at worst it leaves the object to marking.
@@ -98,4 +98,4 @@ class HumongousReferrers {
   std::atomic<bool> reached_ = false;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

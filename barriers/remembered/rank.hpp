@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <limits>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// A region's place in the order of evacuation. A slot is remembered only if its target will move
 /// before the slot itself does: otherwise the slot is seen anyway, when its object is copied. So a
@@ -27,4 +27,4 @@ constexpr std::size_t batch_of(Rank rank) {
   return static_cast<std::size_t>(rank) - static_cast<std::size_t>(Rank::first_batch);
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

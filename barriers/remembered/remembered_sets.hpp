@@ -7,7 +7,7 @@
 #include <tessera/barriers/remembered/rank.hpp>
 #include <tessera/regions/region.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// The old slots that point into the young generation, to humongous objects, into the regions on
 /// probation, and into each batch of old regions chosen for evacuation. Threads that add slots at
@@ -136,4 +136,4 @@ class RememberedSets {
   std::vector<Writer> writers_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -10,7 +10,7 @@
 
 #include <tessera/barriers/log_buffer.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 struct SatbQueue {
   /// Beyond this many entries, the mutators must do some of the marking themselves.
@@ -29,4 +29,4 @@ struct SatbQueue {
   bool needs_each_slot_once = false;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <tessera/experiments/command/command_line.hpp>
+#include <tessera/experiments/dumps/findings_output.hpp>
 #include <tessera/experiments/run/run_command.hpp>
 #include <tessera/experiments/run/run_flags.hpp>
 #include <tessera/experiments/run/terminal.hpp>
@@ -77,6 +78,23 @@ void add_record(CLI::App& app, Actions& actions, traces::RecordPlan& plan) {
   actions[&command] = [&] { return traces::record_command(plan); };
 }
 
+void add_heap(CLI::App& app, Actions& actions) {
+  CLI::App& command =
+      *app.add_subcommand("heap", "Say what retains the most in a heap dump, and what has grown");
+  const CLI::Option* dump =
+      command.add_option("dump")->required()->description("A file in the HPROF format");
+  const CLI::Option* older =
+      command.add_option("older")->description("An earlier dump of the same program");
+  const CLI::Option* json = command.add_flag("--json")->description("Print one JSON object");
+  actions[&command] = [=] {
+    const dumps::Findings findings{
+        dump->as<std::string>(),
+        older->empty() ? std::nullopt : std::optional<Path>{older->as<std::string>()}};
+    print(json->empty() ? findings_text(findings) : to_text(findings_json(findings), 2) + '\n');
+    return kSuccess;
+  };
+}
+
 /// Takes "help sweep" for "sweep --help", and "--region_size" as a plan would.
 std::vector<std::string> respelled(std::vector<std::string> words) {
   if (!words.empty() && words.front() == "help") {
@@ -112,6 +130,7 @@ int dispatch(const std::vector<std::string>& words) {
   traces::RecordPlan record_plan{.command = program};
   add_record(app, actions, record_plan);
   add_laboratory(app, actions, program);
+  add_heap(app, actions);
   add_stress(app, actions, stress_plan);
 
   try {

@@ -9,6 +9,7 @@
 
 #include <tessera/experiments/io/files.hpp>
 #include <tessera/regions/errors.hpp>
+#include <tessera/regions/internal_names.hpp>
 
 namespace tessera::experiments {
 namespace {

@@ -6,6 +6,7 @@
 
 #include <tessera/experiments/io/inputs.hpp>
 #include <tessera/regions/errors.hpp>
+#include <tessera/regions/internal_names.hpp>
 
 namespace tessera::experiments {
 namespace {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <tessera/experiments/io/files.hpp>
+#include <tessera/regions/internal_names.hpp>
 #include <tessera/runtime/events/records.hpp>
 
 namespace tessera::experiments {

@@ -3,6 +3,7 @@
 #include <array>
 #include <string_view>
 
+#include <tessera/regions/internal_names.hpp>
 #include <tessera/runtime/events/log/cpu_layout.hpp>
 
 namespace tessera::experiments {

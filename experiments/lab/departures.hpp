@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <tessera/experiments/io/files.hpp>
+#include <tessera/regions/internal_names.hpp>
 #include <tessera/runtime/events/log/fate.hpp>
 
 namespace tessera::experiments {

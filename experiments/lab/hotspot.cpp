@@ -79,14 +79,17 @@ RunPlan plan_of_twin(const Subject& subject, const Settings& settings) {
   return plan;
 }
 
+bool has_value_in_hotspot(const OptionRow& row) {
+  return !row.alias.empty() && !row.value_name.empty() && row.value_name != "FILE";
+}
+
 /// The options that HotSpot has too. Like any collector, it ignores the rest.
 std::vector<std::string> java_flags(const Settings& settings, const RunPlan& plan) {
   std::vector<std::string> flags{kHotSpotCollectors.at(settings.at("collector")).flag};
   if (settings.at("collector") == "hotspot-shenandoah") make_shenandoah_generational(flags);
   const Json values = options_json(plan.heap);
   for (const OptionRow& row : option_table()) {
-    const bool has_number =
-        !row.alias.empty() && !row.value_name.empty() && !row.flag.ends_with("heap");
+    const bool has_number = has_value_in_hotspot(row) && !row.flag.ends_with("heap");
     if (!has_number || !settings.contains(row.flag) || settings.at(row.flag) == "off") continue;
     constexpr std::array kDefaultAtZero{"young-size", "survivor-ratio", "marking-threads"};
     if (settings.at(row.flag) == "0" && std::ranges::count(kDefaultAtZero, row.flag) != 0) continue;
@@ -157,8 +160,8 @@ std::vector<std::string> ignored_by_hotspot(std::string_view collector) {
   std::vector<std::string> flags{own.begin(), own.end()};
   constexpr std::array kHeeded{"collector", "pretouch", "cpus"};  // The last is refused.
   for (const OptionRow& row : option_table()) {
-    const bool is_passed = !row.alias.empty() && !row.value_name.empty();
-    if (!is_passed && std::ranges::count(kHeeded, row.flag) == 0) flags.push_back(row.flag);
+    if (!has_value_in_hotspot(row) && std::ranges::count(kHeeded, row.flag) == 0)
+      flags.push_back(row.flag);
   }
   return flags;
 }

@@ -67,7 +67,7 @@ const std::vector<AxisKind>& axis_kinds() {
         {"placement", "NAME", "Which cores those are: compact (default), separate or spread"}};
     for (const RunFlag& row : run_flags()) all.push_back({row.flag, row.value_name, row.help});
     for (const OptionRow& row : option_table()) {
-      if (row.flag != "events")
+      if (row.value_name != "FILE")
         all.push_back({row.flag, std::string{row.value_name}, std::string{row.help}});
     }
     return all;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tessera/experiments/io/files.hpp>
+#include <tessera/regions/internal_names.hpp>
 #include <tessera/workloads/described.hpp>
 
 namespace tessera::experiments {

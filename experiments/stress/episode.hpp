@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include <tessera/regions/internal_names.hpp>
 #include <tessera/runtime/options/heap_options.hpp>
 
 namespace tessera::stress {

@@ -5,6 +5,7 @@
 
 #include <deque>
 
+#include <tessera/regions/internal_names.hpp>
 #include <tessera/runtime/heap.hpp>
 
 namespace tessera::stress {

@@ -3,6 +3,7 @@
 #include <random>
 
 #include <tessera/experiments/io/exit_status.hpp>
+#include <tessera/regions/internal_names.hpp>
 #include <tessera/runtime/heap.hpp>
 
 namespace tessera::stress {

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Estimates the share of some bytes that crossed from one memory node to another. It hears of
 /// whole buffers, since a test for each object would slow allocation and copying.
@@ -27,4 +27,4 @@ struct Crossings {
   }
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

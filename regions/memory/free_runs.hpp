@@ -6,7 +6,7 @@
 #include <map>
 #include <optional>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// A set of free numbers, kept as maximal runs of consecutive ones.
 class FreeRuns {
@@ -59,4 +59,4 @@ class FreeRuns {
   std::map<std::size_t, std::size_t> first_by_end_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -3,7 +3,7 @@
 #include <tessera/regions/errors.hpp>
 #include <tessera/regions/memory/heap_memory.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 constexpr std::size_t kChunkOfSmallPages = 2_MiB;
@@ -209,4 +209,4 @@ std::span<std::byte> HeapMemory::pages_around(std::span<std::byte> table, Range 
   return table.subspan(begin, std::min(end, table.size()) - begin);
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

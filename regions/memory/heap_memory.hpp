@@ -9,7 +9,7 @@
 #include <tessera/regions/memory/reservation.hpp>
 #include <tessera/regions/os/mapping.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 struct HeapMemoryOptions {
   std::size_t size = 0;
@@ -130,4 +130,4 @@ class HeapMemory : detail::NonCopyable {
   bool was_refused_ = false;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

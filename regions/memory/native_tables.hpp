@@ -6,7 +6,7 @@
 #include <tessera/regions/errors.hpp>
 #include <tessera/regions/object/address.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Counts the native memory that a heap spends on Globals, identity hashes and cleanup actions. A
 /// program can make that larger than its objects, so it comes out of the heap's bound.
@@ -43,4 +43,4 @@ class NativeTables {
   alignas(kCacheLine) std::atomic<std::size_t> bytes_ = 0;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

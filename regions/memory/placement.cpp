@@ -3,7 +3,7 @@
 
 #include <tessera/regions/memory/placement.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 constexpr std::size_t kMostStripes = 1024;  // each is a mapping to the kernel
@@ -65,4 +65,4 @@ void Placement::place_table(std::span<std::byte> pages) const {
                      : topology_.interleave(pages, node_numbers_);
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -3,7 +3,7 @@
 #include <tessera/regions/os/topology.hpp>
 #include <tessera/regions/region.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 enum class Numa : std::uint8_t { local, interleave, off };
 
@@ -65,4 +65,4 @@ class Placement {
   std::vector<Seat> seats_;  // by CPU
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

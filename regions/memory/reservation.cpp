@@ -9,7 +9,7 @@
 #include <tessera/regions/memory/reservation.hpp>
 #include <tessera/regions/os/mapping.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 constexpr std::size_t kUnit = Reservation::kUnit;
@@ -25,6 +25,7 @@ struct AddressSpace {
   AddressSpace() {
     const auto start = reinterpret_cast<std::uintptr_t>(mapping.bytes().data());
     base_of_heaps = mapping.bytes().data() + (align_up(start, kUnit) - start);
+    size_of_heaps = size;
     free_units.add(1, size / kUnit - 1);
   }
 
@@ -129,4 +130,4 @@ void Reservation::refuse(std::size_t bytes) {
                   format_size(space.free_units.longest() * kUnit))};
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -4,7 +4,7 @@
 
 #include <tessera/regions/object/address.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// One heap's share of the address range that all heaps of the process live in.
 class Reservation : detail::NonCopyable {
@@ -45,4 +45,4 @@ class Reservation : detail::NonCopyable {
   Range range_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -10,7 +10,7 @@
 #include <tessera/config.h>
 #include <tessera/regions/non_copyable.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 inline constexpr bool kChecked = TESSERA_CHECKED != 0;
 inline constexpr unsigned kReferenceBits = TESSERA_REFERENCE_BITS;
@@ -29,6 +29,7 @@ inline constexpr std::size_t kCacheLine = 64;
 
 /// Set once, before the first heap exists.
 inline std::byte* base_of_heaps = nullptr;
+inline std::size_t size_of_heaps = 0;
 
 template <class T = std::byte>
 T* pointer_to(Address address) {
@@ -39,6 +40,8 @@ inline Address address_of(const void* pointer) {
   return reinterpret_cast<std::uintptr_t>(pointer) -
          reinterpret_cast<std::uintptr_t>(base_of_heaps);
 }
+
+inline bool is_in_a_heap(const void* pointer) { return address_of(pointer) < size_of_heaps; }
 
 // Scaling by 4 rather than 8 lets a Word name any slot, and leaves an object's low bit clear.
 constexpr Word pack(Address address) { return static_cast<Word>(address / 4); }
@@ -93,10 +96,10 @@ constexpr std::size_t align_up(std::size_t value, std::size_t unit) {
   return divide_up(value, unit) * unit;
 }
 
-inline namespace literals {
+}  // namespace tessera::internals
+
+namespace tessera::inline literals {
 constexpr std::size_t operator""_KiB(unsigned long long count) { return count << 10; }
 constexpr std::size_t operator""_MiB(unsigned long long count) { return count << 20; }
 constexpr std::size_t operator""_GiB(unsigned long long count) { return count << 30; }
-}  // namespace literals
-
-}  // namespace tessera
+}  // namespace tessera::inline literals

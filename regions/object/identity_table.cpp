@@ -2,7 +2,7 @@
 
 #include <tessera/regions/object/identity_table.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 // The size is part of the hash. Otherwise moving one table's entries into a smaller one, in the
 // order of their places, would pile them up in one long run.
@@ -87,4 +87,4 @@ IdentityTable::Entries& IdentityTable::entries_of(Part& part) {
   return *part.entries;
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

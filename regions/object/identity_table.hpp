@@ -6,7 +6,7 @@
 #include <tessera/regions/memory/native_tables.hpp>
 #include <tessera/regions/region.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Gives a lasting number to each of the few objects that are asked for one, so that objects never
 /// grow. Each region has its own table, so a pause handles only those of the regions that it moves.
@@ -98,4 +98,4 @@ class IdentityTable {
   std::vector<std::unique_ptr<Entries>> discarded_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -7,7 +7,7 @@
 #include <tessera/regions/errors.hpp>
 #include <tessera/regions/object/layout.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 constinit std::array<Layout, kMaxTypes> layout_table{};
 
@@ -39,32 +39,42 @@ TypeId append(TypeDescription description) {
   return static_cast<TypeId>(index);
 }
 
-}  // namespace
-
-TypeDescription TypeDescription::record(std::string name, std::size_t payload_size,
-                                        std::vector<FieldDescription> references) {
-  Layout layout{.fixed_size = static_cast<std::uint16_t>(record_size(payload_size))};
+TypeDescription with_slots(std::string name, Layout layout,
+                           std::vector<FieldDescription> references) {
+  std::ranges::stable_sort(references, {}, &FieldDescription::offset);
   for (const FieldDescription& field : references) {
     const std::size_t slot = field.offset / sizeof(Word);
     if (slot < Layout::kMaskSlots) {
       layout.reference_mask |= std::uint64_t{1} << slot;
     } else {
-      layout.shape = Shape::wide_record;
+      layout.is_wide = true;
     }
   }
-  std::vector<bool> is_slot(references.size() + 1);
-  for (const FieldDescription& field : references)
-    if (field.offset / sizeof(Ref) < references.size()) is_slot[field.offset / sizeof(Ref)] = true;
-  const auto leading = std::ranges::find(is_slot, false) - is_slot.begin();
-  return {std::move(name), std::move(references), layout, static_cast<std::uint16_t>(leading)};
+  return {std::move(name), std::move(references), layout};
+}
+
+}  // namespace
+
+TypeDescription TypeDescription::record(std::string name, std::size_t payload_size,
+                                        std::vector<FieldDescription> references) {
+  const Layout layout{.fixed_size = static_cast<std::uint16_t>(record_size(payload_size))};
+  TypeDescription type = with_slots(std::move(name), layout, std::move(references));
+  while (type.field_at(type.leading_slots * sizeof(Ref)) != nullptr) ++type.leading_slots;
+  return type;
 }
 
 TypeDescription TypeDescription::array(std::string name, Shape shape, std::size_t elements_offset,
-                                       std::size_t element_size) {
+                                       std::size_t element_size,
+                                       std::vector<FieldDescription> references) {
   const Layout layout{.fixed_size = static_cast<std::uint16_t>(sizeof(Word) + elements_offset),
                       .element_size = static_cast<std::uint16_t>(element_size),
                       .shape = shape};
-  return {std::move(name), {}, layout};
+  return with_slots(std::move(name), layout, std::move(references));
+}
+
+const FieldDescription* TypeDescription::field_at(std::size_t offset) const {
+  const auto found = std::ranges::lower_bound(references, offset, {}, &FieldDescription::offset);
+  return found != references.end() && found->offset == offset ? &*found : nullptr;
 }
 
 void register_builtin_types() {
@@ -78,8 +88,8 @@ void register_builtin_types() {
 TypeId register_type(TypeDescription description) {
   register_builtin_types();
   Layout& layout = description.layout;
-  layout.is_leaf = description.references.empty() && layout.shape != Shape::reference_array &&
-                   layout.role == Role::plain;
+  layout.is_leaf =
+      description.references.empty() && !layout.is_array_with_slots() && layout.role == Role::plain;
   return append(std::move(description));
 }
 
@@ -100,4 +110,4 @@ const TypeDescription* describe(TypeId type) {
   return index < kMaxTypes ? descriptions.at(index) : nullptr;
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -8,7 +8,7 @@
 
 #include <tessera/regions/object/address.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// An index into the type table, which all heaps share.
 enum class TypeId : std::uint32_t {
@@ -17,11 +17,12 @@ enum class TypeId : std::uint32_t {
   raw_words,    // an array that is never traced: unused space, or references not yet zeroed
 };
 
+/// The last two are the arrays with slots, so that one comparison tells them from the rest.
 enum class Shape : std::uint8_t {
   record,
-  wide_record,  // has references past the reach of the mask
   data_array,
   reference_array,
+  record_array,  // each element is a struct with slots, and has no header
 };
 
 /// How tracers treat a record beyond following its slots. From `soft` on it is a Reference, whose
@@ -46,14 +47,16 @@ using Finalizer = std::function<void(Mutator&, Ref)>;
 struct Layout {
   static constexpr std::size_t kMaskSlots = 64;
 
-  std::uint64_t reference_mask = 0;  // bit n: the nth Word of a record is a slot
+  std::uint64_t reference_mask = 0;  // bit n: the nth Word of a record or an element is a slot
   std::uint16_t fixed_size = 0;      // a whole record, or an array's header and length
   std::uint16_t element_size = 0;    // zero for a record
   Shape shape = Shape::record;
   Role role = Role::plain;
   bool is_leaf = false;  // it leads a tracer nowhere, and never will; register_type sets this
+  bool is_wide = false;  // it has slots past the reach of the mask
 
   bool is_array() const { return element_size != 0; }
+  bool is_array_with_slots() const { return shape >= Shape::reference_array; }
 };
 
 struct FieldDescription {
@@ -61,10 +64,16 @@ struct FieldDescription {
   std::size_t offset = 0;
 };
 
+/// "left", for "tree::Node::left".
+inline std::string_view unqualified(std::string_view field_name) {
+  const std::size_t colons = field_name.rfind("::");
+  return colons == std::string_view::npos ? field_name : field_name.substr(colons + 2);
+}
+
 /// A type as plain data, so that no user code runs while tracing.
 struct TypeDescription {
   std::string name;
-  std::vector<FieldDescription> references;
+  std::vector<FieldDescription> references;  // of a record or an element, by rising offset
   Layout layout;
   std::uint16_t leading_slots = 0;  // that a record begins with
   TypeId base = TypeId::none;
@@ -77,7 +86,11 @@ struct TypeDescription {
   static TypeDescription record(std::string name, std::size_t payload_size,
                                 std::vector<FieldDescription> references);
   static TypeDescription array(std::string name, Shape shape, std::size_t elements_offset,
-                               std::size_t element_size);
+                               std::size_t element_size,
+                               std::vector<FieldDescription> references = {});
+
+  /// Null if there is no slot at this offset of a record or an element.
+  const FieldDescription* field_at(std::size_t offset) const;
 };
 
 inline constexpr std::size_t kMaxTypes = std::size_t{1} << 20;
@@ -107,4 +120,4 @@ void register_builtin_types();
 /// Null if no such type was registered.
 const TypeDescription* describe(TypeId type);
 
-}  // namespace tessera
+}  // namespace tessera::internals

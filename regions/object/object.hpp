@@ -10,7 +10,7 @@
 #include <tessera/regions/object/address.hpp>
 #include <tessera/regions/object/layout.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 inline constexpr std::size_t kHeaderSize = sizeof(Word);
 
@@ -98,6 +98,11 @@ inline std::size_t size_of(Address object, const Layout& layout) {
 
 inline std::size_t size_of(Address object) { return size_of(object, load_header(object).layout()); }
 
+inline Range array_elements(Address array, const Layout& layout) {
+  return {array_element(array, layout, 0), array_element(array, layout, array_length(array))};
+}
+
+/// The elements of an array of references.
 inline Range array_slots(Address array) {
   const Address first = array + sizeof(Word);
   return {first, first + std::size_t{array_length(array)} * sizeof(Ref)};
@@ -108,26 +113,52 @@ template <class Visit>
   for (Address slot = slots.begin; slot < slots.end; slot += sizeof(Ref)) visit(slot);
 }
 
-/// The slots of a record. An array has no fields.
+/// The slots of a record, or of one element of an array of records. An array of data has none.
 template <class Visit>
 [[gnu::always_inline]] inline void for_each_field(Address object, Header header,
                                                   const Layout& layout, Visit&& visit) {
   for (std::uint64_t mask = layout.reference_mask; mask != 0; mask &= mask - 1) {
     visit(object + static_cast<unsigned>(std::countr_zero(mask)) * sizeof(Word));
   }
-  if (layout.shape != Shape::wide_record) [[likely]]
+  if (!layout.is_wide) [[likely]]
     return;
   for (const FieldDescription& field : describe(header.type())->references) {
     if (field.offset >= Layout::kMaskSlots * sizeof(Word)) visit(object + field.offset);
   }
 }
 
+/// The slots in a part of an array of records. The part may begin and end inside an element, as a
+/// card or a chunk does.
+template <class Visit>
+[[gnu::always_inline]] inline void for_each_record_slot(Address array, Header header, Range part,
+                                                        Visit&& visit) {
+  const Layout& layout = header.layout();
+  const std::size_t offset = (part.begin - array_element(array, layout, 0)) % layout.element_size;
+  for (Address element = part.begin - offset; element < part.end; element += layout.element_size) {
+    for_each_field(element, header, layout, [&](Address slot) {
+      if (part.contains(slot)) visit(slot);
+    });
+  }
+}
+
+/// The slots in a part of the elements of either kind of array that has any.
+template <class Visit>
+[[gnu::always_inline]] inline void for_each_slot(Address array, Header header, Range part,
+                                                 Visit&& visit) {
+  if (header.layout().shape == Shape::reference_array) [[likely]]
+    return for_each_slot(part, visit);
+  for_each_record_slot(array, header, part, visit);
+}
+
 template <class Visit>
 [[gnu::always_inline]] inline void for_each_slot(Address object, Header header, Visit&& visit) {
   const Layout& layout = header.layout();
-  if (layout.shape == Shape::reference_array) return for_each_slot(array_slots(object), visit);
-  for_each_field(object, header, layout, visit);
+  if (!layout.is_array_with_slots()) return for_each_field(object, header, layout, visit);
+  for_each_slot(object, header, array_elements(object, layout), visit);
 }
+
+/// Such as "field Node::left", "element 7" or "element 7, field Entry::key".
+std::string slot_name(Address object, Address slot);
 
 /// The range must be walkable: nothing but objects and fillers.
 template <class Visit>
@@ -144,9 +175,12 @@ inline void zero_objects(Range range) {
   std::memset(pointer_to(range.begin - kHeaderSize), 0, range.size());
 }
 
+/// No header and no reference has this value.
+inline constexpr auto kScribbled = static_cast<Word>(0xdadadadadadadada);
+
 /// Overwrites freed objects, so that a stale reference to one shows at once.
 inline void scribble(Range range) {
-  std::memset(pointer_to(range.begin - kHeaderSize), 0xda, range.size());
+  std::memset(pointer_to(range.begin - kHeaderSize), kScribbled & 0xff, range.size());
 }
 
 /// Covers unused space with one dead object, so that a walk from object to object can cross it.
@@ -160,4 +194,4 @@ inline void fill_gap(Range gap) {
   }
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

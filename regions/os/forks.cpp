@@ -5,7 +5,7 @@
 #include <tessera/regions/errors.hpp>
 #include <tessera/regions/os/forks.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 void detail::fail_in_forked_child() {
   fail(
@@ -21,4 +21,4 @@ void watch_for_forks(void (*in_child)()) {
   });
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

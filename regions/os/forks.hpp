@@ -6,7 +6,7 @@
 
 #include <atomic>
 
-namespace tessera {
+namespace tessera::internals {
 
 namespace detail {
 inline std::atomic<bool> has_forked = false;
@@ -23,4 +23,4 @@ inline void refuse_forked_child() {
     detail::fail_in_forked_child();
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

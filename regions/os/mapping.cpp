@@ -10,7 +10,7 @@
 #include <tessera/regions/errors.hpp>
 #include <tessera/regions/os/mapping.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 constexpr int kWritable = PROT_READ | PROT_WRITE;
@@ -81,4 +81,4 @@ Mapping::Mapping(std::size_t bytes, Access access) {
 
 Mapping::~Mapping() { munmap(bytes_.data(), bytes_.size()); }
 
-}  // namespace tessera
+}  // namespace tessera::internals

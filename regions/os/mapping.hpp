@@ -10,7 +10,7 @@
 
 #include <tessera/regions/non_copyable.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 std::size_t page_size();
 
@@ -79,4 +79,4 @@ class Commitment : detail::NonCopyable {
   Backing::Step close_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -9,7 +9,7 @@
 
 #include <tessera/regions/os/topology.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 using Mask = std::unique_ptr<bitmask, void (*)(bitmask*)>;
@@ -81,4 +81,4 @@ Topology& Topology::of_this_machine() {
   return machine;
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// A machine's CPUs and memory nodes. A test supplies one that is made up.
 class Topology {
@@ -33,4 +33,4 @@ class Topology {
   virtual void place_on_first_touch(std::span<std::byte> pages) = 0;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -40,6 +40,9 @@ TESSERA_INLINE bool tessera_is_object(tessera_ref ref) { return (ref & 1) == 0 &
 TESSERA_INLINE tessera_ref tessera_from_int(tessera_int n) { return (tessera_ref)n << 1 | 1; }
 TESSERA_INLINE tessera_int tessera_to_int(tessera_ref ref) { return (tessera_int)ref >> 1; }
 
+/// In the checked build, this ends the process if the reference is stale.
+TESSERA_API void tessera_private_check(tessera_ref value);
+
 typedef enum tessera_status {
   TESSERA_OK,
   TESSERA_OUT_OF_MEMORY,      // the heap still works afterwards

@@ -5,7 +5,7 @@
 
 #include <tessera/runtime/c/boundary.hpp>
 
-namespace tessera::c {
+namespace tessera::internals::c {
 namespace {
 
 constinit thread_local tessera_status last_status = TESSERA_OK;
@@ -49,12 +49,12 @@ void refuse_type(tessera_ref value, std::string_view wanted) {
   throw std::invalid_argument{fmt::format("{} is needed, and not {}", wanted, given)};
 }
 
-}  // namespace tessera::c
+}  // namespace tessera::internals::c
 
-tessera_status tessera_last_status() { return tessera::c::last_status; }
+tessera_status tessera_last_status() { return tessera::internals::c::last_status; }
 
 const char* tessera_last_message() {
-  if (const void* message = pthread_getspecific(tessera::c::message_key()))
+  if (const void* message = pthread_getspecific(tessera::internals::c::message_key()))
     return static_cast<const char*>(message);
-  return tessera::c::last_status == TESSERA_OK ? "" : "out of memory";
+  return tessera::internals::c::last_status == TESSERA_OK ? "" : "out of memory";
 }

@@ -4,7 +4,7 @@
 
 #include <tessera/runtime/c/c_thread.hpp>
 
-namespace tessera::c {
+namespace tessera::internals::c {
 
 /// Both note the failure for tessera_last_status. The first is for a catch block.
 tessera_status note_exception() noexcept;
@@ -40,7 +40,11 @@ inline void require(bool condition, const char* failure) {
 inline Mutator& mutator_of(tessera_thread* thread) { return CThread::behind(thread).mutator(); }
 inline Heap& heap_of(tessera_heap* heap) { return *reinterpret_cast<Heap*>(heap); }
 inline Ref& slot_of(tessera_ref* slot) { return *reinterpret_cast<Ref*>(slot); }
-inline Ptr<Object> any(tessera_ref value) { return Ptr<Object>::from_ref(Ref{value}); }
+
+inline Ptr<Object> any(tessera_ref value) {
+  checks::is_current(Ref{value});
+  return Ptr<Object>::from_ref(Ref{value});
+}
 
 inline Ptr<Object> object_in(tessera_ref value) {
   require(tessera_is_object(value), "an object is needed, and not null or a small integer");
@@ -70,4 +74,4 @@ inline void call(tessera_finalizer finalizer, Mutator& m, Ref object, void* data
 /// Gives the runtime's own types their tags. The first thread from C calls it, once.
 void tag_own_types();
 
-}  // namespace tessera::c
+}  // namespace tessera::internals::c

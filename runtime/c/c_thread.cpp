@@ -6,7 +6,7 @@
 // they know of the runtime.
 uintptr_t tessera_private_log_bits = 0;
 
-namespace tessera {
+namespace tessera::internals {
 
 static_assert(std::same_as<tessera_ref, Word>);
 static_assert(sizeof(std::atomic<Address>) == sizeof(size_t));
@@ -38,4 +38,4 @@ void CThread::leave_blocking() {
   blocking_.reset();
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

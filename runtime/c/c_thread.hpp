@@ -5,7 +5,7 @@
 #include <tessera/runtime/heap.hpp>
 #include <tessera/runtime/tessera.h>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Lets C code run on a thread that C++ has attached: its address is a `tessera_thread*`, which is
 /// not for tessera_detach.
@@ -26,4 +26,8 @@ class __attribute__((visibility("default"))) CThread : public tessera_thread {
   std::optional<Mutator::BlockingScope> blocking_;
 };
 
+}  // namespace tessera::internals
+
+namespace tessera {
+using internals::CThread;
 }  // namespace tessera

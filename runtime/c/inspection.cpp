@@ -4,8 +4,8 @@
 
 #include <tessera/runtime/c/boundary.hpp>
 
-using namespace tessera;
-using namespace tessera::c;
+using namespace tessera::internals;
+using namespace tessera::internals::c;
 
 struct tessera_listener final : Listener, detail::NonCopyable {
   tessera_listener(Events& events, tessera_on_delay on_delay, void* data)
@@ -85,6 +85,13 @@ tessera_status tessera_live_histogram(tessera_thread* thread, char** text) {
     for (const HistogramRow& row : live_histogram(mutator_of(thread)))
       lines += fmt::format("{} {} {}\n", row.bytes, row.objects, row.type);
     *text = for_free(lines);
+  });
+}
+
+tessera_status tessera_dump_heap(tessera_thread* thread, const char* path) {
+  return status_of([&] {
+    require(path != nullptr, "a heap dump needs a path");
+    dump_heap(mutator_of(thread), path);
   });
 }
 

@@ -46,6 +46,9 @@ TESSERA_API tessera_status tessera_why_alive(tessera_thread* thread, tessera_ref
 /// Likewise a line for each type that has live objects: their bytes, their number and its name.
 TESSERA_API tessera_status tessera_live_histogram(tessera_thread* thread, char** text);
 
+/// Likewise writes the live objects to a file in the HPROF format: see docs/leaks.md.
+TESSERA_API tessera_status tessera_dump_heap(tessera_thread* thread, const char* path);
+
 /// Records one request of the program, for the laboratory. It does not collect.
 TESSERA_API tessera_status tessera_record_request(tessera_thread* thread, int64_t due, int64_t end);
 /// The laboratory measures what lies between these two. Any thread may call them.

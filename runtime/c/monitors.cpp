@@ -1,7 +1,7 @@
 #include <tessera/runtime/c/boundary.hpp>
 
-using namespace tessera;
-using namespace tessera::c;
+using namespace tessera::internals;
+using namespace tessera::internals::c;
 
 tessera_status tessera_monitor_enter(tessera_thread* thread, tessera_ref object) {
   return status_of([&] { enter_monitor(mutator_of(thread), object_in(object)); });

@@ -1,7 +1,7 @@
 #include <tessera/runtime/c/boundary.hpp>
 
-using namespace tessera;
-using namespace tessera::c;
+using namespace tessera::internals;
+using namespace tessera::internals::c;
 
 namespace {
 
@@ -31,7 +31,7 @@ tessera_ref tessera_private_new(tessera_thread* thread, uint32_t id, size_t leng
     Mutator& m = mutator_of(thread);
     LocalStack::Frame roots{m.state().locals};
     for (const tessera_ref value : std::span{values, count}) {
-      checks::can_hold(Ref{value});
+      checks::can_hold(any(value).ref());
       roots.add(Ref{value});
     }
     const Ref made = m.make_of_type(type, length);
@@ -42,18 +42,20 @@ tessera_ref tessera_private_new(tessera_thread* thread, uint32_t id, size_t leng
   });
 }
 
+void tessera_private_check(tessera_ref value) { checks::is_current(Ref{value}); }
+
 void tessera_private_barrier(tessera_ref* slot, tessera_ref value) {
-  checks::can_store(slot_of(slot), Ref{value});
+  checks::can_store(slot_of(slot), any(value).ref());
   access::before_store(slot_of(slot), Ref{value});
 }
 
 tessera_ref tessera_exchange(tessera_ref* slot, tessera_ref value) {
-  checks::can_store(slot_of(slot), Ref{value});
+  checks::can_store(slot_of(slot), any(value).ref());
   return static_cast<tessera_ref>(access::exchange(slot_of(slot), Ref{value}));
 }
 
 bool tessera_compare_exchange(tessera_ref* slot, tessera_ref* expected, tessera_ref desired) {
-  checks::can_store(slot_of(slot), Ref{desired});
+  checks::can_store(slot_of(slot), any(desired).ref());
   Ref found{*expected};
   const bool swapped = access::compare_exchange(slot_of(slot), found, Ref{desired});
   *expected = static_cast<tessera_ref>(found);
@@ -69,7 +71,8 @@ tessera_status tessera_copy(tessera_thread* thread, tessera_ref to, size_t to_in
   return status_of([&] {
     const Layout& target = layout_of_array(to);
     const Layout& source = layout_of_array(from);
-    require(target.shape == source.shape && target.element_size == source.element_size,
+    require(target.shape == source.shape && target.element_size == source.element_size &&
+                (target.shape != Shape::record_array || &target == &source),
             "the two arrays have different kinds of element");
     // Any type of array will do here, since `copy` goes by the layout.
     const auto to_array = Ptr<String>::from_ref(Ref{to});

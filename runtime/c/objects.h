@@ -33,6 +33,22 @@ typedef struct tessera_field {
 /// The entry for a `tessera_ref` member of a struct.
 #define TESSERA_FIELD(type, member) {#member, offsetof(type, member)}
 
+/// One entry for an array of `tessera_ref`s in a struct, and one for a member of each struct in an
+/// array. A member of a struct within the struct needs neither: TESSERA_FIELD(Node, entry.key).
+#define TESSERA_FIELD_ARRAY(type, array) TESSERA_PRIVATE_EACH(type, array, #array "[]", array[0])
+#define TESSERA_FIELD_OF_EACH(type, array, member) \
+  TESSERA_PRIVATE_EACH(type, array, #array "[]." #member, array[0].member)
+
+/// In place of an offset: `count` slots, `stride` bytes apart. Each is named with its index in
+/// "[]".
+#define TESSERA_REPEATED(offset, count, stride) \
+  ((size_t)(offset) | (size_t)(count) << 20 | (size_t)(stride) << 40)
+
+#define TESSERA_PRIVATE_EACH(type, array, name, first)                              \
+  {name, TESSERA_REPEATED(offsetof(type, first),                                    \
+                          sizeof(((type*)0)->array) / sizeof(((type*)0)->array[0]), \
+                          sizeof(((type*)0)->array[0]))}
+
 typedef struct tessera_record_description {
   const char* name;
   unsigned tag;
@@ -65,6 +81,9 @@ TESSERA_API tessera_status tessera_define_reference_array(const char* name, unsi
                                                           tessera_array_type* type);
 TESSERA_API tessera_status tessera_define_data_array(const char* name, unsigned tag,
                                                      size_t element_size, tessera_array_type* type);
+/// An array whose elements are structs with slots. The description is of one, and has no finalizer.
+TESSERA_API tessera_status tessera_define_record_array(const tessera_record_description* element,
+                                                       tessera_array_type* type);
 
 #if TESSERA_PRIVATE_HAS_LOAD_BARRIER
 #define TESSERA_PRIVATE_BASE tessera_private_guarded_base
@@ -81,6 +100,7 @@ enum { TESSERA_PRIVATE_TYPE_SHIFT = 8, TESSERA_PRIVATE_PREFETCH = 4096 };
 
 /// The struct of a record.
 TESSERA_INLINE void* tessera_address(tessera_ref object) {
+  if (TESSERA_CHECKED) tessera_private_check(object);
   return TESSERA_PRIVATE_BASE + (size_t)object * 4;
 }
 
@@ -116,7 +136,7 @@ TESSERA_INLINE tessera_ref* tessera_slots(tessera_ref array) {
   return (tessera_ref*)tessera_address(array) + 1;
 }
 
-/// Of an array of data.
+/// Of an array of data or of records.
 TESSERA_INLINE void* tessera_elements(tessera_ref array, size_t element_size) {
   return (char*)tessera_address(array) + (element_size % 8 == 0 ? 8 : sizeof(tessera_ref));
 }

@@ -1,7 +1,7 @@
 #include <tessera/runtime/c/boundary.hpp>
 
-using namespace tessera;
-using namespace tessera::c;
+using namespace tessera::internals;
+using namespace tessera::internals::c;
 
 struct tessera_weak_handle {
   WeakHandle<Object> handle;

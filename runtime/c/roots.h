@@ -12,6 +12,7 @@ TESSERA_API __attribute__((noreturn)) void tessera_private_too_many_roots(void);
 /// Each thread has a stack of roots for C functions. This gives a slot on it, which you read and
 /// write directly, and which the collector keeps up to date.
 TESSERA_INLINE tessera_ref* tessera_push_root(tessera_thread* thread, tessera_ref value) {
+  if (TESSERA_CHECKED) tessera_private_check(value);
   tessera_ref* const slot = *thread->private_roots_top;
   if (TESSERA_UNLIKELY(slot == thread->private_roots_end)) tessera_private_too_many_roots();
   *slot = value;

@@ -1,11 +1,12 @@
 #include <set>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
 
 #include <tessera/runtime/c/boundary.hpp>
 
-using namespace tessera;
-using namespace tessera::c;
+using namespace tessera::internals;
+using namespace tessera::internals::c;
 
 // An entry is written before any object has that type, and so needs no lock.
 unsigned char tessera_private_tags[kMaxTypes];
@@ -29,6 +30,21 @@ std::uint32_t register_tagged(TypeDescription description, unsigned tag) {
   return static_cast<std::uint32_t>(type);
 }
 
+/// Takes apart what TESSERA_REPEATED has packed. A plain offset has a count of zero.
+std::vector<FieldDescription> slots_in(const tessera_field& field) {
+  constexpr std::size_t kPart = 1 << 20;
+  const std::size_t count = field.offset / kPart % kPart;
+  const std::size_t stride = field.offset / kPart / kPart;
+  if (count == 0 || count > kMaxRecordSize) return {{field.name, std::min(field.offset, kPart)}};
+  std::vector<FieldDescription> slots;
+  for (std::size_t i = 0; i < count; ++i) {
+    slots.push_back(
+        {boost::replace_first_copy(std::string{field.name}, "[]", fmt::format("[{}]", i)),
+         field.offset % kPart + i * stride});
+  }
+  return slots;
+}
+
 /// The record's first `base_size` bytes are the runtime's.
 std::vector<FieldDescription> checked_slots(const tessera_record_description& record,
                                             std::size_t base_size = 0) {
@@ -40,14 +56,15 @@ std::vector<FieldDescription> checked_slots(const tessera_record_description& re
   std::set<std::size_t> offsets;
   for (const tessera_field& field : std::span{record.slots, record.slot_count}) {
     require(field.name != nullptr, "a slot needs a name");
-    if (field.offset % sizeof(Ref) != 0 || field.offset < base_size ||
-        field.offset >= record.size || record.size - field.offset < sizeof(Ref) ||
-        !offsets.insert(field.offset).second) {
-      throw std::invalid_argument{
-          fmt::format("the slot {:?} of {:?} is misaligned, outside the record or listed twice",
-                      field.name, record.name)};
+    for (FieldDescription& slot : slots_in(field)) {
+      if (slot.offset % sizeof(Ref) != 0 || slot.offset < base_size ||
+          slot.offset + sizeof(Ref) > record.size || !offsets.insert(slot.offset).second) {
+        throw std::invalid_argument{
+            fmt::format("the slot {:?} of {:?} is misaligned, outside the record or listed twice",
+                        slot.name, record.name)};
+      }
+      slots.push_back(std::move(slot));
     }
-    slots.push_back({field.name, field.offset});
   }
   return slots;
 }
@@ -74,21 +91,19 @@ TypeDescription reference_type(const tessera_record_description& given, unsigned
   return extension_of<Phantom<Object>, tessera_reference_base>(given);
 }
 
-tessera_status define_array(const char* name, unsigned tag, Shape shape, std::size_t element_size,
-                            tessera_array_type* type) {
-  return status_of([&] {
-    check_name_and_tag(name, tag);
-    require(element_size != 0 && element_size <= UINT16_MAX, "an element has 1 to 65,535 bytes");
-    const std::size_t offset = element_size % 8 == 0 ? 8 : sizeof(Word);  // as in tessera_elements
-    const TypeDescription array = TypeDescription::array(name, shape, offset, element_size);
-    *type = {register_tagged(array, tag), array.layout.fixed_size + 1U, array.layout.element_size,
-             shape == Shape::reference_array};
-  });
+tessera_array_type array_type(const char* name, unsigned tag, Shape shape, std::size_t element_size,
+                              std::vector<FieldDescription> slots = {}) {
+  check_name_and_tag(name, tag);
+  require(element_size != 0 && element_size <= UINT16_MAX, "an element has 1 to 65,535 bytes");
+  const std::size_t offset = element_size % 8 == 0 ? 8 : sizeof(Word);  // as in tessera_elements
+  const auto array = TypeDescription::array(name, shape, offset, element_size, std::move(slots));
+  return {register_tagged(array, tag), array.layout.fixed_size + 1U, array.layout.element_size,
+          shape == Shape::reference_array};
 }
 
 }  // namespace
 
-void tessera::c::tag_own_types() {
+void tessera::internals::c::tag_own_types() {
   set_tag(type_of<String>(), TESSERA_TAG_STRING);
   set_tag(type_of<Soft<Object>>(), TESSERA_TAG_SOFT);
   set_tag(type_of<Weak<Object>>(), TESSERA_TAG_WEAK);
@@ -125,15 +140,27 @@ tessera_status tessera_define_reference(const tessera_record_description* descri
 
 tessera_status tessera_define_reference_array(const char* name, unsigned tag,
                                               tessera_array_type* type) {
-  return define_array(name, tag, Shape::reference_array, sizeof(Ref), type);
+  return status_of([&] { *type = array_type(name, tag, Shape::reference_array, sizeof(Ref)); });
 }
 
 tessera_status tessera_define_data_array(const char* name, unsigned tag, size_t element_size,
                                          tessera_array_type* type) {
-  return define_array(name, tag, Shape::data_array, element_size, type);
+  return status_of([&] { *type = array_type(name, tag, Shape::data_array, element_size); });
+}
+
+tessera_status tessera_define_record_array(const tessera_record_description* element,
+                                           tessera_array_type* type) {
+  return status_of([&] {
+    std::vector<FieldDescription> slots = checked_slots(*element);
+    require(element->finalizer == nullptr, "an element cannot have a finalizer");
+    require(slots.empty() || element->size % sizeof(Ref) == 0,
+            "the size of an element with slots is a multiple of a reference's");
+    const Shape shape = slots.empty() ? Shape::data_array : Shape::record_array;
+    *type = array_type(element->name, element->tag, shape, element->size, std::move(slots));
+  });
 }
 
 const char* tessera_type_name(tessera_ref value) {
   if (!tessera_is_object(value)) return nullptr;
-  return describe(load_header(target_of(Ref{value})).type())->name.c_str();
+  return describe(load_header(target_of(any(value).ref())).type())->name.c_str();
 }

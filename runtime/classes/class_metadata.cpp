@@ -4,7 +4,7 @@
 
 #include <tessera/runtime/classes/class_metadata.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 // What a name costs beyond its characters: here, and in the type's description.
@@ -68,4 +68,4 @@ TypeDescription ClassMetadata::describe_arrays() const {
   return type;
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

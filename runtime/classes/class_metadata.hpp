@@ -2,7 +2,7 @@
 
 #include <tessera/runtime/classes/classes.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// The native side of a class. Only `array_type` changes once it is defined.
 struct ClassMetadata {
@@ -27,4 +27,4 @@ struct ClassMetadata {
   TypeDescription describe_arrays() const;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

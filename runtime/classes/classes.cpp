@@ -2,7 +2,7 @@
 
 #include <tessera/runtime/classes/method_area.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 MethodArea& own_area() {
@@ -111,4 +111,4 @@ Ptr<Object> resolve_constant(Mutator& m, Ptr<Class> type, std::size_t index) {
   return rooted->constants[index].compare_exchange(earlier, value) ? value : earlier;
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

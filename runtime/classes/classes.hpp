@@ -11,12 +11,15 @@
 
 #include <tessera/runtime/mutators/roots.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 using String = Array<char>;
 
 Ptr<String> new_string(Mutator& m, std::string_view text);
 std::string to_string(Ptr<String> string);
+
+/// Copies text from outside the heap into a String, from index `at`. It polls as it goes.
+void copy_text(Mutator& m, const Local<String>& string, std::size_t at, std::string_view text);
 
 /// The one String with this text, which must not be changed.
 Ptr<String> intern(Mutator& m, std::string_view text);
@@ -126,4 +129,4 @@ struct ClassCounts {
   std::size_t interned_strings = 0;  // including dead ones that have not been swept yet
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -1,6 +1,6 @@
 #include <tessera/runtime/classes/intern_pool.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 struct InternPool::Entry : InternalReference<Role::phantom> {
   using Base = InternalReference<Role::phantom>;
@@ -108,9 +108,16 @@ void InternPool::Table::sweep(std::size_t bucket) {
 
 Ptr<String> new_string(Mutator& m, std::string_view text) {
   checks::outside_heap(text.data());
-  const Ptr string = m.make_array<char>(text.size());
-  text.copy(string->data(), text.size());
+  const Local string{m, m.make_array<char>(text.size())};
+  copy_text(m, string, 0, text);
   return string;
+}
+
+void copy_text(Mutator& m, const Local<String>& string, std::size_t at, std::string_view text) {
+  for (std::size_t done = 0; done < text.size();) {
+    if (done != 0) m.poll();
+    done += text.copy(string->data() + at + done, 64_KiB, done);
+  }
 }
 
 std::string to_string(Ptr<String> string) { return {string->data(), string->size()}; }
@@ -119,4 +126,4 @@ Ptr<String> intern(Mutator& m, std::string_view text) {
   return m.state().world.parts().pool->intern(m, text);
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

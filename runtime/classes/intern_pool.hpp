@@ -3,7 +3,7 @@
 #include <tessera/runtime/classes/classes.hpp>
 #include <tessera/runtime/references/references.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Hash tables in the heap, whose entries are phantom references to the strings. A table grows by
 /// splitting one bucket at a time (linear hashing), so no thread is ever long from a safepoint.
@@ -38,4 +38,4 @@ class InternPool final : public ReferenceOwner {
   std::array<Table, 16> tables_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

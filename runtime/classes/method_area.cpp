@@ -2,7 +2,7 @@
 
 #include <tessera/runtime/classes/method_area.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 struct Anchor : InternalReference<Role::class_anchor> {
@@ -240,4 +240,4 @@ bool MethodArea::unload_one() {
   return true;
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -10,7 +10,7 @@
 #include <tessera/runtime/classes/class_metadata.hpp>
 #include <tessera/runtime/references/references.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Its mutex is never held across a safepoint.
 class MethodArea final : public ReferenceOwner {
@@ -65,4 +65,4 @@ class MethodArea final : public ReferenceOwner {
   Duration owed_{};            // by the threads that define classes, to a cycle that is behind
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -4,7 +4,7 @@
 #include <tessera/runtime/collectors/policy/policies.hpp>
 #include <tessera/runtime/collectors/registry.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 // Each is defined at the end of its collector's main file.
 // NOLINTBEGIN(readability-redundant-declaration): only a unity build has seen them already
@@ -57,4 +57,4 @@ Configuration::Configuration(const HeapOptions& given)
   });
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

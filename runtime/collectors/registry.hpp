@@ -2,7 +2,7 @@
 
 #include <tessera/runtime/collectors/toolkit/collector_kind.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// The options that a heap would really use, and the collector that they choose.
 struct Configuration {
@@ -18,4 +18,4 @@ struct Configuration {
 /// ConfigurationError.
 bool needs_load_barrier(const std::string& collector);
 
-}  // namespace tessera
+}  // namespace tessera::internals

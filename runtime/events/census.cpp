@@ -1,6 +1,6 @@
 #include <tessera/runtime/events/census.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 Census take_census(const RegionTable& regions, const HoleSpace* holes) {
   constexpr std::size_t kMostMapped = 4096;
@@ -27,4 +27,4 @@ Census take_census(const RegionTable& regions, const HoleSpace* holes) {
   return census;
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

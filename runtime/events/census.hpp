@@ -3,7 +3,7 @@
 #include <tessera/regions/hole_space.hpp>
 #include <tessera/runtime/events/records.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Describes every region. It is for pauses, and leaves out the remembered sets. `holes` may be
 /// null.
@@ -15,4 +15,4 @@ inline Duration time_between_censuses(std::size_t regions) {
   return std::max<Duration>(20ms, 50us * regions);
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -3,7 +3,7 @@
 #include <tessera/regions/errors.hpp>
 #include <tessera/runtime/events/console.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 void Console::on_pause(const PauseRecord& pause) {
   if (!options_.verbose_gc) return;
@@ -62,4 +62,4 @@ void Console::print(std::string_view tag, const std::string& text) const {
       stderr);
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

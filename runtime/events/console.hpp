@@ -3,7 +3,7 @@
 #include <tessera/runtime/events/events.hpp>
 #include <tessera/runtime/options/heap_options.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Prints on standard error what the verbose and trace options ask for, and any stuck finalizer or
 /// thread that holds up a pause.
@@ -25,4 +25,4 @@ class Console : public Listener {
   Clock::time_point origin_ = Clock::now();
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

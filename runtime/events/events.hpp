@@ -5,7 +5,7 @@
 #include <tessera/regions/os/forks.hpp>
 #include <tessera/runtime/events/records.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Called one event at a time, after the event and on the thread that caused it. A listener must
 /// be quick, must not throw and must not use the heap.
@@ -65,4 +65,4 @@ class Events {
   std::vector<Listener*> listeners_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -5,7 +5,7 @@
 
 #include <tessera/runtime/threads/clock.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// One thread's waits for monitors since its last request. Their ends are kept, because a thread
 /// may also wait on a monitor for its next request, which is no part of that request.
@@ -40,4 +40,4 @@ class MonitorWaits {
   std::vector<Wait> waits_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -2,7 +2,7 @@
 
 #include <tessera/runtime/events/records.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// How well a pause used its workers, and how many more it could use. The time to reach the
 /// safepoint and any verification are left out.
@@ -33,4 +33,4 @@ struct Parallelism {
   }
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

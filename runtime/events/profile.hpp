@@ -9,7 +9,7 @@
 
 #include <tessera/barriers/counting/store_counts.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// The objects that are larger than half of `up_to`.
 struct SizeClass {
@@ -36,4 +36,4 @@ struct Profile {
   StoreCounts stores{};
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -3,7 +3,7 @@
 #include <tessera/runtime/events/events.hpp>
 #include <tessera/runtime/events/records.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Keeps a copy of every event from its construction on.
 class Recorder : private Listener, detail::NonCopyable {
@@ -59,4 +59,4 @@ class Recorder : private Listener, detail::NonCopyable {
   std::vector<FinalizerRecord> finalizers_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -12,7 +12,7 @@
 #include <tessera/runtime/events/profile.hpp>
 #include <tessera/runtime/threads/clock.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 enum class PauseKind : std::uint8_t {
   young,
@@ -251,4 +251,4 @@ struct History {
   std::vector<Profile> profiles;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

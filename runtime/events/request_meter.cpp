@@ -4,7 +4,7 @@
 
 #include <tessera/runtime/events/request_meter.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 /// Rounds latencies up to their first eight bits, which is by less than 0.8%, and counts them.
@@ -98,4 +98,4 @@ void RequestMeter::report_batch(Clock::time_point now, Duration cpu) {
   events_.report(batch);
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

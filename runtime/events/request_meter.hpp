@@ -6,7 +6,7 @@
 #include <tessera/runtime/events/events.hpp>
 #include <tessera/runtime/threads/service_thread.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Gathers the latencies of a program's requests, off the heap, and reports them in batches. A
 /// thread of its own does that, or the reporting would show in the latencies.
@@ -71,4 +71,4 @@ class RequestMeter {
   ServiceThread thread_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

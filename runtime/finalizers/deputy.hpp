@@ -5,7 +5,7 @@
 
 #include <tessera/runtime/threads/service_thread.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// A thread of normal priority beside the finalizer's. It does that thread's dealings with the
 /// collector, which at low priority would keep the whole program waiting, and between them it calls
@@ -46,4 +46,4 @@ class Deputy {
   ServiceThread thread_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

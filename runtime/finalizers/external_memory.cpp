@@ -4,7 +4,7 @@
 #include <tessera/runtime/finalizers/finalizers.hpp>
 #include <tessera/runtime/world/world.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 // The counts only steer collections, so nothing is ordered by them.
 
@@ -91,4 +91,4 @@ void remove_external_memory(World& heap, std::size_t bytes) {
   heap.parts().external->remove(bytes);
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <functional>
 
-namespace tessera {
+namespace tessera::internals {
 
 class Mutator;
 class World;
@@ -50,4 +50,4 @@ class ExternalMemory {
 void add_external_memory(Mutator& m, std::size_t bytes);
 void remove_external_memory(World& heap, std::size_t bytes);
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -4,7 +4,7 @@
 #include <tessera/regions/errors.hpp>
 #include <tessera/runtime/finalizers/f_queue.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 // Boost's unbounded queue never frees a node. So it carries whole batches, which are freed as they
 // are used up.
@@ -43,4 +43,4 @@ std::optional<std::size_t> FQueue::pop() {
   }
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

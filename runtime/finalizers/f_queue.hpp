@@ -6,7 +6,7 @@
 #include <tessera/regions/non_copyable.hpp>
 #include <tessera/runtime/threads/signal.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// The handles of the objects whose finalizers are due. Collectors push without a lock, so they
 /// never wait for the finalizer thread, which may have no core. One thread at a time may push, and
@@ -40,4 +40,4 @@ class FQueue : detail::NonCopyable {
   Signal finished_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

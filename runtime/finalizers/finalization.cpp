@@ -5,7 +5,7 @@
 #include <tessera/runtime/finalizers/finalization.hpp>
 #include <tessera/runtime/objects/identity.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 using namespace std::chrono_literals;
@@ -262,4 +262,4 @@ bool wait_for_finalizers(Mutator& m, Duration timeout) {
   return m.state().world.parts().finalization->wait_until_empty(m, timeout);
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -14,7 +14,7 @@
 #include <tessera/runtime/finalizers/finalizers.hpp>
 #include <tessera/runtime/references/references.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 class Finalization final : public FinalizationHooks, public ReferenceOwner, detail::NonCopyable {
  public:
@@ -114,4 +114,4 @@ struct Watcher : Registration<Role::watcher> {
   std::array<char, 95> type{};  // a copy, since the class may be unloaded with the object
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

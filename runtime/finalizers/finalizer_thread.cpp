@@ -6,7 +6,7 @@
 
 #include <tessera/runtime/finalizers/finalization.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 // Neither needs privilege, and neither can be undone without it.
@@ -127,4 +127,4 @@ void Finalization::report_if_stuck() {
   world_.events().report(*report);
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

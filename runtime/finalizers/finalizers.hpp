@@ -5,7 +5,7 @@
 #include <tessera/runtime/events/records.hpp>
 #include <tessera/runtime/mutators/roots.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Finalizers and cleanup actions together.
 struct FinalizerCounts {
@@ -23,4 +23,4 @@ void register_cleanup(Mutator& m, Ptr<Object> object, std::function<void(Mutator
 /// if the time ran out first, and at once on the finalizer thread itself.
 bool wait_for_finalizers(Mutator& m, Duration timeout = Duration::max());
 
-}  // namespace tessera
+}  // namespace tessera::internals

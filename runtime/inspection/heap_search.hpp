@@ -3,11 +3,10 @@
 #include <deque>
 #include <unordered_map>
 
-#include <tessera/runtime/classes/method_area.hpp>
 #include <tessera/runtime/inspection/inspection.hpp>
-#include <tessera/runtime/world/pause.hpp>
+#include <tessera/runtime/inspection/links.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Finds every live object of a stopped world, breadth first: along strong paths, then soft ones,
 /// then from the objects that wait to be finalized. It remembers how it came to each.
@@ -28,28 +27,24 @@ class HeapSearch {
   std::optional<RootPath> path_to(Address object) const;
 
  private:
-  struct Root {
+  struct NamedRoot {
     RootKind kind;
     std::string name;
   };
 
-  void add_root(Ref ref, RootKind kind, std::string name = {});
-  void add_class_roots();
   void add(const Visit& visit);
   void expand(std::size_t index);
   std::vector<bool>::reference is_seen(Address object);
   std::string field_name(const Visit& visit) const;
-  static std::string member_name(Ptr<Class> owner, Address array, Address slot);
 
   World& world_;
-  MethodArea& classes_;
   RegionGeometry geometry_;
   PerRegion<std::vector<bool>> seen_{geometry_};  // empty for a region that it has not come to
-  std::vector<Root> roots_;
+  std::vector<NamedRoot> roots_;
   std::deque<Visit> visits_;
   Strength strength_ = Strength::strong;
   std::array<std::vector<Visit>, 3> weaker_;               // by their strength
   std::unordered_multimap<Address, Visit> values_by_key_;  // of ephemerons
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

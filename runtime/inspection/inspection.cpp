@@ -2,18 +2,13 @@
 
 #include <tessera/runtime/inspection/heap_search.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
-void inspect(Mutator& m, const Ref* ignored, const std::function<void(const HeapSearch&)>& use) {
-  MutatorState& self = m.state();
-  checks::may_collect(self);
-  self.at_normal_priority([&] {
-    Coordinator{self.world, self}.pause(Cause::requested, [&](Pause& pause) {
-      pause.record().kind = PauseKind::inspection;
-      pause.phase("search", [&] { use(HeapSearch{self.world, pause, ignored}); });
-    });
-  });
+void search_heap(Mutator& m, const Ref* ignored,
+                 const std::function<void(const HeapSearch&)>& use) {
+  World& world = m.state().world;
+  inspect(m, "search", [&](Pause& pause) { use(HeapSearch{world, pause, ignored}); });
 }
 
 }  // namespace
@@ -35,7 +30,7 @@ std::optional<RootPath> why_alive(Mutator& m, Ptr<Object> object) {
   const Ref* const slot = m.state().locals.top();
   const Local followed{m, object};  // another thread's pause may move it before ours begins
   std::optional<RootPath> path;
-  inspect(m, slot, [&](const HeapSearch& search) {
+  search_heap(m, slot, [&](const HeapSearch& search) {
     if (is_object(*slot)) path = search.path_to(target_of(*slot));
   });
   return path;
@@ -43,7 +38,7 @@ std::optional<RootPath> why_alive(Mutator& m, Ptr<Object> object) {
 
 std::vector<HistogramRow> live_histogram(Mutator& m) {
   std::map<TypeId, HistogramRow> by_type;
-  inspect(m, nullptr, [&](const HeapSearch& search) {
+  search_heap(m, nullptr, [&](const HeapSearch& search) {
     for (const HeapSearch::Visit& visit : search.visits()) {
       const TypeId type = header_at(unpack(visit.object)).type();
       HistogramRow& row = by_type[type];
@@ -60,4 +55,4 @@ std::vector<HistogramRow> live_histogram(Mutator& m) {
   return rows;
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -9,7 +9,7 @@
 
 #include <tessera/runtime/mutators/roots.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 enum class Strength : std::uint8_t { strong, soft, finalizable };
 
@@ -41,4 +41,4 @@ struct HistogramRow {
 /// loaders have a row each.
 std::vector<HistogramRow> live_histogram(Mutator& m);
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -2,16 +2,20 @@
 
 #include <limits>
 #include <span>
+#include <string_view>
 
-#include <tessera/runtime/mutators/field.hpp>
+#include <tessera/runtime/mutators/checked_pointer.hpp>
+#include <tessera/runtime/mutators/iterator.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
-/// A managed array of plain data, or of references if E is a Field. Mutator::make_array makes one.
+/// A managed array. Mutator::make_array makes one.
 template <class E>
 class Array {
-  static_assert(kIsField<E> || (std::is_trivially_copyable_v<E> && !AnyHandle<E>),
-                "an array holds Fields, or plain data with no references in it");
+  static_assert(
+      kIsField<E> || (!AnyHandle<E> && !kHoldsPtr<E> && std::is_trivially_destructible_v<E> &&
+                      (std::is_trivially_copyable_v<E> || HasFields<E>)),
+      "an array holds Fields, or plain data, or structs that list their Fields in Traced");
   static_assert(alignof(E) <= kAlignment, "the heap aligns to 8 bytes");
   static_assert(sizeof(E) <= std::numeric_limits<decltype(Layout::element_size)>::max());
 
@@ -37,11 +41,22 @@ class Array {
 
   /// Like a Ptr, these are valid until the next call that may collect.
   E* data() { return reinterpret_cast<E*>(reinterpret_cast<std::byte*>(this) + kElementsOffset); }
-  E* begin() { return data(); }
-  E* end() { return data() + size(); }
+  auto begin() { return checks::pointer_into(this, data()); }
+  auto end() { return checks::pointer_into(this, data() + size()); }
 
  private:
   Word length_;
+};
+
+template <class Self, class E>
+class Methods<Self, Array<E>> : public RangeMethods<Self, Array<E>> {
+ public:
+  /// The text of a String, which like a Ptr is valid until the next call that may collect.
+  std::string_view view() const
+    requires std::same_as<E, char>
+  {
+    return {(*this)->data(), this->size()};
+  }
 };
 
 template <class T>
@@ -52,4 +67,4 @@ inline constexpr bool kIsArray = false;
 template <class E>
 inline constexpr bool kIsArray<Array<E>> = true;
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -7,7 +7,7 @@
 #include <tessera/runtime/mutators/mutator.hpp>
 #include <tessera/runtime/world/world.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 constexpr std::size_t kChunkBytes = 64_KiB;
@@ -77,7 +77,7 @@ Ref Mutator::new_array_slowly(TypeId type, std::size_t length) {
 
 Ref Mutator::new_large_array(TypeId type, std::size_t length) {
   const Layout& layout = layout_of(type);
-  const bool has_slots = layout.shape == Shape::reference_array;
+  const bool has_slots = layout.is_array_with_slots();
   const std::size_t size = array_size(layout, length);
   Collector& collector = state_.world.collector();
   const Address start = allocate({size, size, starts_old(state_.world, size)}).begin;
@@ -133,6 +133,10 @@ void Mutator::copy_elements(Ref to, std::size_t to_index, Ref from, std::size_t 
     const std::size_t at = backwards ? count - done - length : done;
     if (layout.shape == Shape::reference_array) {
       access::copy({slot_of(target, to_index + at), length}, slot_of(source, from_index + at));
+    } else if (layout.shape == Shape::record_array) {
+      access::copy_records(load_header(target_of(target)),
+                           array_element(target_of(target), layout, to_index + at),
+                           array_element(target_of(source), layout, from_index + at), length);
     } else {
       std::memmove(element_of(target, to_index + at), element_of(source, from_index + at),
                    length * layout.element_size);
@@ -162,4 +166,4 @@ void Mutator::fill_data(Ref to, std::size_t index, std::size_t count,
             });
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

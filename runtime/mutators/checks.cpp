@@ -10,7 +10,7 @@
 #include <tessera/runtime/mutators/checks.hpp>
 #include <tessera/runtime/world/world.hpp>
 
-namespace tessera::checks {
+namespace tessera::internals::checks {
 namespace {
 
 // Threads count from far apart, so a Ptr that crosses to another thread is stale there.
@@ -21,6 +21,8 @@ std::uint64_t& epoch() {
 }
 
 thread_local Address under_construction = 0;
+thread_local const TypeDescription* type_under_construction = nullptr;
+thread_local std::uint64_t epoch_of_last_moved_field = ~std::uint64_t{0};
 
 // libbacktrace gives inlined frames too, and the mistake is often in one.
 [[noreturn]] void misuse(std::string_view message) {
@@ -44,16 +46,34 @@ bool in_own_heap(Address address) {
   return memory.geometry().range().contains(address) && memory.holds(address);
 }
 
+void is_in_object(const Ref& slot) {
+  if (load_ref(slot) != Ref{kScribbled}) return;
+  misuse(
+      "stale slot: its object has moved or died. A pointer or a C++ reference into the heap was "
+      "kept across a call that may collect");
+}
+
 }  // namespace
 
 Stamp::Stamp() : epoch_{epoch()} {}
 
 void Stamp::check(Ref ref) const {
+  if (is_in_a_heap(this)) misuse("a Ptr is a member of a managed object; use a Field");
   if (!is_object(ref) || epoch_ == epoch()) return;
   can_access_heap();
   misuse(
       "stale Ptr: it was used on another thread, or after a call that may collect; "
       "keep the object in a Local or a Global");
+}
+
+void Stamp::check_iterator(Address array) const {
+  if (epoch_ == epoch() || running_mutator() == nullptr) return;
+  if (!running_mutator()->world.globals().is_pinned(ref_to(array))) {
+    misuse(
+        "stale iterator: a loop over `*array` made a call that may collect; loop over the Local "
+        "itself, with no star, or by index");
+  }
+  epoch_ = epoch();
 }
 
 void may_collect(const MutatorState& mutator) {
@@ -100,8 +120,31 @@ void can_hold(Ref value) {
   }
 }
 
+// A Field has no room for a stamp, so one outside the heap goes by the last that was moved there.
+void can_load(const Ref& slot) {
+  can_access_heap();
+  is_in_object(slot);
+  if (!is_in_a_heap(&slot) && is_object(slot) && epoch_of_last_moved_field != epoch()) {
+    misuse(
+        "a Field that was moved out of the heap was used after a call that may collect; use a "
+        "Local or a Global");
+  }
+}
+
+void is_current(Ref value) {
+  if (!is_object(value)) return;
+  const Header header = value == Ref{kScribbled} ? Header{} : load_header(target_of(value));
+  if (!header.is_copied() && header.type() > TypeId::raw_words &&
+      describe(header.type()) != nullptr)
+    return;
+  misuse(
+      "stale tessera_ref: its object has moved or died; keep it in a root across any call that "
+      "takes the thread");
+}
+
 void can_store(const Ref& slot, Ref value) {
   can_hold(value);
+  is_in_object(slot);
   if (!in_own_heap(address_of(&slot))) misuse("a Field outside this thread's heap was written");
 }
 
@@ -116,7 +159,10 @@ void has_type(Ref ref, TypeId type) {
   misuse(fmt::format("a {} was cast to {}", describe(actual)->name, describe(type)->name));
 }
 
-Construction::Construction(Address object) { under_construction = object; }
+Construction::Construction(Address object) {
+  under_construction = object;
+  type_under_construction = describe(load_header(object).type());
+}
 
 Construction::~Construction() { under_construction = 0; }
 
@@ -124,11 +170,26 @@ void field_constructed(const Ref& slot) {
   if (under_construction == 0) {
     misuse("a Field was made outside a managed object; use a Local or a Global");
   }
-  const TypeDescription& type = *describe(load_header(under_construction).type());
+  const TypeDescription& type = *type_under_construction;
   const std::size_t offset = address_of(&slot) - under_construction;
-  if (std::ranges::count(type.references, offset, &FieldDescription::offset) == 1) return;
+  const FieldDescription* const field = type.field_at(offset);
+  if (field != nullptr && (field == &type.references.back() || field[1].offset != offset)) return;
   misuse(fmt::format("the Field at offset {} of {} must be listed once in its Traced", offset,
                      type.name));
 }
 
-}  // namespace tessera::checks
+void lists_fields(const TypeDescription& type, std::size_t size, void (*construct)(void*)) {
+  std::vector<std::uint64_t> memory(divide_up(size, sizeof(std::uint64_t)));
+  const Address outer = std::exchange(under_construction, address_of(memory.data()));
+  const TypeDescription* const outer_type = std::exchange(type_under_construction, &type);
+  construct(memory.data());
+  under_construction = outer;
+  type_under_construction = outer_type;
+}
+
+void field_moved(const Ref& slot) {
+  if (is_in_a_heap(&slot)) return field_constructed(slot);
+  epoch_of_last_moved_field = epoch();
+}
+
+}  // namespace tessera::internals::checks

@@ -3,7 +3,7 @@
 #include <tessera/barriers/access.hpp>
 #include <tessera/runtime/mutators/ptr.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 template <class Value, class T>
 concept NamedValue = std::convertible_to<Value, Ptr<T>> && !kIsPtr<Value>;
@@ -11,7 +11,7 @@ concept NamedValue = std::convertible_to<Value, Ptr<T>> && !kIsPtr<Value>;
 /// A reference inside a managed object. Loads acquire, stores release and run the write barrier,
 /// and none of them collects.
 template <class T>
-class Field : public Handle<Field<T>, T> {
+class Field : public Methods<Field<T>, T> {
  public:
   Field() { checks::field_constructed(slot_); }
   Field(std::nullptr_t) : Field{} {}
@@ -28,13 +28,25 @@ class Field : public Handle<Field<T>, T> {
   Field(const Field&) = delete;
   ~Field() = default;
 
+  /// These two are for std::swap, std::sort and their like, which hold a value outside the heap for
+  /// a moment. A Field there is no root, and goes stale as a Ptr does. The source keeps its value.
+  Field(Field&& other) noexcept : slot_{other.ref()} { checks::field_moved(slot_); }
+  Field& operator=(Field&& other) noexcept {
+    if (is_in_a_heap(this)) return *this = other.get();
+    slot_ = other.ref();
+    checks::field_moved(slot_);
+    return *this;
+  }
+
+  friend void swap(Field& a, Field& b) noexcept { std::swap(a, b); }
+
   [[gnu::always_inline]] Field& operator=(Ptr<T> value) {
     access::store(slot_, storable(value));
     return *this;
   }
 
   // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it stores the value, like any other
-  Field& operator=(const Field& other) {
+  Field& operator=(const Field& other) noexcept {
     *this = other.get();
     return *this;
   }
@@ -68,7 +80,7 @@ class Field : public Handle<Field<T>, T> {
   }
 
   Ref ref() const {
-    checks::can_access_heap();
+    checks::can_load(slot_);
     return access::load(slot_);
   }
 
@@ -86,4 +98,16 @@ inline constexpr bool kIsField = false;
 template <class T>
 inline constexpr bool kIsField<Field<T>> = true;
 
-}  // namespace tessera
+/// A struct that has Fields in it, and lists them.
+template <class T>
+concept HasFields = requires { typename T::Traced; };
+
+/// What goes into an element of type E, and comes out of one: a Ptr for a Field.
+template <class E>
+struct ValueFor : std::type_identity<E> {};
+template <class T>
+struct ValueFor<Field<T>> : std::type_identity<Ptr<T>> {};
+template <class E>
+using ValueOf = typename ValueFor<E>::type;
+
+}  // namespace tessera::internals

@@ -6,7 +6,7 @@
 #include <tessera/runtime/threads/process_exit.hpp>
 #include <tessera/runtime/world/world.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 constexpr std::size_t kLargestTlab = 256_KiB;
@@ -120,6 +120,7 @@ Range Mutator::allocate(MemoryRequest request) try {
 
 void Mutator::refuse(const OutOfMemory& error) {
   state_.world.events().report(OutOfMemoryRecord{error.what()});
+  state_.world.parts().shortage_hook->before_throwing(*this);
   throw error;
 }
 
@@ -143,4 +144,4 @@ void Mutator::refill(std::size_t size) {
   restore_limit();
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -6,13 +6,24 @@
 #include <tessera/runtime/world/collector.hpp>
 #include <tessera/runtime/world/mutator_state.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 template <class H>
 using TargetOf = typename std::remove_cvref_t<H>::Target;
 
 template <class H>
 concept ArrayHandle = AnyHandle<std::remove_cvref_t<H>> && kIsArray<TargetOf<H>>;
+
+/// An argument that lies in the heap is read only once all have been evaluated. By then another
+/// one, such as a call that returns a Ptr, may have moved it.
+template <class... Args>
+void check_arguments(const std::remove_reference_t<Args>&... args) {
+  if constexpr ((kIsPtr<Args> || ...)) {
+    static_assert(!(kIsField<std::remove_cvref_t<Args>> || ...),
+                  "beside a temporary Ptr, pass `field.get()` or a Local rather than a Field");
+    (checks::outside_heap(&args), ...);
+  }
+}
 
 /// Attaches the calling thread to a heap for its lifetime. Every public member may collect, which
 /// makes all of this thread's Ptrs stale. The Ptrs passed to the call itself are kept safe.
@@ -75,6 +86,8 @@ class Mutator {
     if constexpr (kIsField<Element>) {
       fill_references(to.ref(), index, count, Ptr<typename Element::Target>{value}.ref());
     } else {
+      static_assert(std::is_trivially_copyable_v<Element>,
+                    "a struct with Fields has no value outside the heap: use a loop");
       const auto element = static_cast<Element>(value);
       fill_data(to.ref(), index, count, [&](std::byte* first, std::size_t length) {
         std::fill_n(reinterpret_cast<Element*>(first), length, element);
@@ -125,17 +138,6 @@ class Mutator {
   struct RefArgument {
     Ref ref;
   };
-
-  /// An argument that lies in the heap is read only once all have been evaluated. By then another
-  /// one, such as a call that returns a Ptr, may have moved it.
-  template <class... Args>
-  static void check_arguments(const std::remove_reference_t<Args>&... args) {
-    if constexpr ((kIsPtr<Args> || ...)) {
-      static_assert(!(kIsField<std::remove_cvref_t<Args>> || ...),
-                    "beside a temporary Ptr, pass `field.get()` or a Local rather than a Field");
-      (checks::outside_heap(&args), ...);
-    }
-  }
 
   template <class Arg>
   static auto by_value(const Arg& arg) {
@@ -210,6 +212,7 @@ class Mutator {
 
   template <class E>
   Address try_clone_array(Array<E>& source) {
+    if constexpr (HasFields<E>) return 0;
     // An array of a class's instances has a type of its own.
     const TypeId plain_type = detail::known_type<Array<E>>.load(std::memory_order_relaxed);
     if (kIsField<E> && load_header(address_of(&source)).type() != plain_type) return 0;
@@ -219,7 +222,7 @@ class Mutator {
     const Address elements = copy + Array<E>::kElementsOffset;
     if constexpr (kIsField<E>) {
       access::copy_to_new({&slot_at(elements), length}, reinterpret_cast<Ref*>(source.data()));
-    } else {
+    } else if constexpr (!HasFields<E>) {
       std::memcpy(pointer_to(elements), source.data(), length * sizeof(E));
     }
     return copy;
@@ -250,4 +253,4 @@ class Mutator {
   std::size_t inline_array_limit_ = kMaxRecordSize;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -5,7 +5,7 @@
 #include <tessera/regions/object/object.hpp>
 #include <tessera/runtime/mutators/checks.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Any managed type: a Ptr<Object> can refer to anything, and `cast` gets the type back.
 struct Object;
@@ -42,12 +42,17 @@ class Handle {
     return Ptr<U>::from_ref(ref);
   }
 
- private:
-  friend Self;
+ protected:
   Handle() = default;
 
-  Ref current() const { return static_cast<const Self&>(*this).ref(); }
+  const Self& self() const { return static_cast<const Self&>(*this); }
+  Ref current() const { return self().ref(); }
 };
+
+/// The base of every handle. An array or a container specializes it, to have members on its
+/// handles. A member of the object itself could not allocate, since `this` would move under it.
+template <class Self, class T>
+class Methods : public Handle<Self, T> {};
 
 template <class H>
 concept AnyHandle = std::derived_from<H, Handle<H, typename H::Target>>;
@@ -76,12 +81,22 @@ bool operator==(const A& a, std::nullptr_t) {
 /// A reference that is no root. It is valid until this thread's next call that may collect, which
 /// is any call that takes the Mutator.
 template <class T>
-class Ptr : public Handle<Ptr<T>, T> {
+class Ptr : public Methods<Ptr<T>, T> {
  public:
   Ptr() = default;
   Ptr(std::nullptr_t) {}
   template <HandleTo<T> H>
   Ptr(const H& handle) : ref_{handle.ref()} {}
+
+  // Only a Ptr is copied with no exception and moved with one, and any type that has a Ptr inherits
+  // that. So kHoldsPtr can tell such a type, though C++ cannot list its members. This is a template
+  // so that Ptr itself stays trivially copyable.
+  template <class = void>
+  [[gnu::always_inline]] Ptr& operator=(Ptr&& other) noexcept(false) {
+    return *this = other;
+  }
+  Ptr(const Ptr&) = default;
+  Ptr& operator=(const Ptr&) = default;
 
   static Ptr from_ref(Ref ref) {
     Ptr ptr;
@@ -104,7 +119,12 @@ inline constexpr bool kIsPtr = false;
 template <class T>
 inline constexpr bool kIsPtr<Ptr<T>> = true;
 
+template <class T>
+inline constexpr bool kHoldsPtr =
+    std::is_nothrow_copy_assignable_v<T> && std::is_move_assignable_v<T> &&
+    !std::is_nothrow_move_assignable_v<T>;
+
 template <AnyHandle H>
 Ptr(const H&) -> Ptr<typename H::Target>;
 
-}  // namespace tessera
+}  // namespace tessera::internals

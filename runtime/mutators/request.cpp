@@ -1,7 +1,7 @@
 #include <tessera/runtime/mutators/request.hpp>
 #include <tessera/runtime/world/world.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 /// Gives the thread its samples, if this is its first request.
@@ -35,4 +35,4 @@ Request::~Request() {
   if (!is_forked_child()) add_sample(thread_, due_, began_, Clock::now());
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

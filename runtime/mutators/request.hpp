@@ -2,7 +2,7 @@
 
 #include <tessera/runtime/mutators/mutator.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Records one request of the program: a unit of its throughput, and a sample of its latency. It
 /// never collects. The first one of a heap starts a thread, and can throw ConfigurationError.
@@ -27,4 +27,4 @@ class Request {
   Clock::time_point due_ = began_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -1,7 +1,7 @@
 #include <tessera/runtime/mutators/roots.hpp>
 #include <tessera/runtime/world/world.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 GlobalTable::Cell& detail::new_global_cell(MutatorState& mutator, RootKind kind) {
   return mutator.world.globals().acquire(kind);
@@ -23,4 +23,4 @@ HostRoots::~HostRoots() {
   world_.host_roots().remove(place_);
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -3,11 +3,11 @@
 #include <tessera/runtime/mutators/mutator.hpp>
 #include <tessera/runtime/roots/host_root_table.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// A root for one scope of one thread. Making one never collects.
 template <class T>
-class Local : public Handle<Local<T>, T> {
+class Local : public Methods<Local<T>, T> {
  public:
   explicit Local(Mutator& mutator, Ptr<T> value = {})
       : owner_{mutator.state()}, slot_{owner_.locals.push(holdable(value))} {}
@@ -37,6 +37,10 @@ class Local : public Handle<Local<T>, T> {
     return *slot_;
   }
 
+  const Ref& slot() const { return *slot_; }
+
+  friend void swap(Local& a, Local& b) noexcept { std::swap(*a.slot_, *b.slot_); }
+
  private:
   Ref holdable(Ptr<T> value) const {
     checks::own_thread(owner_);
@@ -58,7 +62,7 @@ GlobalTable::Cell& new_global_cell(MutatorState& mutator, RootKind kind);
 /// A movable root that any attached thread may read and write. Any thread at all may move or
 /// destroy one, but it must go before its heap. Making one never collects.
 template <class T>
-class Global : public Handle<Global<T>, T> {
+class Global : public Methods<Global<T>, T> {
  public:
   /// The kind is what `why_alive` calls this root. Pins are made by Pin.
   explicit Global(Mutator& mutator, Ptr<T> value = {}, RootKind kind = RootKind::handle)
@@ -97,7 +101,7 @@ class Global : public Handle<Global<T>, T> {
     return access::load(cell_->ref);
   }
 
-  /// For collectors.
+  /// For collectors and iterators.
   const Ref& slot() const { return cell_->ref; }
 
  private:
@@ -161,4 +165,4 @@ class HostRoots {
   HostRootTable::Place place_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

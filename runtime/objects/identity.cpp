@@ -1,7 +1,7 @@
 #include <tessera/runtime/objects/identity.hpp>
 #include <tessera/runtime/world/world.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 std::uint64_t identity_hash(Ptr<Object> object) {
   checks::can_hold(object.ref());
@@ -17,4 +17,4 @@ std::uint64_t identity_hash(Ptr<Object> object) {
   return spread ^ spread >> 32;
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

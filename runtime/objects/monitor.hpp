@@ -8,7 +8,7 @@
 #include <tessera/runtime/events/records.hpp>
 #include <tessera/runtime/mutators/roots.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 void enter_monitor(Mutator& m, Ptr<Object> object);
 void exit_monitor(Mutator& m, Ptr<Object> object);
@@ -32,4 +32,4 @@ class Synchronized {
   std::uint64_t identity_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

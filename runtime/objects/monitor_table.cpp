@@ -2,7 +2,7 @@
 #include <tessera/runtime/objects/monitor_table.hpp>
 #include <tessera/runtime/threads/signal.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 // Unlike a thread's id or address, this is never reused by a later thread.
@@ -157,4 +157,4 @@ Synchronized::~Synchronized() {
   if (!is_forked_child()) table_of(m_).exit(identity_);
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

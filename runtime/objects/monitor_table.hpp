@@ -7,7 +7,7 @@
 #include <tessera/runtime/objects/monitor.hpp>
 #include <tessera/runtime/world/world.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// The monitors that are in use, by the identity hash of their objects.
 ///
@@ -53,4 +53,4 @@ class MonitorTable {
   std::array<Shard, 64> shards_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -3,7 +3,7 @@
 #include <tessera/barriers/field_log/field_logging.hpp>
 #include <tessera/runtime/options/barrier_kind.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 std::deque<BarrierKind> BarrierKind::built_in() {
   return {{"field", "logs each old slot once between pauses", create_barrier<FieldLogging>},
@@ -17,4 +17,4 @@ std::unique_ptr<WriteBarrier> make_barrier(const HeapOptions& options, RegionTab
       .make({regions, options.pretenure_size != 0}, options);
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -6,7 +6,7 @@
 #include <tessera/runtime/options/catalogue.hpp>
 #include <tessera/runtime/options/heap_options.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// An entry in the catalogue of write barriers, which `--barrier` chooses from.
 struct BarrierKind {
@@ -32,4 +32,4 @@ std::unique_ptr<WriteBarrier> create_barrier(const BarrierSetup& setup,
 /// The barrier that the options name, which must have been resolved.
 std::unique_ptr<WriteBarrier> make_barrier(const HeapOptions& options, RegionTable& regions);
 
-}  // namespace tessera
+}  // namespace tessera::internals

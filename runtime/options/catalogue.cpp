@@ -4,7 +4,7 @@
 #include <tessera/regions/errors.hpp>
 #include <tessera/runtime/options/catalogue.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 void refuse_name(std::string_view noun, std::string_view name,
                  std::span<const std::string_view> known) {
@@ -16,4 +16,4 @@ void refuse_duplicate(std::string_view noun, std::string_view name) {
   fail(fmt::format("the {} {:?} is defined twice", noun, name));
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

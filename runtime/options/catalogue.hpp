@@ -5,7 +5,9 @@
 #include <string_view>
 #include <vector>
 
-namespace tessera {
+#include <tessera/regions/internal_names.hpp>
+
+namespace tessera::internals {
 
 [[noreturn]] void refuse_name(std::string_view noun, std::string_view name,
                               std::span<const std::string_view> known);
@@ -49,4 +51,4 @@ struct Extension {
   explicit Extension(Kind kind) { Catalogue<Kind>::add(std::move(kind)); }
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

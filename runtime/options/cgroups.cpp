@@ -4,7 +4,7 @@
 
 #include <tessera/runtime/options/cgroups.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 std::vector<Cgroup> own_cgroups(std::string_view controller, const std::filesystem::path& root) {
   std::vector<Cgroup> found;
@@ -25,4 +25,4 @@ std::vector<Cgroup> own_cgroups(std::string_view controller, const std::filesyst
   return found;
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

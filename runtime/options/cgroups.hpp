@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-namespace tessera {
+namespace tessera::internals {
 
 struct Cgroup {
   std::filesystem::path folder;
@@ -16,4 +16,4 @@ struct Cgroup {
 /// are.
 std::vector<Cgroup> own_cgroups(std::string_view controller, const std::filesystem::path& root);
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -10,7 +10,7 @@
 #include <tessera/runtime/options/cpu_limits.hpp>
 #include <tessera/runtime/options/quantities.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 /// No limit is written "max" in version 2, and -1 in version 1.
@@ -78,4 +78,4 @@ unsigned available_cores(std::string_view cpu_list) {
   return std::min(cores, quota.value_or(cores));
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// The most that Linux can be built for.
 inline constexpr unsigned kMostCpus = 8192;
@@ -22,4 +22,4 @@ void run_on(std::span<const unsigned> cpus);
 /// `root` is where /proc and /sys are.
 std::optional<unsigned> cpu_quota(const std::filesystem::path& root);
 
-}  // namespace tessera
+}  // namespace tessera::internals

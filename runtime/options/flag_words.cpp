@@ -8,7 +8,7 @@
 #include <tessera/regions/errors.hpp>
 #include <tessera/runtime/options/flag_words.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 constexpr std::string_view kBlanks = " \t\n\v\f\r";
@@ -66,4 +66,4 @@ std::string flag_word(std::string_view word) {
                      word.substr(end));
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Empty words are left out. Throws a ConfigurationError if a quote is never closed.
 std::vector<std::string> split_flags(std::string_view text);
@@ -14,4 +14,4 @@ std::vector<std::string> split_flags(std::string_view text);
 /// Quoted if it needs that, so that `split_flags` gives it back as one word.
 std::string flag_word(std::string_view word);
 
-}  // namespace tessera
+}  // namespace tessera::internals

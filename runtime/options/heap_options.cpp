@@ -15,7 +15,7 @@
 #include <tessera/runtime/options/heap_options.hpp>
 #include <tessera/runtime/options/memory_limits.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 using namespace std::chrono_literals;
@@ -190,4 +190,4 @@ HeapOptions resolve(HeapOptions options) {
   return options;
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

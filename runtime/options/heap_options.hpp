@@ -9,7 +9,7 @@
 #include <tessera/regions/object/address.hpp>
 #include <tessera/regions/os/topology.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// So long that it shapes no pause.
 inline constexpr std::chrono::hours kNoPauseGoal{1};
@@ -64,6 +64,8 @@ struct HeapOptions {
   bool trace_class_unloading = false;
   bool trace_finalization = false;
   bool profile = false;
+  bool heap_dump_on_oom = false;
+  std::string heap_dump_path{};
 
   /// The values of a program's own Options, by flag.
   std::map<std::string,
@@ -89,4 +91,4 @@ void apply_environment(HeapOptions& options);
 /// Throws ConfigurationError.
 HeapOptions resolve(HeapOptions options);
 
-}  // namespace tessera
+}  // namespace tessera::internals

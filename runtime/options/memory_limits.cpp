@@ -9,7 +9,7 @@
 #include <tessera/runtime/options/cgroups.hpp>
 #include <tessera/runtime/options/memory_limits.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 /// Only a kernel that never overcommits enforces it.
@@ -49,4 +49,4 @@ std::size_t default_heap_limit(std::size_t region_size) {
   return std::max(bytes - bytes % Reservation::kUnit, Reservation::kUnit);
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

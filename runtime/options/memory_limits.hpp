@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <filesystem>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// The least of the machine's memory, the limits of the process's cgroups, version 1 or 2, and what
 /// the kernel will commit. `root` is where /proc and /sys are.
@@ -12,4 +12,4 @@ std::size_t available_memory(const std::filesystem::path& root = "/");
 /// How far a heap that was given no size may grow.
 std::size_t default_heap_limit(std::size_t region_size);
 
-}  // namespace tessera
+}  // namespace tessera::internals

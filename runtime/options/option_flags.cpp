@@ -7,7 +7,7 @@
 #include <tessera/runtime/options/option_flags.hpp>
 #include <tessera/runtime/options/option_table.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 void add_heap_flags(CLI::App& parser, HeapOptions& options) {
   for (const OptionRow& row : option_table()) {
@@ -59,4 +59,4 @@ void apply_environment(HeapOptions& options) {
   }
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

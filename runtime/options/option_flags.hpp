@@ -8,7 +8,7 @@ namespace CLI {  // NOLINT(readability-identifier-naming)
 class App;
 }
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Gives a CLI11 parser a flag for each row of the option table.
 void add_heap_flags(CLI::App& parser, HeapOptions& options);
@@ -19,4 +19,4 @@ void apply_arguments(HeapOptions& options, std::vector<std::string> arguments);
 /// Parses arguments that may have HotSpot's spellings among them.
 void parse_with_aliases(CLI::App& parser, std::vector<std::string> arguments);
 
-}  // namespace tessera
+}  // namespace tessera::internals

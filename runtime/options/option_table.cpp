@@ -9,7 +9,7 @@
 #include <tessera/runtime/options/option_table.hpp>
 #include <tessera/runtime/options/quantities.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 std::deque<OptionRow> heap_rows() {
@@ -124,6 +124,11 @@ std::deque<OptionRow> life_cycle_rows() {
        "Report each change in the state of an object that has a finalizer"},
       {"profile", &HeapOptions::profile, "",
        "In place of the collector, measure sizes, lifetimes and stores for the event log (slow)"},
+      {"heap-dump-on-oom", &HeapOptions::heap_dump_on_oom, "",
+       "Write a heap dump when the heap first runs out of memory",
+       "-XX:+HeapDumpOnOutOfMemoryError"},
+      {"heap-dump-path", &HeapOptions::heap_dump_path, "FILE",
+       "The file or the folder for that dump (default: tessera_pid%p.hprof)", "-XX:HeapDumpPath="},
   };
 }
 
@@ -243,4 +248,4 @@ std::string translate_alias(std::string_view argument) {
   return std::string{argument};
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

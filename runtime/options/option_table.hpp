@@ -6,9 +6,10 @@
 #include <variant>
 #include <vector>
 
+#include <tessera/regions/internal_names.hpp>
 #include <tessera/runtime/options/heap_options.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// One row of the table that feeds the command line, TESSERA_OPTIONS, results, logs and the docs.
 struct OptionRow {
@@ -70,4 +71,4 @@ class Option {
 /// is, except that an unknown option in HotSpot's style throws ConfigurationError.
 std::string translate_alias(std::string_view argument);
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -12,7 +12,7 @@
 #include <tessera/runtime/options/cpu_limits.hpp>
 #include <tessera/runtime/options/quantities.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 using Units = std::map<std::string, double>;
@@ -93,4 +93,4 @@ std::vector<unsigned> parse_cpu_list(std::string_view text) {
   return {cpus.begin(), cpus.end()};
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

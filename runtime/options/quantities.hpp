@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// "4m", "4 MiB", "1.5G" or a number of bytes. Every unit is a power of 1024.
 std::size_t parse_size(std::string_view text);
@@ -24,4 +24,4 @@ bool parse_switch(std::string_view text);
 /// Such as "0-3,8", in rising order and with no repeats. An empty text gives none.
 std::vector<unsigned> parse_cpu_list(std::string_view text);
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -1,6 +1,6 @@
 #include <tessera/runtime/references/discovery.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 void Discovery::begin(TraceRules rules) {
   rules_ = rules;
@@ -39,4 +39,4 @@ bool Discovery::Finder::is_strong_here(Address reference, Role role, Reach own_r
   return true;
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

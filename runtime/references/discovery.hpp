@@ -17,7 +17,7 @@
 #include <tessera/runtime/references/references.hpp>
 #include <tessera/runtime/references/waiting_ephemerons.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 template <class T>
 concept ReferenceTracer = requires(T& tracer, Address address) {
@@ -178,4 +178,4 @@ bool Discovery::process_some(const Tracer& tracer, Keep&& keep, Deliver&& delive
   return true;
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

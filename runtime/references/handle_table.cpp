@@ -2,7 +2,7 @@
 
 #include <tessera/runtime/references/handle_table.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 constexpr std::uint64_t bit_of(std::size_t handle) { return std::uint64_t{1} << handle % 64; }
@@ -79,4 +79,4 @@ void HandleTable::unclaim(std::size_t handle) {
   spare_ = std::min(spare_.value_or(segment), segment);
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

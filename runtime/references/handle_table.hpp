@@ -4,7 +4,7 @@
 
 #include <tessera/runtime/references/segmented_array.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Strong references that native code knows by number. It holds the runtime's own Reference
 /// objects: those behind finalizers, cleanup actions, classes and native weak handles. It gives out
@@ -46,4 +46,4 @@ class HandleTable {
   std::vector<std::size_t> abandoned_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -1,7 +1,7 @@
 #include <tessera/regions/race_points.hpp>
 #include <tessera/runtime/references/references.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 References& own_references() {
@@ -107,4 +107,4 @@ Ref EphemeronReference::read_value() const {
   return read() == Ref::null ? Ref::null : keep_alive(value_.ref());
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -6,7 +6,7 @@
 
 #include <tessera/runtime/mutators/roots.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 struct ReferenceQueue;
 
@@ -169,4 +169,4 @@ constexpr Reach reach_needed_by(Role role) {
 /// Nulls the weak slots with no barrier, which would only keep their old values alive.
 void clear_reference(Address reference);
 
-}  // namespace tessera
+}  // namespace tessera::internals

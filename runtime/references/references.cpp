@@ -1,6 +1,6 @@
 #include <tessera/runtime/references/references.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 References::References(World& world)
     : handles_{world},
@@ -45,4 +45,4 @@ Ref References::class_of(TypeId type) const {
   return load_ref(slot_at(target_slot(target_of(anchor))));
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -6,7 +6,7 @@
 #include <tessera/runtime/threads/signal.hpp>
 #include <tessera/runtime/world/pause.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// A trace, as reference processing sees it.
 class Liveness {
@@ -90,4 +90,4 @@ class References {
   std::atomic<std::size_t> unloadable_classes_ = 0;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

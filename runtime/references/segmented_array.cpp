@@ -1,6 +1,6 @@
 #include <tessera/runtime/references/segmented_array.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 void SegmentedArray::reserve(Mutator& m, std::size_t size) {
   for (std::size_t seen = capacity(); seen < size; seen = capacity()) provide(m, seen / kSegment);
@@ -40,4 +40,4 @@ Ref SegmentedArray::load(std::size_t index) const {
   return element(element(load_ref(spine_.slot()), index / kSegment), index % kSegment);
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

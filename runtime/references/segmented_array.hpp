@@ -4,7 +4,7 @@
 
 #include <tessera/runtime/mutators/roots.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// A growing array of references that lies in the heap, under one root. The write barrier tracks it
 /// like any object, so however long it gets, no pause has to scan it. Its entries never move to
@@ -42,4 +42,4 @@ class SegmentedArray {
   std::atomic<std::size_t> capacity_ = 0;  // its release publishes the members above
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <limits>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Decides which soft references a trace keeps: those last used at its cutoff or later. Times are
 /// in microseconds, on a clock that moves only at collections, so that using one is cheap.
@@ -55,4 +55,4 @@ class SoftPolicy {
   std::atomic<std::uint64_t> clock_ = 1;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

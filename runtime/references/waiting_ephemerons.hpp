@@ -8,7 +8,7 @@
 
 #include <tessera/regions/object/address.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Ephemerons by the key that each waits for, so that chains of them resolve in linear time.
 ///
@@ -64,4 +64,4 @@ class WaitingEphemerons {
   std::array<Shard, 64> shards_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -1,7 +1,7 @@
 #include <tessera/runtime/references/references.hpp>
 #include <tessera/runtime/references/weak_handle.hpp>
 
-namespace tessera::detail {
+namespace tessera::internals::detail {
 
 using Link = InternalReference<Role::phantom>;
 
@@ -21,4 +21,4 @@ void WeakHandleBase::Release::operator()(HandleTable* table) const {
   table->native_holders().fetch_sub(1, std::memory_order_relaxed);
 }
 
-}  // namespace tessera::detail
+}  // namespace tessera::internals::detail

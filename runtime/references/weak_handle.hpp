@@ -2,7 +2,7 @@
 
 #include <tessera/runtime/references/reference.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 class HandleTable;
 
@@ -43,4 +43,4 @@ class WeakHandle {
 template <AnyHandle H>
 WeakHandle(Mutator&, const H&) -> WeakHandle<typename H::Target>;
 
-}  // namespace tessera
+}  // namespace tessera::internals

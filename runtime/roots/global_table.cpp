@@ -1,11 +1,11 @@
 #include <utility>
 
-#include <tessera/barriers/thread_log.hpp>
+#include <tessera/barriers/access.hpp>
 #include <tessera/regions/os/forks.hpp>
 #include <tessera/regions/race_points.hpp>
 #include <tessera/runtime/roots/thread_roots.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 GlobalTable::Cell& GlobalTable::acquire(RootKind kind) {
   reclaim();
@@ -70,6 +70,12 @@ std::size_t GlobalTable::in_use() {
   return in_use_;
 }
 
+bool GlobalTable::is_pinned(Ref object) {
+  reclaim();
+  const std::scoped_lock lock{mutex_};
+  return std::ranges::any_of(pins_, [&](Cell* cell) { return access::load(cell->ref) == object; });
+}
+
 // It waits for a share of the blocks to be empty, which pays for going through all of them.
 GlobalTable::Blocks GlobalTable::shrink(std::span<ThreadRoots* const> threads) {
   const std::scoped_lock lock{mutex_};
@@ -108,4 +114,4 @@ void GlobalTable::Cell::make_recent(Ref value) {
   ThreadLog::charge(WriteBarrier::kSlotsPerGlobal);
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -14,7 +14,7 @@
 #include <tessera/regions/region.hpp>
 #include <tessera/regions/sharing.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 class RememberedSets;
 struct ThreadRoots;
@@ -84,6 +84,9 @@ class GlobalTable {
   void reclaim();
   std::size_t in_use();
 
+  /// For the checked build. It reads every pin.
+  bool is_pinned(Ref object);
+
   /// The rest is for collectors, and for pauses unless it says otherwise. This one takes out the
   /// blocks that have fallen empty.
   Blocks shrink(std::span<ThreadRoots* const> threads);
@@ -141,4 +144,4 @@ class GlobalTable {
   std::atomic<bool> has_retired_ = false;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

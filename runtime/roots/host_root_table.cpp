@@ -3,7 +3,7 @@
 
 #include <tessera/runtime/roots/host_root_table.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 using Slots = std::vector<std::span<Ref>>;
@@ -148,4 +148,4 @@ bool HostRootTable::remember_some(RegionView<const Rank> ranks) {
   return scan_some([&](HostStack& stack) { return stack.remember_some(ranks, blocks_by_batch_); });
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -9,7 +9,7 @@
 #include <tessera/runtime/roots/host_stack.hpp>
 #include <tessera/runtime/roots/thread_roots.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// The recent roots leave out the settled ones: see SettledRoots.
 enum class RootScope : std::uint8_t { all, recent };
@@ -93,4 +93,4 @@ class HostRootTable {
   std::vector<std::size_t> blocks_by_batch_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

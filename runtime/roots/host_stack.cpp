@@ -4,7 +4,7 @@
 #include <tessera/barriers/remembered/remembered_sets.hpp>
 #include <tessera/runtime/roots/host_stack.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 Rank first_rank(std::span<const Ref> slots, RegionView<const Rank> ranks) {
@@ -115,4 +115,4 @@ bool HostStack::remember_some(RegionView<const Rank> ranks,
   return true;
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

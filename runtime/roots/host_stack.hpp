@@ -9,7 +9,7 @@
 #include <tessera/barriers/remembered/rank.hpp>
 #include <tessera/regions/region.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 class RememberedSets;
 
@@ -60,4 +60,4 @@ class HostStack {
   std::vector<std::unique_ptr<Copy>> lost_;  // by blocks that changed before the scan came to them
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

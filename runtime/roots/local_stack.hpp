@@ -6,7 +6,7 @@
 #include <tessera/regions/object/address.hpp>
 #include <tessera/regions/os/mapping.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// The slots behind one thread's Local roots.
 class LocalStack {
@@ -51,4 +51,4 @@ class LocalStack {
   Ref* end_ = top_ + kCapacity;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -6,7 +6,7 @@
 #include <tessera/runtime/roots/global_table.hpp>
 #include <tessera/runtime/roots/host_root_table.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// The roots of a stopped world, cut into pieces that workers can share out.
 class RootSet {
@@ -70,4 +70,4 @@ class RootSet {
   std::vector<Cells> recent_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -6,7 +6,7 @@
 #include <tessera/barriers/remembered/remembered_sets.hpp>
 #include <tessera/runtime/roots/thread_roots.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 // What a recent cell held when the scan began was visited in that pause, or has been saved since.
 void GlobalTable::save_for_scan(Cell& cell) {
@@ -123,4 +123,4 @@ bool GlobalTable::remember_some(RegionView<const Rank> ranks) {
   return true;
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

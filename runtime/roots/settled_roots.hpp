@@ -11,7 +11,7 @@
 #include <tessera/runtime/roots/global_table.hpp>
 #include <tessera/runtime/roots/host_root_table.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// The settled roots of both tables as one. It has no state of its own.
 class SettledRoots {
@@ -54,4 +54,4 @@ class SettledRoots {
   HostRootTable& host_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

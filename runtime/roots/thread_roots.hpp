@@ -3,7 +3,7 @@
 #include <tessera/runtime/roots/global_table.hpp>
 #include <tessera/runtime/roots/local_stack.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// The roots that belong to one thread.
 struct ThreadRoots {
@@ -14,4 +14,4 @@ struct ThreadRoots {
   GlobalTable::Recent recent_globals;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

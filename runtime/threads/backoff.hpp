@@ -3,7 +3,7 @@
 #include <chrono>
 #include <thread>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Tells the core that this thread is spinning.
 inline void relax() {
@@ -33,4 +33,4 @@ class Backoff {
   unsigned rounds_ = 0;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
-namespace tessera {
+namespace tessera::internals {
 
 using Clock = std::chrono::steady_clock;
 using Duration = std::chrono::nanoseconds;
@@ -19,4 +19,4 @@ inline Clock::time_point deadline_after(Duration timeout) {
   return Clock::now() + std::min<Duration>(timeout, std::chrono::years{100});
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -6,7 +6,7 @@
 #include <tessera/runtime/options/quantities.hpp>
 #include <tessera/runtime/threads/cpu_affinity.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 std::atomic<std::uint64_t> last_id = 0;
@@ -38,4 +38,4 @@ CpuAffinity::Hold::~Hold() {
   run_on(before_);
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

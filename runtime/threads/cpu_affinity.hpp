@@ -6,7 +6,7 @@
 
 #include <tessera/regions/non_copyable.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Keeps a heap's threads on the CPUs that the option `cpus` lists. With no list it does nothing.
 class CpuAffinity {
@@ -35,4 +35,4 @@ class CpuAffinity {
   std::vector<unsigned> holds_;  // on each of cpus_
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -5,7 +5,7 @@
 #include <deque>
 #include <mutex>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// First come, first served. With std::mutex, a thread that asks for one pause after another takes
 /// the lock again before any waiter has woken.
@@ -36,4 +36,4 @@ class FairMutex {
   std::deque<std::condition_variable*> queue_;  // the holder first
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

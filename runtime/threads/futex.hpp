@@ -12,7 +12,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Sleeps unless `word` has changed from `seen`. It may also return for no reason.
 inline void futex_wait(std::atomic<std::uint32_t>& word, std::uint32_t seen) {
@@ -30,4 +30,4 @@ inline void futex_wake_all(std::atomic<std::uint32_t>& word) {
   syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, INT_MAX, nullptr, nullptr, 0);
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

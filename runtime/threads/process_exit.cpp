@@ -2,7 +2,7 @@
 
 #include <tessera/runtime/threads/process_exit.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 constinit thread_local bool is_ending = false;
@@ -33,4 +33,4 @@ ExitWatch::~ExitWatch() {
 
 bool is_thread_ending() { return is_ending; }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -5,7 +5,7 @@
 
 #include <tessera/regions/non_copyable.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Makes sure that this thread will know when it ends. A Heap and a Mutator each call it.
 void watch_for_thread_end();
@@ -24,4 +24,4 @@ class ExitWatch : detail::NonCopyable {
 /// True once this thread has called `exit`, or has returned from its first function.
 bool is_thread_ending();
 
-}  // namespace tessera
+}  // namespace tessera::internals

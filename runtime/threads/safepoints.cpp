@@ -10,7 +10,7 @@
 // reads kAsked, so one of them sees the other's store. The state word carries a thread's writes to
 // the coordinator and back, and unanswered_ carries those of a thread that answers for itself.
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 // A thread that has a core answers sooner than a sleeping one could be woken.
@@ -191,4 +191,4 @@ void Safepoints::report_stragglers(Duration waited) {
   }
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -17,7 +17,7 @@
 #include <tessera/runtime/threads/fair_mutex.hpp>
 #include <tessera/runtime/threads/volunteers.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// A thread that a stop must wait for.
 class Participant {
@@ -144,4 +144,4 @@ class SafeScope : detail::NonCopyable {
   Participant& self_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -9,7 +9,7 @@
 #include <tessera/runtime/threads/cpu_affinity.hpp>
 #include <tessera/runtime/threads/signal.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Throws a ConfigurationError that says which thread the system refused.
 template <class Work>
@@ -63,4 +63,4 @@ class ServiceThread : detail::NonCopyable {
   std::jthread thread_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

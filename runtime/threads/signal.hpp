@@ -3,7 +3,7 @@
 #include <tessera/runtime/threads/clock.hpp>
 #include <tessera/runtime/threads/futex.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Lets threads sleep until something has happened since they last looked. Raising it never waits.
 class Signal {
@@ -37,4 +37,4 @@ class Signal {
   std::atomic<std::uint32_t> wakings_ = 0;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -4,7 +4,7 @@
 #include <tessera/runtime/threads/backoff.hpp>
 #include <tessera/runtime/threads/volunteers.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 // A volunteer raises working_ and then reads round_, while the end of an offer does the reverse.
 // Both are sequentially consistent, so either the volunteer stays out or it is waited for. round_
@@ -56,4 +56,4 @@ Volunteers::Offer::~Offer() {
   for (Backoff backoff; volunteers_.working_.load() != 0;) backoff.wait();
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

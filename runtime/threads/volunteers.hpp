@@ -11,7 +11,7 @@
 #include <tessera/regions/object/address.hpp>
 #include <tessera/runtime/threads/clock.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 class Volunteers {
  public:
@@ -49,4 +49,4 @@ class Volunteers {
   const std::function<void()>* job_ = nullptr;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -3,7 +3,7 @@
 #include <tessera/regions/space.hpp>
 #include <tessera/runtime/threads/clock.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 class HoleSpace;
 class Pause;
@@ -64,4 +64,4 @@ class Collector {
   virtual void verify(Pause& pause) = 0;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -8,7 +8,7 @@
 #include <tessera/runtime/threads/cpu_affinity.hpp>
 #include <tessera/runtime/threads/safepoints.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 class World;
 
@@ -74,4 +74,4 @@ struct alignas(kCacheLine) MutatorState : Participant, ThreadRoots {
 MutatorState* running_mutator();
 void set_running_mutator(MutatorState* mutator);
 
-}  // namespace tessera
+}  // namespace tessera::internals

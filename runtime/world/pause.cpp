@@ -2,7 +2,7 @@
 #include <tessera/runtime/events/census.hpp>
 #include <tessera/runtime/world/pause.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 Coordinator::Coordinator(World& world, MutatorState& self, When when) : world_{world}, self_{self} {
   for (acquire(); when == When::heap_is_still && world_.collector().is_evacuating(); acquire()) {
@@ -122,4 +122,4 @@ void Coordinator::handshake(const std::function<void(MutatorState&)>& action) {
       [&](Participant& thread) { action(static_cast<MutatorState&>(thread)); });
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

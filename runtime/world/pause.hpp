@@ -3,7 +3,7 @@
 #include <tessera/runtime/roots/root_set.hpp>
 #include <tessera/runtime/world/world.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Proof that the world is stopped, that TLABs are retired and that logs are flushed.
 class Pause : detail::NonCopyable {
@@ -73,4 +73,4 @@ class Coordinator : detail::NonCopyable {
   Participant::Delay delay_{self_};
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -3,7 +3,7 @@
 #include <tessera/runtime/options/cpu_limits.hpp>
 #include <tessera/runtime/world/world.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 MutatorState::MutatorState(World& owner, std::string thread_name)
     : Participant{std::move(thread_name)}, world{owner}, log{owner.barrier(), limit} {}
@@ -26,7 +26,7 @@ World::World(HeapOptions options)
                 .initial_size = options_.initial_size,
                 .region_size = options_.region_size,
                 .pretouch = options_.pretouch,
-                .scribble = options_.verify,
+                .scribble = options_.verify || kChecked,
                 .numa = options_.numa == "local" ? Numa::local
                         : options_.numa == "off" ? Numa::off
                                                  : Numa::interleave,
@@ -75,4 +75,4 @@ void World::retire_tlab(MutatorState& mutator) {
   mutator.limit.store(0, std::memory_order_relaxed);
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

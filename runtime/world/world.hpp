@@ -11,7 +11,7 @@
 #include <tessera/runtime/world/collector.hpp>
 #include <tessera/runtime/world/mutator_state.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 class ExternalMemory;
 class Finalization;
@@ -34,9 +34,15 @@ class FinalizationHooks {
   virtual Range allocate(Mutator& mutator, const std::function<Range()>& allocate) = 0;
 };
 
+/// Hears of each OutOfMemory, on the thread that is about to throw it. It may collect.
+class ShortageHook {
+ public:
+  virtual ~ShortageHook() = default;
+  virtual void before_throwing(Mutator& mutator) = 0;
+};
+
 /// Where the layers above find their own parts of a heap from any Mutator. The types are incomplete
-/// here, so a lower layer cannot call them. It calls upwards only through FinalizationHooks and
-/// Collector.
+/// here, so a lower layer cannot call them. It calls upwards only through the hooks and Collector.
 struct UpperParts {
   Heap* heap = nullptr;
   References* references = nullptr;
@@ -46,6 +52,7 @@ struct UpperParts {
   Finalization* finalization = nullptr;
   FinalizationHooks* finalization_hooks = nullptr;
   ExternalMemory* external = nullptr;
+  ShortageHook* shortage_hook = nullptr;
 };
 
 /// What a heap's mutators and its collector share: memory, roots, the write barrier and threads.
@@ -134,4 +141,4 @@ class World {
   Clock::time_point next_census_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

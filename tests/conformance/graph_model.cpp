@@ -14,6 +14,14 @@ struct Record {
 };
 
 using Objects = ReferenceArray<Object>;
+using Records = Array<Record>;
+
+/// Data in an array of records that would be a reference to the record's own array, if a collector
+/// took it for one.
+std::uint64_t decoy_for(Ptr<Records> array) {
+  const auto ref = static_cast<std::uint64_t>(array.ref());
+  return kReferenceBits == 32 ? ref << 32 | ref : ref;
+}
 
 }  // namespace
 
@@ -31,6 +39,15 @@ void GraphModel::new_record(std::size_t root) {
 void GraphModel::new_array(std::size_t root, std::size_t length) {
   set_root(root, m_.make_array<Field<Object>>(length),
            {Kind::array, 0, Objects::size_for(length), std::vector<Id>(length)});
+}
+
+void GraphModel::new_records(std::size_t root, std::size_t bytes) {
+  const std::size_t length = bytes / sizeof(Record);
+  const Ptr array = m_.make_array<Record>(length);
+  for (Record& record : array) record.stamp = decoy_for(array);
+  set_root(
+      root, array,
+      {Kind::records, decoy_for(array), Records::size_for(length), std::vector<Id>(2 * length)});
 }
 
 void GraphModel::new_data(std::size_t root, std::size_t length) {
@@ -84,6 +101,15 @@ void GraphModel::fill(std::size_t array, std::size_t index, std::size_t value) {
 void GraphModel::copy(std::size_t to, std::size_t from, std::size_t index) {
   Twin& target = twins_[root_at(to).twin];
   const Twin source = twins_[root_at(from).twin];
+  if (target.kind == Kind::records && root_at(to).twin == root_at(from).twin) {
+    const Local array{m_, root_at(to).managed.cast<Records>()};
+    const std::size_t shift = index / 2 % (array.size() + 1);
+    const auto [to_index, from_index] =
+        index % 2 == 0 ? std::pair{shift, 0UL} : std::pair{0UL, shift};
+    m_.copy(array, to_index, array, from_index, array.size() - shift);
+    std::copy_n(source.slots.data() + 2 * from_index, 2 * (array.size() - shift),
+                target.slots.data() + 2 * to_index);
+  }
   if (target.kind != Kind::array || source.kind != Kind::array) return;
   index %= target.slots.size() + 1;
   const std::size_t count = std::min(target.slots.size() - index, source.slots.size());
@@ -173,6 +199,10 @@ void GraphModel::set_root(std::size_t root, Ptr<Object> object, Twin twin) {
 }
 
 Field<Object>& GraphModel::field(Ptr<Object> holder, std::size_t index) {
+  if (holder.is<Records>()) {
+    Record& record = holder.cast<Records>()[index / 2];
+    return index % 2 == 0 ? record.first : record.second;
+  }
   if (!holder.is<Record>()) return holder.cast<Objects>()[index];
   return index == 0 ? holder.cast<Record>()->first : holder.cast<Record>()->second;
 }
@@ -184,6 +214,11 @@ bool GraphModel::has_contents(Ptr<Object> object, const Twin& twin) {
     return object.is<Record>() && object.cast<Record>()->stamp == twin.stamp;
   if (twin.kind == Kind::array)
     return object.is<Objects>() && object.cast<Objects>()->size() == twin.slots.size();
+  if (twin.kind == Kind::records) {
+    return object.is<Records>() &&
+           std::ranges::all_of(*object.cast<Records>(),
+                               [&](const Record& record) { return record.stamp == twin.stamp; });
+  }
   return object.is<Bytes>() && std::ranges::all_of(*object.cast<Bytes>(), [&](std::uint8_t byte) {
            return byte == twin.stamp;
          });

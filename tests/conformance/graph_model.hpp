@@ -14,6 +14,7 @@ class GraphModel {
 
   void new_record(std::size_t root);
   void new_array(std::size_t root, std::size_t length);
+  void new_records(std::size_t root, std::size_t bytes);
   void new_data(std::size_t root, std::size_t length);
   void clone(std::size_t root, std::size_t from);
   void drop(std::size_t root);
@@ -38,7 +39,7 @@ class GraphModel {
  private:
   using Id = std::size_t;  // zero is null
 
-  enum class Kind : std::uint8_t { null, record, array, data };
+  enum class Kind : std::uint8_t { null, record, array, records, data };
 
   struct Twin {
     Kind kind = Kind::null;

@@ -50,7 +50,9 @@ class Interpreter {
   }
 
   void mutate(unsigned action, std::size_t a, std::size_t b, std::size_t c) {
-    switch (action % 19) {
+    switch (action % 20) {
+      case 19:
+        return model_.new_records(a, bytes_for(b));
       case 16:
         return model_.hash(a);
       case 17:

@@ -22,6 +22,7 @@ constexpr auto kLayers = std::to_array<std::string_view>({
     "runtime/objects/",
     "runtime/finalizers/",
     "runtime/classes/",
+    "runtime/containers/",
     "runtime/inspection/",
     "runtime/collectors/policy/",
     "runtime/collectors/toolkit/",
@@ -40,6 +41,7 @@ constexpr auto kLayers = std::to_array<std::string_view>({
     "experiments/analysis/",
     "experiments/run/",
     "experiments/stress/",
+    "experiments/dumps/",
     "experiments/lab/",
     "experiments/report/",
     "experiments/",
@@ -72,7 +74,8 @@ bool may_include(std::string_view file, std::string_view header) {
            header == "runtime/c/c_thread.hpp";
   if (file.starts_with("runtime/collectors/policy/")) {  // it sees numbers, and no heap
     return is_in("runtime/collectors/policy/") || is_in("runtime/options/") ||
-           header == "runtime/events/figures.hpp" || header == "regions/errors.hpp";
+           header == "runtime/events/figures.hpp" || header == "regions/errors.hpp" ||
+           header == "regions/internal_names.hpp";
   }
   if (!collector_of(file).empty() && !collector_of(header).empty())
     return collector_of(file) == collector_of(header);
@@ -129,9 +132,10 @@ TEST(Layers, EveryIncludePointsToAnEarlierOne) {
 }
 
 TEST(Layers, MutatorsReadSlotsOnlyThroughTheSeam) {
-  // What these read is for a collector's workers, or for a search in a pause.
+  // What these read is for a collector's workers, for a search in a pause, or for a check.
   const std::regex for_collectors{
-      "runtime/(collectors|inspection)/.*|runtime/roots/settled_globals.cpp|runtime/references/"
+      "runtime/(collectors|inspection)/.*|runtime/roots/settled_globals.cpp|"
+      "runtime/mutators/checks.cpp|runtime/references/"
       "(discovery.hpp|references.cpp|segmented_array.cpp)"};
   const std::regex raw_read{R"(load_ref\(|(=|return) slot_at\()"};
   const std::size_t lines =

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tessera/regions/internal_names.hpp>
 #include <tessera/runtime/heap.hpp>
 
 namespace tessera::test {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tessera/regions/internal_names.hpp>
 #include <tessera/regions/object/address.hpp>
 #include <tessera/regions/os/topology.hpp>
 

@@ -8,6 +8,7 @@
 #include <string>
 #include <thread>
 
+#include <tessera/regions/internal_names.hpp>
 #include <tessera/runtime/heap.hpp>
 
 namespace tessera::test {

@@ -2,6 +2,7 @@
 
 #include <benchmark/benchmark.h>
 
+#include <tessera/regions/internal_names.hpp>
 #include <tessera/runtime/heap.hpp>
 #include <tessera/workloads/tree_node.hpp>
 

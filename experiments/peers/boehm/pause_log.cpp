@@ -1,5 +1,6 @@
 #include <tessera/experiments/peers/boehm/pause_log.hpp>
 #include <tessera/regions/errors.hpp>
+#include <tessera/regions/internal_names.hpp>
 #include <tessera/runtime/events/log/event_log.hpp>
 
 namespace {

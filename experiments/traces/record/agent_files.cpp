@@ -3,6 +3,7 @@
 #include <tessera/experiments/traces/agent/folder.hpp>
 #include <tessera/experiments/traces/record/agent_files.hpp>
 #include <tessera/regions/errors.hpp>
+#include <tessera/regions/internal_names.hpp>
 
 // The assembler copies in a file that the build has made.
 #define TESSERA_EMBED(symbol, file)                                                                \

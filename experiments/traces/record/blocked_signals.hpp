@@ -3,6 +3,7 @@
 #include <csignal>
 #include <initializer_list>
 
+#include <tessera/regions/internal_names.hpp>
 #include <tessera/regions/non_copyable.hpp>
 
 namespace tessera::traces {

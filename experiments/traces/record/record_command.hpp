@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tessera/experiments/io/files.hpp>
+#include <tessera/regions/internal_names.hpp>
 #include <tessera/runtime/events/records.hpp>
 
 namespace tessera::traces {

@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 
+#include <tessera/regions/internal_names.hpp>
 #include <tessera/runtime/heap.hpp>
 
 namespace tessera::traces {

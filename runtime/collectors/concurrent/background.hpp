@@ -4,7 +4,7 @@
 #include <tessera/runtime/collectors/toolkit/workers/collector_thread.hpp>
 #include <tessera/runtime/options/cpu_limits.hpp>
 
-namespace tessera::concurrent {
+namespace tessera::internals::concurrent {
 
 /// The thread that advances evacuations on the cores that the program leaves spare.
 ///
@@ -64,4 +64,4 @@ class Background {
   CollectorThread thread_{toolkit_.world, "evacuation"};
 };
 
-}  // namespace tessera::concurrent
+}  // namespace tessera::internals::concurrent

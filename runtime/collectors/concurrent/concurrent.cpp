@@ -19,7 +19,7 @@
 #include <tessera/runtime/collectors/toolkit/mostly_concurrent.hpp>
 #include <tessera/runtime/collectors/toolkit/verification/batch_rule.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace concurrent {
 namespace {
 
@@ -451,4 +451,4 @@ CollectorKind concurrent_kind() {
           {"minor-cycles", "old-space", "backup-trace"}};
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

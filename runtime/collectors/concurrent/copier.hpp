@@ -8,7 +8,7 @@
 #include <tessera/regions/race_points.hpp>
 #include <tessera/runtime/collectors/concurrent/trace_state.hpp>
 
-namespace tessera::concurrent {
+namespace tessera::internals::concurrent {
 
 class Copier : detail::NonCopyable {
  public:
@@ -136,4 +136,4 @@ class Copier : detail::NonCopyable {
   TraceState& shared_;
 };
 
-}  // namespace tessera::concurrent
+}  // namespace tessera::internals::concurrent

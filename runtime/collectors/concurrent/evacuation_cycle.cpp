@@ -1,6 +1,6 @@
 #include <tessera/runtime/collectors/concurrent/evacuation_cycle.hpp>
 
-namespace tessera::concurrent {
+namespace tessera::internals::concurrent {
 namespace {
 
 constexpr std::array<std::string_view, 7> kPhaseNames{
@@ -205,4 +205,4 @@ void EvacuationCycle::enter(Stage next) {
   stage_changes_.raise();
 }
 
-}  // namespace tessera::concurrent
+}  // namespace tessera::internals::concurrent

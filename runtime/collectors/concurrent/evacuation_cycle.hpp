@@ -3,7 +3,7 @@
 #include <tessera/runtime/collectors/concurrent/healing.hpp>
 #include <tessera/runtime/collectors/concurrent/tracer.hpp>
 
-namespace tessera::concurrent {
+namespace tessera::internals::concurrent {
 
 /// What a flip is to do.
 struct FlipPlan {
@@ -118,4 +118,4 @@ class EvacuationCycle {
   Signal stage_changes_;
 };
 
-}  // namespace tessera::concurrent
+}  // namespace tessera::internals::concurrent

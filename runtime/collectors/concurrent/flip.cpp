@@ -3,7 +3,7 @@
 #include <tessera/runtime/collectors/concurrent/evacuation_cycle.hpp>
 #include <tessera/runtime/collectors/toolkit/evacuation/pins.hpp>
 
-namespace tessera::concurrent {
+namespace tessera::internals::concurrent {
 
 void EvacuationCycle::arm_young() {
   for (BumpSpace* space : {&generations_.eden(), &generations_.survivor_space()}) {
@@ -123,4 +123,4 @@ EvacuationCycle::Result EvacuationCycle::conclude(Pause& pause) {
   return {totals, early_bytes_, shared_.record};
 }
 
-}  // namespace tessera::concurrent
+}  // namespace tessera::internals::concurrent

@@ -1,7 +1,7 @@
 #include <tessera/regions/race_points.hpp>
 #include <tessera/runtime/collectors/concurrent/from_space.hpp>
 
-namespace tessera::concurrent {
+namespace tessera::internals::concurrent {
 namespace {
 
 void guard_object(Address object, bool is_guarded) {
@@ -138,7 +138,7 @@ void FromSpace::settle(const Pause& pause, Marker& marker) {
   // Beside marking, a dead candidate must leave the trace, which takes a pause.
   for (const RegionIndex region : is_marking_ ? candidates_ : std::span<RegionIndex>{}) {
     const Address object = geometry_.first_object(region);
-    if (is_reached(object) || header_at(object).layout().shape == Shape::reference_array) continue;
+    if (is_reached(object) || header_at(object).layout().is_array_with_slots()) continue;
     marker.forget(pause, region);
     dead_humongous_.push_back(region);
   }
@@ -201,4 +201,4 @@ void FromSpace::repair(RegionIndex region) {
   stays.clear(geometry_.bounds(region));
 }
 
-}  // namespace tessera::concurrent
+}  // namespace tessera::internals::concurrent

@@ -3,7 +3,7 @@
 #include <tessera/barriers/loads/load_barrier.hpp>
 #include <tessera/runtime/collectors/toolkit/batches/batched_generations.hpp>
 
-namespace tessera::concurrent {
+namespace tessera::internals::concurrent {
 
 /// What one evacuation is to free: the regions of its collection set, and its *candidates*, the
 /// humongous objects that no old slot referred to. The load barrier guards all of them. A load of a
@@ -96,4 +96,4 @@ class FromSpace : detail::NonCopyable {
   Outcome outcome_;
 };
 
-}  // namespace tessera::concurrent
+}  // namespace tessera::internals::concurrent

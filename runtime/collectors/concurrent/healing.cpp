@@ -1,7 +1,7 @@
 #include <tessera/runtime/collectors/concurrent/copier.hpp>
 #include <tessera/runtime/collectors/concurrent/healing.hpp>
 
-namespace tessera::concurrent {
+namespace tessera::internals::concurrent {
 namespace {
 
 // Reading the clock costs as much as a heal, so only one in so many is timed.
@@ -120,4 +120,4 @@ void Healing::heal_root(Ref& root) {
   }
 }
 
-}  // namespace tessera::concurrent
+}  // namespace tessera::internals::concurrent

@@ -2,7 +2,7 @@
 
 #include <tessera/runtime/collectors/concurrent/trace_state.hpp>
 
-namespace tessera::concurrent {
+namespace tessera::internals::concurrent {
 
 /// The load barrier's slow path. It gives the program an object's new home, and makes the copy if
 /// there is none yet. It then *heals* the slot, so that the next load is fast.
@@ -34,4 +34,4 @@ class Healing final : public LoadBarrier, detail::NonCopyable {
   TraceState& shared_;
 };
 
-}  // namespace tessera::concurrent
+}  // namespace tessera::internals::concurrent

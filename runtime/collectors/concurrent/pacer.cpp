@@ -2,7 +2,7 @@
 
 #include <tessera/runtime/collectors/concurrent/pacer.hpp>
 
-namespace tessera::concurrent {
+namespace tessera::internals::concurrent {
 namespace {
 
 // The runway lets an evacuation take half of the spare cores. A program that leaves none wants
@@ -298,4 +298,4 @@ std::vector<policy::Batch> Pacer::choose_batches(std::vector<policy::OldRegion> 
                                 {.live_bytes = largest_batch()});
 }
 
-}  // namespace tessera::concurrent
+}  // namespace tessera::internals::concurrent

@@ -4,7 +4,7 @@
 #include <tessera/runtime/collectors/concurrent/spare_cores.hpp>
 #include <tessera/runtime/collectors/toolkit/batches/pacing_base.hpp>
 
-namespace tessera::concurrent {
+namespace tessera::internals::concurrent {
 
 /// Decides when to flip, and how much mutators owe an evacuation.
 ///
@@ -85,4 +85,4 @@ class Pacer : public PacingBase {
   alignas(kCacheLine) std::atomic<std::size_t> allocated_ = 0;
 };
 
-}  // namespace tessera::concurrent
+}  // namespace tessera::internals::concurrent

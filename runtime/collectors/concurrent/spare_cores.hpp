@@ -5,7 +5,7 @@
 #include <tessera/runtime/options/cpu_limits.hpp>
 #include <tessera/runtime/world/world.hpp>
 
-namespace tessera::concurrent {
+namespace tessera::internals::concurrent {
 
 /// How many cores the program has left idle lately, as its threads see it when they allocate.
 class SpareCores {
@@ -39,4 +39,4 @@ class SpareCores {
   std::atomic<Clock::time_point> next_sample_{};
 };
 
-}  // namespace tessera::concurrent
+}  // namespace tessera::internals::concurrent

@@ -3,7 +3,7 @@
 #include <tessera/runtime/collectors/concurrent/from_space.hpp>
 #include <tessera/runtime/collectors/toolkit/evacuation/plabs.hpp>
 
-namespace tessera::concurrent {
+namespace tessera::internals::concurrent {
 
 /// Where an evacuation is. The changes that are marked come in pauses.
 enum class Stage : std::uint8_t {
@@ -55,4 +55,4 @@ struct TraceState {
   EvacuationRecord record;
 };
 
-}  // namespace tessera::concurrent
+}  // namespace tessera::internals::concurrent

@@ -1,7 +1,7 @@
 #include <tessera/runtime/collectors/concurrent/tracer.hpp>
 #include <tessera/runtime/collectors/toolkit/evacuation/sieve.hpp>
 
-namespace tessera::concurrent {
+namespace tessera::internals::concurrent {
 namespace {
 
 constexpr Word kArrayChunk = 1;
@@ -179,7 +179,7 @@ void Tracer::keep(Address slot) {
   if (shared_.discovery.has_waiting_ephemerons()) [[unlikely]]
     on_reached(original);
   const Layout& layout = header.layout();
-  if (layout.shape == Shape::reference_array) return scan_array(object, 0);
+  if (layout.is_array_with_slots()) return scan_array(object, 0);
   if (layout.role >= Role::soft) [[unlikely]]
     return scan_reference(object, header);
   for_each_field(contents, header, layout,
@@ -196,14 +196,15 @@ void Tracer::keep(Address slot) {
 }
 
 [[gnu::noinline]] void Tracer::scan_array(Address array, Word chunk) {
-  const Range slots = take_chunk(array_slots(array), chunk, [&](Word other) {
+  const Header header = load_header(array);
+  const Range slots = take_chunk(array_elements(array, header.layout()), chunk, [&](Word other) {
     deque_.push({pack(array), 4 * other + kArrayChunk});
   });
   const auto matters = [origins = origins_, ranks = ranks_](Address target) {
     return (unsigned{origins.of(target) != Origin::outside} |
             unsigned{ranks.of(target) != Rank::untracked}) != 0;
   };
-  sieve_slots(slots, matters, [&](Address slot) { visit_slot(slot); });
+  sieve_slots(array, header, slots, matters, [&](Address slot) { visit_slot(slot); });
   scanned_bytes_ += slots.size();
 }
 
@@ -214,7 +215,7 @@ void Tracer::keep(Address slot) {
   while (objects.begin < end) {
     const Address object = objects.begin;
     const Header header = load_header(object);
-    if (header.layout().shape == Shape::reference_array) {
+    if (header.layout().is_array_with_slots()) {
       scan_array(object, 0);
     } else {
       for_each_field(object, header, header.layout(), [&](Address slot) { visit_slot(slot); });
@@ -248,4 +249,4 @@ void Tracer::log(Address slot) {
   remembered_.add_young(writer_, slot);
 }
 
-}  // namespace tessera::concurrent
+}  // namespace tessera::internals::concurrent

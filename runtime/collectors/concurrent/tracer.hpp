@@ -2,7 +2,7 @@
 
 #include <tessera/runtime/collectors/concurrent/copier.hpp>
 
-namespace tessera::concurrent {
+namespace tessera::internals::concurrent {
 
 /// One worker of an evacuation beside the program. Threads take turns at being it.
 ///
@@ -73,4 +73,4 @@ class Tracer : detail::NonCopyable {
   Discovery::Finder finder_{shared_.discovery};
 };
 
-}  // namespace tessera::concurrent
+}  // namespace tessera::internals::concurrent

@@ -14,7 +14,7 @@
 #include <tessera/runtime/collectors/toolkit/verification/remembered_rule.hpp>
 #include <tessera/runtime/collectors/toolkit/young_collection.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 class Generational final : public StopTheWorld {
@@ -155,4 +155,4 @@ CollectorKind generational_kind() {
                                "tenuring-age", "tenuring", "old-space"})};
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

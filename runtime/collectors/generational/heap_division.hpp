@@ -3,7 +3,7 @@
 #include <tessera/regions/hole_space.hpp>
 #include <tessera/runtime/collectors/policy/young_sizing.hpp>
 
-namespace tessera::generational {
+namespace tessera::internals::generational {
 
 /// How much of the heap each generation may use. The shares are amounts of regions, not ranges of
 /// addresses, so the young one can shrink when the live data outgrows the old.
@@ -66,4 +66,4 @@ class HeapDivision {
   bool is_all_old_ = false;
 };
 
-}  // namespace tessera::generational
+}  // namespace tessera::internals::generational

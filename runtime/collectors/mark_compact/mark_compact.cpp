@@ -8,7 +8,7 @@
 #include <tessera/runtime/collectors/toolkit/compaction.hpp>
 #include <tessera/runtime/collectors/toolkit/stop_the_world.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 class MarkCompact final : public StopTheWorld {
@@ -42,4 +42,4 @@ CollectorKind mark_compact_kind() {
           [](HeapOptions&) { return Properties{.keeps_order = true}; }, shaping_options_but({})};
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -8,7 +8,7 @@
 #include <tessera/runtime/collectors/toolkit/marker.hpp>
 #include <tessera/runtime/collectors/toolkit/non_moving.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 class MarkSweep final : public NonMoving<StopTheWorld> {
@@ -37,4 +37,4 @@ CollectorKind mark_sweep_kind() {
           shaping_options_but({})};
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -8,7 +8,7 @@
 #include <tessera/runtime/collectors/toolkit/toolkit.hpp>
 #include <tessera/runtime/collectors/toolkit/verification/verifier.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 class None final : public Collector {
@@ -46,4 +46,4 @@ CollectorKind none_kind() {
           shaping_options_but({})};
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -3,7 +3,7 @@
 #include <tessera/regions/object/object.hpp>
 #include <tessera/runtime/collectors/profiler/demography.hpp>
 
-namespace tessera::profiler {
+namespace tessera::internals::profiler {
 namespace {
 
 constexpr std::size_t kBytesPerSample = 512;
@@ -66,4 +66,4 @@ Profile Demography::profile() const {
   return profile;
 }
 
-}  // namespace tessera::profiler
+}  // namespace tessera::internals::profiler

@@ -5,7 +5,7 @@
 #include <tessera/regions/mark_bitmap.hpp>
 #include <tessera/runtime/events/profile.hpp>
 
-namespace tessera::profiler {
+namespace tessera::internals::profiler {
 
 /// The sizes and lifetimes of a program's objects, which must not move.
 ///
@@ -44,4 +44,4 @@ class Demography {
   std::size_t clock_at_last_trace_ = 0;
 };
 
-}  // namespace tessera::profiler
+}  // namespace tessera::internals::profiler

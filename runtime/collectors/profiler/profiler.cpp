@@ -8,7 +8,7 @@
 #include <tessera/runtime/collectors/toolkit/collector_kind.hpp>
 #include <tessera/runtime/collectors/toolkit/non_moving.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace profiler {
 namespace {
 
@@ -94,4 +94,4 @@ CollectorKind profiler_kind() {
           }};
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -3,7 +3,7 @@
 #include <tessera/runtime/collectors/refcount/counter.hpp>
 #include <tessera/runtime/collectors/toolkit/verification/verifier.hpp>
 
-namespace tessera::refcount {
+namespace tessera::internals::refcount {
 
 /// Checks the heap, that each slot is unlogged or in the log just if its object has a count, and
 /// that each object has a count for every unlogged slot that refers to it.
@@ -34,4 +34,4 @@ inline void verify_counts(const RegionTable& regions, WriteBarrier& barrier, Cou
   });
 }
 
-}  // namespace tessera::refcount
+}  // namespace tessera::internals::refcount

@@ -1,6 +1,6 @@
 #include <tessera/runtime/collectors/refcount/counting_worker.hpp>
 
-namespace tessera::refcount {
+namespace tessera::internals::refcount {
 
 template <Stage Now, class Seed>
 void Counter::run(const Team& team, std::string_view phase, Seed seed) {
@@ -96,4 +96,4 @@ Reach Counter::reach(Address object) const {
   return toolkit_.revived.is_marked(object) ? Reach::through_finalizer : Reach::strong;
 }
 
-}  // namespace tessera::refcount
+}  // namespace tessera::internals::refcount

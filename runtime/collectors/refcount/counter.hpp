@@ -4,7 +4,7 @@
 #include <tessera/runtime/collectors/toolkit/marking/reference_processing.hpp>
 #include <tessera/runtime/collectors/toolkit/toolkit.hpp>
 
-namespace tessera::refcount {
+namespace tessera::internals::refcount {
 
 enum class Stage : std::uint8_t { increments, decrements, weakly_held, reviving };
 
@@ -63,4 +63,4 @@ class Counter : detail::NonCopyable {
   std::mutex mutex_;  // for adding up the workers' live bytes
 };
 
-}  // namespace tessera::refcount
+}  // namespace tessera::internals::refcount

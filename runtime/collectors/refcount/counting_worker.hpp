@@ -2,7 +2,7 @@
 
 #include <tessera/runtime/collectors/refcount/counter.hpp>
 
-namespace tessera::refcount {
+namespace tessera::internals::refcount {
 
 /// A task is an object whose count is to change by one, or with a detail, a chunk of a long array.
 /// When a count leaves zero or comes to it, the object's targets follow.
@@ -91,7 +91,7 @@ class Counter::Worker : detail::NonCopyable {
       finder_.on_reached(object, *this);
     if (layout.role != Role::plain) [[unlikely]]
       return scan_special(object, header);
-    if (layout.shape == Shape::reference_array) return scan_array(object, 0);
+    if (layout.is_array_with_slots()) return scan_array(object, 0);
     for_each_field(object, header, layout, [&](Address slot) { count(slot_at(slot)); });
   }
 
@@ -111,9 +111,10 @@ class Counter::Worker : detail::NonCopyable {
   }
 
   void scan_array(Address array, Word chunk) {
-    const Range slots = take_chunk(array_slots(array), chunk,
+    const Header header = load_header(array);
+    const Range slots = take_chunk(array_elements(array, header.layout()), chunk,
                                    [&](Word other) { deque_.push({pack(array), other}); });
-    for_each_slot(slots, [&](Address slot) { count(slot_at(slot)); });
+    for_each_slot(array, header, slots, [&](Address slot) { count(slot_at(slot)); });
   }
 
   Counter& counter_;
@@ -127,4 +128,4 @@ class Counter::Worker : detail::NonCopyable {
   Discovery::Finder finder_{counter_.toolkit_.pause_discovery};
 };
 
-}  // namespace tessera::refcount
+}  // namespace tessera::internals::refcount

@@ -7,7 +7,7 @@
 #include <tessera/regions/object/object.hpp>
 #include <tessera/runtime/collectors/toolkit/workers/team.hpp>
 
-namespace tessera::refcount {
+namespace tessera::internals::refcount {
 
 /// Each object's count of references. It is in the header, and a table has the excess of the few
 /// that are too high for that, so no count ever sticks. Workers may raise counts at the same time,
@@ -101,4 +101,4 @@ class Counts {
   std::array<Excess, 61> excess_;
 };
 
-}  // namespace tessera::refcount
+}  // namespace tessera::internals::refcount

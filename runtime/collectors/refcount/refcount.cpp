@@ -17,7 +17,7 @@
 #include <tessera/runtime/collectors/toolkit/marker.hpp>
 #include <tessera/runtime/collectors/toolkit/non_moving.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 using namespace refcount;
@@ -99,4 +99,4 @@ CollectorKind refcount_kind() {
           shaping_options_but({"backup-trace"})};
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

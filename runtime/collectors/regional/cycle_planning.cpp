@@ -2,7 +2,7 @@
 
 #include <tessera/runtime/collectors/regional/pacing.hpp>
 
-namespace tessera::regional {
+namespace tessera::internals::regional {
 namespace {
 
 // The share of a mixed pause that one batch takes.
@@ -69,4 +69,4 @@ void Pacing::after_cleanup() {
   if (is_hurried_) plan_eden(false);
 }
 
-}  // namespace tessera::regional
+}  // namespace tessera::internals::regional

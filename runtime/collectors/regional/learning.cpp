@@ -5,7 +5,7 @@
 #include <tessera/barriers/cards/card_barrier.hpp>
 #include <tessera/runtime/collectors/regional/pacing.hpp>
 
-namespace tessera::regional {
+namespace tessera::internals::regional {
 namespace {
 
 constexpr double kSettingLogBits = 3e-12;  // seconds for a byte
@@ -109,4 +109,4 @@ void Pacing::learn_lifetimes(std::vector<policy::OldRegion> marked) {
   if (has_short_lives) policies_.young_sizing->after_short_lives(young_);
 }
 
-}  // namespace tessera::regional
+}  // namespace tessera::internals::regional

@@ -1,6 +1,6 @@
 #include <tessera/runtime/collectors/regional/pacing.hpp>
 
-namespace tessera::regional {
+namespace tessera::internals::regional {
 namespace {
 
 // Pauses aim at this share of the goal. The rest is for wrong predictions and late workers.
@@ -204,4 +204,4 @@ double Pacing::budget() const {
   return stack_seconds() > aim ? kPausePerStacks * stack_seconds() : aim;
 }
 
-}  // namespace tessera::regional
+}  // namespace tessera::internals::regional

@@ -5,7 +5,7 @@
 #include <tessera/runtime/collectors/regional/regional_generations.hpp>
 #include <tessera/runtime/collectors/toolkit/batches/pacing_base.hpp>
 
-namespace tessera::regional {
+namespace tessera::internals::regional {
 
 /// Fits Eden and the batches to the pause goal, and says when marking starts.
 class Pacing : public PacingBase {
@@ -93,4 +93,4 @@ class Pacing : public PacingBase {
   std::size_t last_free_ = 0;
 };
 
-}  // namespace tessera::regional
+}  // namespace tessera::internals::regional

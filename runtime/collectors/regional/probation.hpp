@@ -2,7 +2,7 @@
 
 #include <tessera/runtime/collectors/toolkit/generations.hpp>
 
-namespace tessera::regional {
+namespace tessera::internals::regional {
 
 /// The regions that were promoted in place, with no trace, and that a minor cycle may yet find
 /// dead.
@@ -69,4 +69,4 @@ class Probation {
   std::shared_ptr<LogBuffers> slots_ = std::make_shared<LogBuffers>();
 };
 
-}  // namespace tessera::regional
+}  // namespace tessera::internals::regional

@@ -17,7 +17,7 @@
 #include <tessera/runtime/collectors/toolkit/mostly_concurrent.hpp>
 #include <tessera/runtime/collectors/toolkit/verification/batch_rule.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 using namespace regional;
@@ -292,4 +292,4 @@ CollectorKind regional_kind() {
           {"old-space", "backup-trace"}};
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

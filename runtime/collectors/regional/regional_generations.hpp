@@ -4,7 +4,7 @@
 #include <tessera/runtime/collectors/toolkit/batches/batched_generations.hpp>
 #include <tessera/runtime/collectors/toolkit/young_collection.hpp>
 
-namespace tessera::regional {
+namespace tessera::internals::regional {
 
 /// Generations and batches, with what `regional` knows of the regions that it promotes in place.
 class RegionalGenerations : public BatchedGenerations {
@@ -88,4 +88,4 @@ class RegionalGenerations : public BatchedGenerations {
   std::vector<RegionIndex> unscanned_;
 };
 
-}  // namespace tessera::regional
+}  // namespace tessera::internals::regional

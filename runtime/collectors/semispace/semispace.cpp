@@ -9,7 +9,7 @@
 #include <tessera/runtime/collectors/toolkit/evacuation.hpp>
 #include <tessera/runtime/collectors/toolkit/stop_the_world.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 class Semispace final : public StopTheWorld {
@@ -64,4 +64,4 @@ CollectorKind semispace_kind() {
           shaping_options_but({})};
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -1,7 +1,7 @@
 #include <tessera/runtime/collectors/toolkit/collector_base.hpp>
 #include <tessera/runtime/collectors/toolkit/verification/verifier.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 CollectorBase::CollectorBase(Toolkit& tools) : toolkit{tools}, regions{tools.regions} {
   limit_slot_log();
@@ -81,4 +81,4 @@ OutOfMemory CollectorBase::out_of_memory(MemoryRequest request) {
   return exhaustion_.error(regions, request.needed, live_bytes_, shortage_note());
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

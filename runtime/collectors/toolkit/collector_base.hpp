@@ -4,7 +4,7 @@
 #include <tessera/runtime/collectors/toolkit/marker.hpp>
 #include <tessera/runtime/collectors/toolkit/sizing/exhaustion.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// What a collection of the whole heap is asked to do.
 struct FullCollection {
@@ -79,4 +79,4 @@ class CollectorBase : public Collector {
   std::size_t room_after_trace_ = 0;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

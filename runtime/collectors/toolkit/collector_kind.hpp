@@ -7,7 +7,7 @@
 #include <tessera/runtime/options/option_table.hpp>
 #include <tessera/runtime/world/collector.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 struct Toolkit;
 
@@ -55,4 +55,4 @@ std::unique_ptr<Collector> create_collector(Toolkit& toolkit) {
   return std::make_unique<C>(toolkit);
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

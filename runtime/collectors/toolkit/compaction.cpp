@@ -16,7 +16,7 @@
 #include <tessera/runtime/collectors/toolkit/compaction/compaction_plan.hpp>
 #include <tessera/runtime/collectors/toolkit/evacuation/pins.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 constexpr std::size_t kBlockSize = MarkBitmap::kBlockSize;
@@ -158,13 +158,12 @@ class Compaction {
 
   void update_humongous_part(RegionIndex index) const {
     const Address array = regions_[index].objects.begin;
-    if (!moves_.of(array).is_humongous ||
-        header_at(array).layout().shape != Shape::reference_array) {
+    if (!moves_.of(array).is_humongous || !header_at(array).layout().is_array_with_slots()) {
       return;
     }
-    const Range slots = array_slots(array);
-    const Range bounds = geometry_.bounds(index);
-    for_each_slot(Range{std::max(slots.begin, bounds.begin), std::min(slots.end, bounds.end)},
+    const Header header = header_at(array);
+    for_each_slot(array, header,
+                  overlap(array_elements(array, header.layout()), geometry_.bounds(index)),
                   [&](Address slot) { update(slot, array - moves_.of(array).high); });
   }
 
@@ -228,4 +227,4 @@ Survivors mark_and_compact(Toolkit& toolkit, const Team& team, Marker& marker,
   return marker.survivors();
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

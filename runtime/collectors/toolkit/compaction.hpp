@@ -2,7 +2,7 @@
 
 #include <tessera/runtime/collectors/toolkit/marker.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Hears of each slot that refers to a humongous object, with both at their new addresses.
 using HumongousEdge = std::function<void(Address slot, Address target)>;
@@ -15,4 +15,4 @@ using HumongousEdge = std::function<void(Address slot, Address target)>;
 Survivors mark_and_compact(Toolkit& toolkit, const Team& team, Marker& marker,
                            std::uint64_t soft_cutoff, const HumongousEdge& on_humongous_edge = {});
 
-}  // namespace tessera
+}  // namespace tessera::internals

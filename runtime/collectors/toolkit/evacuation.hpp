@@ -6,7 +6,7 @@
 #include <tessera/runtime/collectors/toolkit/marking/reference_processing.hpp>
 #include <tessera/runtime/collectors/toolkit/toolkit.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Parallel copying out of a collection set. It never unloads a class, since that takes a trace
 /// that follows instances to their classes.
@@ -210,4 +210,4 @@ class Evacuation {
   ReferenceProcessing references_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -2,7 +2,7 @@
 #include <tessera/runtime/collectors/toolkit/compaction.hpp>
 #include <tessera/runtime/collectors/toolkit/generations.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 Generations::Generations(Toolkit& toolkit, std::size_t writers)
     : toolkit_{toolkit},
@@ -152,8 +152,7 @@ std::vector<RegionIndex> Generations::new_reference_arrays(const Pause& /*pause*
   for (const RegionIndex region : humongous_) {
     if (pauses_as_new_[region] == 0) continue;
     --pauses_as_new_[region];
-    if (header_at(regions_[region].objects.begin).layout().shape != Shape::reference_array)
-      continue;
+    if (!header_at(regions_[region].objects.begin).layout().is_array_with_slots()) continue;
     forget_unreadable_referrers(region);
     arrays.push_back(region);
   }
@@ -207,4 +206,4 @@ bool Generations::is_in_marked_object(Address slot) const {
   return object != 0 && slot < object + size_of(object);
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

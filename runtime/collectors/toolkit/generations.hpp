@@ -6,7 +6,7 @@
 #include <tessera/runtime/collectors/toolkit/generations/region_states.hpp>
 #include <tessera/runtime/collectors/toolkit/marker.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// The memory of a generational collector: its spaces, its remembered sets, its humongous objects,
 /// and the state of each region.
@@ -100,4 +100,4 @@ class Generations {
   PerRegion<std::uint8_t> pauses_as_new_{toolkit_.geometry};  // left for each humongous object
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -3,7 +3,7 @@
 #include <tessera/runtime/collectors/toolkit/marking/marking_worker.hpp>
 #include <tessera/runtime/collectors/toolkit/marking/reference_processing.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 Marker::Marker(Toolkit& toolkit, std::size_t workers)
     : toolkit_{toolkit}, work_{workers}, scope_{toolkit.geometry}, counts_{toolkit.geometry} {
@@ -190,4 +190,4 @@ void Marker::forget(const Pause& /*pause*/, RegionIndex region) {
   if (toolkit_.revived.is_marked(object)) toolkit_.revived.unmark(object);
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

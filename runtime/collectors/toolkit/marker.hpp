@@ -9,7 +9,7 @@
 #include <tessera/barriers/satb/satb_queue.hpp>
 #include <tessera/runtime/collectors/toolkit/toolkit.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// What a collection of the whole heap found.
 struct Survivors {
@@ -134,4 +134,4 @@ class Marker final : public Liveness, detail::NonCopyable {
   std::atomic<std::size_t> traced_bytes_ = 0;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

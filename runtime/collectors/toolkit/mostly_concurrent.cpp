@@ -1,6 +1,6 @@
 #include <tessera/runtime/collectors/toolkit/mostly_concurrent.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 // After this many cycles in a row that free almost nothing, only a full collection can tell more.
@@ -294,4 +294,4 @@ void MostlyConcurrent::run_to_end_of(MutatorState& self, std::uint64_t wanted) {
   }
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

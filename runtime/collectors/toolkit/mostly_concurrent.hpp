@@ -4,7 +4,7 @@
 #include <tessera/runtime/collectors/toolkit/collector_base.hpp>
 #include <tessera/runtime/collectors/toolkit/concurrent/cycle_steps.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// The base of a collector that collects new objects in pauses, and marks the whole heap beside the
 /// program. It starts the marking cycles, has mutators assist when they get ahead of one, and makes
@@ -126,4 +126,4 @@ class MostlyConcurrent : public CollectorBase {
                       std::bind_front(&MostlyConcurrent::after_cycle, this)};
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -4,7 +4,7 @@
 #include <tessera/runtime/collectors/toolkit/collector_base.hpp>
 #include <tessera/runtime/collectors/toolkit/sweep.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Adds to StopTheWorld or MostlyConcurrent the memory of a collector that moves no object: the
 /// program allocates in the holes that a sweep leaves.
@@ -46,4 +46,4 @@ class NonMoving : public Base {
   Sweeper sweeper_{this->toolkit, space};
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

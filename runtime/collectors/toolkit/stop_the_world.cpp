@@ -1,6 +1,6 @@
 #include <tessera/runtime/collectors/toolkit/stop_the_world.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 Range StopTheWorld::allocate(MutatorState& self, MemoryRequest request) {
   Range memory = try_allocate(request);
@@ -42,4 +42,4 @@ bool StopTheWorld::begin_with_part(Pause& pause, MemoryRequest waiting) {
   return !Exhaustion::is_nearly_full(room(waiting), toolkit.sizing.bytes());
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

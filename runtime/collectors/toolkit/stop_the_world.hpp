@@ -2,7 +2,7 @@
 
 #include <tessera/runtime/collectors/toolkit/collector_base.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// The base of a collector that does all of its work in pauses. It stops the world when an
 /// allocation fails, the slot log grows long or the program asks. It then tries ever dearer
@@ -23,4 +23,4 @@ class StopTheWorld : public CollectorBase {
   bool begin_with_part(Pause& pause, MemoryRequest waiting = {});
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -2,7 +2,7 @@
 
 #include <tessera/runtime/collectors/toolkit/sweep.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 std::size_t Sweeper::reserve_against(MemoryRequest request) const {
   return request.needed > kLargeObject || request.is_last_chance
@@ -45,7 +45,7 @@ std::size_t Sweeper::sweep_region(RegionIndex region, const SweepSource& source)
   const auto close_gap = [&](Address next) {
     const Range hole{end, next};
     if (hole.size() < HoleLists::kSmallestHole) return;
-    if (toolkit_.options.verify) scribble(hole);
+    if (toolkit_.regions.scribbles()) scribble(hole);
     if (source.on_freed) source.on_freed(hole);
     holes.add(hole);
     largest = std::max(largest, hole.size());
@@ -100,4 +100,4 @@ std::string Sweeper::shortage_note() const {
                      format_size(largest_hole()));
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

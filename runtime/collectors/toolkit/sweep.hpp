@@ -3,7 +3,7 @@
 #include <tessera/regions/hole_space.hpp>
 #include <tessera/runtime/collectors/toolkit/stop_the_world.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// What a sweep must know of the objects.
 struct SweepSource {
@@ -57,4 +57,4 @@ class Sweeper {
   std::size_t fragmentation_collections_ = 0;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

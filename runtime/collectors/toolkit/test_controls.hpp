@@ -6,7 +6,7 @@
 #include <mutex>
 #include <optional>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Places in a marking cycle, outside any pause, where a test can hold it.
 enum class CyclePoint : std::uint8_t {
@@ -108,4 +108,4 @@ class TestControls {
   std::optional<CyclePoint> waiting_at_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

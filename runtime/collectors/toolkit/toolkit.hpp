@@ -9,7 +9,7 @@
 #include <tessera/runtime/references/discovery.hpp>
 #include <tessera/runtime/references/references.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// What a heap gives its collector to work with. The classes that a collector is made of take it
 /// whole, and their helpers take only the members that they use.
@@ -76,4 +76,4 @@ struct Toolkit {
   TestControls controls;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

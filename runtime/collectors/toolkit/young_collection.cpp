@@ -1,7 +1,7 @@
 #include <tessera/runtime/collectors/toolkit/generations/remembered_slots.hpp>
 #include <tessera/runtime/collectors/toolkit/young_collection.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 void review_recent_roots(World& world, const Team& team, RememberedSets& sets) {
@@ -117,7 +117,7 @@ void free_dead_humongous(Toolkit& toolkit, Generations& generations, const Team&
     const Address object = toolkit.geometry.first_object(region);
     generations.forget_unreadable_referrers(region);
     if (remembered.referrers(object).review(object)) return false;
-    const bool has_slots = header_at(object).layout().shape == Shape::reference_array;
+    const bool has_slots = header_at(object).layout().is_array_with_slots();
     if (may_free && !may_free(region, has_slots)) return false;
     if (has_slots) freed_slots.store(true, std::memory_order_relaxed);
     return true;
@@ -128,4 +128,4 @@ void free_dead_humongous(Toolkit& toolkit, Generations& generations, const Team&
   }
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

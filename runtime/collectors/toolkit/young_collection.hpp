@@ -6,7 +6,7 @@
 #include <tessera/runtime/collectors/toolkit/evacuation/evacuation_totals.hpp>
 #include <tessera/runtime/collectors/toolkit/generations.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 struct Promotion {
   Space& old;
@@ -46,4 +46,4 @@ EvacuationTotals evacuate_young(Toolkit& toolkit, Generations& generations, cons
 void free_dead_humongous(Toolkit& toolkit, Generations& generations, const Team& team,
                          const std::function<bool(RegionIndex, bool)>& may_free = {});
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -8,7 +8,7 @@
 
 #include <tessera/runtime/events/log/build_id.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 using Segment = ElfW(Phdr);
@@ -62,4 +62,4 @@ std::string build_id() {
   return search.ids;
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

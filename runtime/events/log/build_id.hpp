@@ -2,7 +2,7 @@
 
 #include <string>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// The linker's build ID of this process's executable, in hex. That of the shared library which
 /// holds Tessera follows, if there is one. A file that was linked without an ID adds nothing.
@@ -15,4 +15,4 @@ std::string source_commit();
 /// Such as "Release, GNU 12.2.0", with any sanitizers.
 std::string build_type();
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -5,7 +5,7 @@
 
 #include <tessera/runtime/events/log/cpu_layout.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 std::filesystem::path folder_of_cpu(unsigned cpu, const std::filesystem::path& root) {
   return root / fmt::format("sys/devices/system/cpu/cpu{}", cpu);
@@ -30,4 +30,4 @@ std::vector<CpuSeat> read_cpu_layout(std::span<const unsigned> cpus,
   return seats;
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

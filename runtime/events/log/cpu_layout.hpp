@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Where a hardware thread lies. The numbers say only which CPUs are together.
 struct CpuSeat {
@@ -22,4 +22,4 @@ std::vector<CpuSeat> read_cpu_layout(std::span<const unsigned> cpus,
 /// Such as /sys/devices/system/cpu/cpu3.
 std::filesystem::path folder_of_cpu(unsigned cpu, const std::filesystem::path& root);
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -13,7 +13,7 @@
 #include <tessera/runtime/events/log/json_text.hpp>
 #include <tessera/runtime/events/parallelism.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 std::string unused_path(const std::string& pattern) {
@@ -279,4 +279,4 @@ std::string labelled_path(const std::string& path, const std::string& label) {
   return labelled.replace_extension("." + label + labelled.extension().string());
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

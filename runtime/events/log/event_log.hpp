@@ -6,7 +6,7 @@
 #include <tessera/runtime/events/events.hpp>
 #include <tessera/runtime/options/heap_options.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Writes events as JSON Lines. Each line is flushed, so a crash loses none that is whole.
 class EventLog : public Listener, detail::NonCopyable {
@@ -54,4 +54,4 @@ std::string with_process_id(const std::string& pattern);
 /// "gc.jsonl" and "trees" give "gc.trees.jsonl". A device or a pipe keeps its name.
 std::string labelled_path(const std::string& path, const std::string& label);
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -9,7 +9,7 @@
 
 #include <tessera/runtime/events/log/fate.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 int fate_file = -1;
@@ -48,4 +48,4 @@ void tell_fate_if_asked() {
   if (folder != nullptr) std::call_once(once, watch_for_the_end, folder);
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

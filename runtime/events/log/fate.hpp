@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// The laboratory sets this to a folder. A process's file there is named "fate.PID".
 inline constexpr const char* kFatesVariable = "TESSERA_FATES";
@@ -20,4 +20,4 @@ struct Fate {
 /// that the program has left to their default, and they still end the process.
 void tell_fate_if_asked();
 
-}  // namespace tessera
+}  // namespace tessera::internals

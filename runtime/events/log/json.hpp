@@ -11,7 +11,7 @@
 #include <tessera/runtime/events/profile.hpp>
 #include <tessera/runtime/options/option_table.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 using Json = nlohmann::ordered_json;
 
@@ -83,4 +83,4 @@ inline std::string to_text(const Json& json, int indent = -1) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

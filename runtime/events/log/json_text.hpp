@@ -5,7 +5,7 @@
 #include <tessera/runtime/events/log/json.hpp>
 #include <tessera/runtime/events/records.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// A JSON object that goes straight into text. Building a Json value for each event took over 1% of
 /// a run with many short pauses.
@@ -48,4 +48,4 @@ class JsonText {
   std::string text_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

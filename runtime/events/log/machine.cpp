@@ -13,7 +13,7 @@
 #include <tessera/runtime/events/log/machine.hpp>
 #include <tessera/runtime/options/cpu_limits.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 std::string first_line_of(const std::filesystem::path& path) {
@@ -79,4 +79,4 @@ Machine Machine::describe() {
   return machine;
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// What a result or a log says of where it was made.
 struct Machine {
@@ -31,4 +31,4 @@ struct Machine {
 /// The model of the processor, from the text of /proc/cpuinfo.
 std::string cpu_model(std::istream& cpuinfo);
 
-}  // namespace tessera
+}  // namespace tessera::internals

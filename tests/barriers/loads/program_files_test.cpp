@@ -77,12 +77,6 @@ int main(void) {
   expect_refused("./older", "this program was compiled with none");
   compile("cc", "-DTESSERA_LOAD_BARRIER older.c other.c -o mixed");
   EXPECT_EQ(succeed(std::string{kOnConcurrent} + "./mixed").out, "hidden\n");
-
-  write("older.cpp",
-        "namespace tessera { inline char* reservation_base; }\n"
-        "char* base() { return tessera::reservation_base; }\n");
-  compile(TESSERA_CXX, "-DTESSERA_LOAD_BARRIER -xc stack_machine.c -xc++ older.cpp -o with_cpp");
-  expect_refused("./with_cpp", "the headers of an older Tessera");
 }
 
 // Otherwise the linker could give the build with the barrier a function that has none.

@@ -396,6 +396,46 @@ TEST(CApiLog, HasTheRequestsBetweenTheirMarks) {
   EXPECT_EQ(measured.total(), Duration{42});
 }
 
+struct Twig {
+  Link own;
+  tessera_ref children[3];
+  Link links[2];
+};
+
+TEST_P(CApi, ArraysOfSlotsAndOfRecordsAreTraced) {
+  const tessera_field fields[] = {TESSERA_FIELD(Twig, own.tail),
+                                  TESSERA_FIELD_ARRAY(Twig, children),
+                                  TESSERA_FIELD_OF_EACH(Twig, links, head)};
+  tessera_record_description twig{"twig", 0, sizeof(Twig), fields, 3, nullptr, nullptr};
+  tessera_array_type twigs{};
+  ASSERT_EQ(tessera_define_record_array(&twig, &twigs), TESSERA_OK);
+  const tessera_ref* const array = root(tessera_new_array(t, twigs, 4));
+  const auto slot = [&](std::size_t element, std::size_t i) {
+    Twig& one = static_cast<Twig*>(tessera_elements(*array, sizeof(Twig)))[element];
+    return i < 3 ? &one.children[i] : i < 5 ? &one.links[i - 3].head : &one.own.tail;
+  };
+  collect_all();
+  for (std::size_t i = 0; i < 6; ++i) {
+    const tessera_ref made = numbered(i);
+    tessera_store(slot(1, i), made);
+  }
+  ASSERT_EQ(tessera_copy(t, *array, 2, *array, 0, 2), TESSERA_OK);
+  tessera_collect(t, TESSERA_COLLECT_YOUNG);
+  for (std::size_t i = 0; i < 6; ++i) EXPECT_EQ(link_in(tessera_load(slot(3, i)))->number, i);
+
+  char* path = nullptr;
+  ASSERT_EQ(tessera_why_alive(t, tessera_load(slot(1, 4)), &path), TESSERA_OK);
+  EXPECT_THAT(path, HasSubstr("element 1, field links[1].head"));
+  std::free(path);
+  EXPECT_NE(tessera_fill(t, *array, 0, 1, TESSERA_NULL), TESSERA_OK);
+  twig.size = offsetof(Twig, links[1]);
+  tessera_define_record_array(&twig, &twigs);
+  expect_failure(TESSERA_INVALID_ARGUMENT, "\"links[1].head\" of \"twig\" is misaligned, outside");
+  EXPECT_EQ(tessera_dump_heap(t, "/dev/null"), TESSERA_OK);
+  tessera_dump_heap(t, "/dev/full");
+  expect_failure(TESSERA_FAILED, "cannot write the heap dump \"/dev/full\": No space left");
+}
+
 #if !TESSERA_SANITIZED  // TSan's build has no oneTBB
 TEST(CApiWorkerLimit, HoldsUntilItIsTakenBack) {
   const auto allowed = [] {

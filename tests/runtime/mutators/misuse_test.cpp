@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <tessera/runtime/c/c_thread.hpp>
 #include <tessera/tests/support/command.hpp>
 #include <tessera/tests/support/fixtures.hpp>
 
@@ -50,6 +51,11 @@ class MisuseDeathTest : public testing::Test {
 
 TEST_F(MisuseDeathTest, TwoRunningMutatorsOnOneThread) {
   EXPECT_DEATH(Mutator{heap}, "already has a running Mutator");
+}
+
+TEST_F(MisuseDeathTest, TheIteratorOfAPtrThatEndsBeforeANewerLocal) {
+  const Local array{m, m.make_array<Field<Node>>(1)};
+  EXPECT_DEATH(Local<Node> first(m, *array.get().begin()), "put the container in a Local");
 }
 
 TEST_F(MisuseDeathTest, AGlobalThatOutlivesItsHeap) {
@@ -117,13 +123,72 @@ TEST_F(MisuseDeathTest, AStoreAcrossHeaps) {
 
 struct HoldsAPtr {
   Ptr<Node> untraced;
+  const int constant = 0;  // which leaves the type no assignment for the compiler to judge by
+  using Traced = Fields<>;
 };
 
 TEST_F(MisuseDeathTest, APtrWhereAFieldBelongs) {
   const Local holder{m, m.make<HoldsAPtr>()};
   holder->untraced = new_node(m, 1);
+  EXPECT_DEATH(holder->untraced->value = 2, here("a Ptr is a member of a managed object"));
+}
+
+TEST_F(MisuseDeathTest, AFieldMissingFromTheTracedOfAnElement) {
+  EXPECT_DEATH(m.make_array<Forgetful>(3), here("Field at offset [48] of .*Forgetful"));
+}
+
+TEST_F(MisuseDeathTest, ALoopOverAnArrayThatMayMoveThoughNothingWasCollected) {
+  const Local array{m, m.make_array<Field<Node>>(1)};
+  EXPECT_DEATH(for (auto& slot : *array) slot = m.make<Node>(), here("stale iterator"));
+  const Pin pin{m, array};
+  for (auto& slot : *pin.address()) slot = m.make<Node>();
+  EXPECT_TRUE(array[0]);
+}
+
+TEST_F(MisuseDeathTest, AReferenceToAFieldOfAnObjectThatHasMoved) {
+  const Local node{m, new_node(m, 1)};
+  Field<Node>& next = node->next;
+  m.collect(Collection::young);
+  make_garbage(m, 64_KiB);
+  EXPECT_DEATH(next = node, here("stale slot"));
+  EXPECT_DEATH(next.get(), here("stale slot"));
+}
+
+TEST_F(MisuseDeathTest, AStoreThroughAReferenceToPlainDataThatHasMoved) {
+  const auto store = [&](Collection collection) {
+    Heap other{{.size = 8_MiB}};
+    Mutator own{other};
+    make_garbage(own, collection == Collection::full ? other.options().region_size : 0);
+    const Local node{own, new_node(own, 1)};
+    std::uint64_t& value = node->value;
+    own.collect(collection);
+    new_node(own, 2);
+    value = 3;
+  };
+  for (const Collection collection : {Collection::young, Collection::full})
+    EXPECT_DEATH(m.blocking([&] { store(collection); }), "was written after its object had moved");
+}
+
+TEST_F(MisuseDeathTest, AFieldThatWasMovedOutOfTheHeap) {
+  const Local node{m, m.make<Node>(new_node(m, 1))};
+  const Field<Node> outside = std::move(node->next);
+  EXPECT_EQ(outside->value, 1U);
   m.poll();
-  EXPECT_DEATH(holder->untraced->value = 2, here("stale Ptr"));
+  EXPECT_DEATH(outside.get(), here("moved out of the heap"));
+}
+
+TEST_F(MisuseDeathTest, AStaleReferenceInC) {
+  CThread thread{m};
+  const Local holder{m, m.make<Wrapper>(new_node(m, 1))};
+  const auto stale = static_cast<tessera_ref>(holder->held.ref());
+  m.collect(Collection::young);
+  make_garbage(m, 64_KiB);
+  auto* const slot =
+      static_cast<tessera_ref*>(tessera_address(static_cast<tessera_ref>(holder.ref())));
+  EXPECT_DEATH(tessera_address(stale), here("stale tessera_ref"));
+  EXPECT_DEATH(tessera_store(slot, stale), here("stale tessera_ref"));
+  EXPECT_DEATH(tessera_push_root(&thread, stale), here("stale tessera_ref"));
+  EXPECT_DEATH(tessera_clone(&thread, stale), here("stale tessera_ref"));
 }
 
 TEST_F(MisuseDeathTest, APtrThatCrossesThreads) {

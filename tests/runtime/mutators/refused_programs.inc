@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include <tessera/runtime/heap.hpp>
+#include <tessera/runtime/containers.hpp>
 
 using namespace tessera;
 
@@ -30,7 +30,37 @@ struct Huge {
   char bytes[20'000];
 };
 
-void misuse(Mutator& m, Local<Node>& node) {
+struct HoldsAPtr {
+  Field<Node> right;
+  struct {
+    Ptr<Node> wrong[2];
+  } inner;
+  using Traced = Fields<&HoldsAPtr::right>;
+};
+
+struct HoldsAReference {
+  Weak<Node> weak;
+  using Traced = Fields<&HoldsAReference::weak>;
+  HoldsAReference() : weak{nullptr} {}
+};
+
+// A program may have any of the runtime's internal names for itself.
+struct Shape {};
+struct Region {};
+struct Header {};
+struct World {};
+struct Range {};
+struct Profile {};
+using Word = char;
+namespace detail {
+int fail, access;
+}
+std::tuple<Shape, Region, Header, World, Range, Profile, Word> own_types;
+int own_number = detail::fail + detail::access;
+
+void misuse(Mutator& m, Local<Node>& node, Field<Vector<Field<Node>>>& nodes) {
+  std::swap(node->next, node->next->next);
+  nodes.push_back(m, node);
   m.make<Node>(node->next.get());
   node->next.exchange(node);
 #ifdef MISUSE
@@ -50,5 +80,15 @@ void misuse(Mutator& m, Local<Node>& node) {
   m.make_array<Ptr<Node>>(1);
   // refused: beside a temporary Ptr
   m.make<Node>(node->next, m.make<Node>());
+  // refused: in a Field, and never in a Ptr
+  m.make<HoldsAPtr>();
+  // refused: cannot lie inside another object
+  m.make<HoldsAReference>();
+  // refused: a temporary Ptr may have moved this Field
+  nodes.push_back(m, m.make<Node>());
+  // refused: or a reference such as Field<String>
+  m.make<HashMap<String, int>>();
+  // refused: or else use IdentityMap or IdentitySet
+  m.make<HashSet<Field<Node>>>().contains(node);
 #endif
 }

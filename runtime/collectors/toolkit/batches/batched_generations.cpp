@@ -1,7 +1,7 @@
 #include <tessera/runtime/collectors/toolkit/batches/batched_generations.hpp>
 #include <tessera/runtime/collectors/toolkit/evacuation/pins.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 BatchedGenerations::BatchedGenerations(Toolkit& toolkit, std::size_t writers)
     : Generations{toolkit, writers},
@@ -66,4 +66,4 @@ void BatchedGenerations::rank_batch(std::size_t batch) {
   for (const RegionIndex region : batches_[batch].regions) states().add_to_batch(region, batch);
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -3,7 +3,7 @@
 #include <tessera/runtime/collectors/policy/batching.hpp>
 #include <tessera/runtime/collectors/toolkit/generations.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Generations, with the batches of old regions that marking has chosen for evacuation.
 class BatchedGenerations : public Generations {
@@ -64,4 +64,4 @@ class BatchedGenerations : public Generations {
   std::size_t next_batch_ = 0;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

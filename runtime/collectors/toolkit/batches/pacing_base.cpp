@@ -2,7 +2,7 @@
 
 #include <tessera/runtime/collectors/toolkit/batches/pacing_base.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// The regions without which the evacuation of old ones could not start.
 std::size_t PacingBase::full_reserve() const {
@@ -81,4 +81,4 @@ policy::OldSituation PacingBase::old_situation(std::size_t traced_bytes,
           .rebuild_seconds = std::exchange(lacks_free_run_, false) ? 0 : cycle_seconds};
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -4,7 +4,7 @@
 #include <tessera/runtime/collectors/policy/policies.hpp>
 #include <tessera/runtime/collectors/toolkit/sizing/heap_sizer.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// What the pacing of `regional` and of `concurrent` have in common: the reserve, the forecasts,
 /// and the policies, which see only numbers. It changes only in pauses.
@@ -80,4 +80,4 @@ class PacingBase {
   bool lacks_free_run_ = false;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

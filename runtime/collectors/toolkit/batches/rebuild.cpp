@@ -2,7 +2,7 @@
 #include <tessera/runtime/collectors/toolkit/batches/rebuild.hpp>
 #include <tessera/runtime/collectors/toolkit/evacuation/sieve.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 // Small, because the stop signal is read only between steps.
@@ -11,8 +11,9 @@ constexpr unsigned kStepsBetweenTests = 8;
 
 }  // namespace
 
-/// A task is a piece: its start, and its length with the method in the two low bits. A piece is
-/// worked one step at a time, and what is left of it goes back on the deque.
+/// A task is a piece: its start, and its length with the method in the three low bits. A piece is
+/// worked one step at a time, and what is left of it goes back on the deque. Only the start of an
+/// array of records says where its slots are, so a piece of one has that and the number of a step.
 class Rebuild::Worker {
  public:
   static constexpr unsigned kLookAhead = 0;
@@ -26,24 +27,41 @@ class Rebuild::Worker {
         ranks_{remembered_.ranks()} {}
 
   static Task task_for(Method method, Range range) {
-    return {pack(range.begin), static_cast<Word>(range.size() | static_cast<std::size_t>(method))};
+    return {pack(range.begin), static_cast<Word>(2 * range.size() + static_cast<Word>(method))};
+  }
+
+  /// The piece goes from that address to the end of the array, or of the region.
+  static Task task_for_records(Address array, Address from) {
+    const std::size_t steps = from / kStep - array / kStep;
+    return {pack(array), static_cast<Word>(8 * steps + static_cast<Word>(Method::records))};
   }
 
   void process(Task task) {
-    const auto method = static_cast<Method>(task.detail % 4);
+    const auto method = static_cast<Method>(task.detail % 8);
     const Address begin = unpack(task.subject);
-    const Address end = begin + task.detail / 4 * 4;
+    if (method == Method::records) [[unlikely]]
+      return step_through_records(begin, task.detail / 8);
+    const Address end = begin + task.detail / 8 * 4;
     const Address reached = step(method, {begin, end});
-    if (reached < end) {
-      deque_.push(task_for(method, {reached, end}));
-    } else {
-      rebuild_.pieces_left_.fetch_sub(1, std::memory_order_release);
-    }
+    reached < end ? deque_.push(task_for(method, {reached, end})) : end_piece();
   }
 
   bool has_run_long() { return ++steps_ % kStepsBetweenTests == 0; }
 
  private:
+  void end_piece() { rebuild_.pieces_left_.fetch_sub(1, std::memory_order_release); }
+
+  [[gnu::noinline]] void step_through_records(Address array, std::size_t steps) {
+    const Header header = load_header(array);
+    const Range elements = array_elements(array, header.layout());
+    const Address end = (array / kStep + steps + 1) * kStep;
+    for_each_record_slot(array, header, overlap(elements, {end - kStep, end}),
+                         [&](Address slot) { visit(slot); });
+    const bool goes_on =
+        end < elements.end && end % rebuild_.regions_.geometry().region_size() != 0;
+    goes_on ? deque_.push(task_for_records(array, end)) : end_piece();
+  }
+
   Address step(Method method, Range piece) {
     const Range part{piece.begin, std::min(piece.begin + kStep, piece.end)};
     switch (method) {
@@ -60,6 +78,8 @@ class Rebuild::Worker {
       case Method::slots:
         scan_slots(part);
         return part.end;
+      case Method::records:
+        break;
       case Method::clear_marks:
         const Range blocks{piece.begin, std::min(piece.begin + 64 * kStep, piece.end)};
         marks_.clear(blocks);
@@ -83,8 +103,10 @@ class Rebuild::Worker {
   [[gnu::always_inline]] std::size_t scan(Address object) {
     const Header header = load_header(object);
     const std::size_t size = size_of(object, header.layout());
-    if (header.layout().shape != Shape::reference_array) {
+    if (!header.layout().is_array_with_slots()) {
       for_each_field(object, header, header.layout(), [&](Address slot) { visit(slot); });
+    } else if (header.layout().shape == Shape::record_array) {
+      rebuild_.add(deque_, task_for_records(object, object));
     } else if (size <= kStep) {
       scan_slots(array_slots(object));
     } else {
@@ -126,11 +148,12 @@ void Rebuild::begin(const Pause& /*pause*/, const Marker& marker) {
         has_batches && generations_.states().contents_of(index) != RegionStates::Contents::leaves;
     if (kind == RegionKind::humongous) {
       if (regions_.starts_objects(index)) marks_.word(objects.begin) = 0;
-      if (!has_batches || header_at(objects.begin).layout().shape != Shape::reference_array)
-        continue;
-      const Range slots = array_slots(objects.begin);
-      add(deque, Method::slots,
-          {std::max(slots.begin, bounds.begin), std::clamp(slots.end, bounds.begin, bounds.end)});
+      if (!has_batches || !header_at(objects.begin).layout().is_array_with_slots()) continue;
+      if (header_at(objects.begin).layout().shape == Shape::record_array) {
+        add(deque, Worker::task_for_records(objects.begin, bounds.begin));
+      } else {
+        add(deque, Method::slots, overlap(array_slots(objects.begin), bounds));
+      }
     } else if (kind == RegionKind::old && marker.covers_region(index)) {
       add(deque, is_scanned ? Method::by_marks : Method::clear_marks, bounds);
     } else if (kind == RegionKind::old && is_scanned) {
@@ -156,9 +179,12 @@ double Rebuild::progress() const {
 }
 
 void Rebuild::add(WorkPool::Deque& deque, Method method, Range range) {
-  if (range.empty()) return;
-  pieces_left_.fetch_add(1, std::memory_order_relaxed);
-  deque.push(Worker::task_for(method, range));
+  if (!range.empty()) add(deque, Worker::task_for(method, range));
 }
 
-}  // namespace tessera
+void Rebuild::add(WorkPool::Deque& deque, Task piece) {
+  pieces_left_.fetch_add(1, std::memory_order_relaxed);
+  deque.push(piece);
+}
+
+}  // namespace tessera::internals

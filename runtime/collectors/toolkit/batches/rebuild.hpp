@@ -4,7 +4,7 @@
 #include <tessera/runtime/collectors/toolkit/concurrent/marking_cycle.hpp>
 #include <tessera/runtime/collectors/toolkit/marker.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Scans the live old objects and the settled roots beside the mutators, to fill the remembered
 /// sets of the batches, and clears the marks behind itself. A slot that changes meanwhile is
@@ -38,10 +38,12 @@ class Rebuild final : public FollowUp {
     by_marks,  // the marked objects that start in a range of blocks
     by_walk,   // every object in a range: a region that filled during marking has no marks
     slots,
+    records,  // the slots of an array of records
     clear_marks,
   };
 
   void add(WorkPool::Deque& deque, Method method, Range range);
+  void add(WorkPool::Deque& deque, Task piece);
 
   const RegionTable& regions_;
   const MarkBitmap& marks_;
@@ -52,4 +54,4 @@ class Rebuild final : public FollowUp {
   std::atomic<std::size_t> pieces_left_ = 0;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -2,7 +2,7 @@
 #include <tessera/runtime/collectors/toolkit/compaction/compaction_plan.hpp>
 #include <tessera/runtime/collectors/toolkit/evacuation/pins.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 CompactionPlan::CompactionPlan(RegionTable& regions, BlockOffsets offsets, const Marker& marker,
                                const ObjectsByRegion& pinned, PerRegion<Move>& moves,
@@ -131,4 +131,4 @@ void CompactionPlan::commit() {
   regions_.reset(result_);
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -7,7 +7,7 @@
 
 #include <tessera/runtime/collectors/toolkit/marker.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// For each block of a region, the live bytes that start before it, not counting pinned objects.
 class BlockOffsets {
@@ -103,4 +103,4 @@ class CompactionPlan {
   std::vector<Range> gaps_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

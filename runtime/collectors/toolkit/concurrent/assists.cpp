@@ -2,7 +2,7 @@
 
 #include <tessera/runtime/collectors/toolkit/concurrent/marking_cycle.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 double MarkingCycle::progress(double expected_live) const {
   constexpr double kMarkingShare = 0.75;  // The follow-up has the rest.
@@ -72,4 +72,4 @@ bool MarkingCycle::work(CyclePhase phase, std::size_t worker, const WorkPool::St
   return ran_out;
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

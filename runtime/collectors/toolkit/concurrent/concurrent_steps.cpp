@@ -1,7 +1,7 @@
 #include <tessera/regions/race_points.hpp>
 #include <tessera/runtime/collectors/toolkit/concurrent/cycle_steps.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 // Between turns the marking thread looks whether it is in the program's way.
@@ -184,4 +184,4 @@ class CycleSteps::Concurrent final : public CycleSteps {
 
 CycleRecord CycleSteps::run_concurrently(MarkingCycle& cycle) { return Concurrent{cycle}.run(); }
 
-}  // namespace tessera
+}  // namespace tessera::internals

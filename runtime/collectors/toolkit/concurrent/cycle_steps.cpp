@@ -1,7 +1,7 @@
 #include <tessera/runtime/collectors/toolkit/concurrent/cycle_steps.hpp>
 #include <tessera/runtime/collectors/toolkit/verification/verifier.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 CycleRecord CycleSteps::run() {
   cycle_.run_(*this);
@@ -83,4 +83,4 @@ CycleRecord CycleSteps::run_in_pause(MarkingCycle& cycle, const Team& team) {
   return InOnePause{cycle, team}.run();
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -7,7 +7,7 @@
 
 #include <tessera/runtime/collectors/toolkit/concurrent/marking_cycle.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// The steps of one marking cycle, which a collector calls in this order. A step's name says
 /// whether it runs beside the mutators or stops them.
@@ -77,4 +77,4 @@ class CycleSteps {
       .id = cycle_.count(), .start = cycle_.start_time_, .minor = cycle_.is_minor()};
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

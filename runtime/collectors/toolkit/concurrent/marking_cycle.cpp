@@ -1,7 +1,7 @@
 #include <tessera/runtime/collectors/toolkit/concurrent/cycle_steps.hpp>
 #include <tessera/runtime/options/cpu_limits.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 unsigned marking_threads(const HeapOptions& options) {
@@ -96,4 +96,4 @@ void MarkingCycle::enter(CyclePhase phase) {
   phase_changes_.raise();
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

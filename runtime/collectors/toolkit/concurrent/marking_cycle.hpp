@@ -3,7 +3,7 @@
 #include <tessera/runtime/collectors/toolkit/marker.hpp>
 #include <tessera/runtime/collectors/toolkit/workers/collector_thread.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 class CycleSteps;
 
@@ -133,4 +133,4 @@ class MarkingCycle {
   CollectorThread thread_{toolkit_.world, "marking"};
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -1,6 +1,6 @@
 #include <tessera/runtime/collectors/toolkit/concurrent/refinement.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 Refinement::Refinement(World& world, const TestControls& controls, CardBarrier& barrier,
                        RememberedSets& sets, std::size_t writer)
@@ -52,4 +52,4 @@ void Refinement::plan(std::size_t new_cards) {
   if (due < std::exchange(due_, due)) thread_.wake();
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -6,7 +6,7 @@
 #include <tessera/runtime/collectors/toolkit/workers/collector_thread.hpp>
 #include <tessera/runtime/world/pause.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Under the card barrier: a thread that cleans cards beside the mutators, whenever so many should
 /// have gathered that they would take much of a pause. Nothing counts them as they are dirtied, so
@@ -42,4 +42,4 @@ class Refinement {
   CollectorThread thread_{world_, "refinement"};
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

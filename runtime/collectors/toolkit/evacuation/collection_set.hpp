@@ -2,7 +2,7 @@
 
 #include <tessera/regions/region.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Where a survivor comes from. The first half of Eden is counted apart, because its survival says
 /// what a larger Eden would cost.
@@ -33,4 +33,4 @@ class CollectionSet {
   PerRegion<Origin> origins_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -4,7 +4,7 @@
 
 #include <tessera/runtime/threads/clock.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Decides whether an evacuation has overrun, and is to be undone. Its workers share it.
 class EvacuationDeadline {
@@ -49,4 +49,4 @@ class EvacuationDeadline {
   std::atomic<std::size_t> copied_bytes_ = 0;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

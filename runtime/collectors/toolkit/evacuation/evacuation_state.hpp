@@ -10,7 +10,7 @@
 #include <tessera/runtime/collectors/toolkit/workers/work_pool.hpp>
 #include <tessera/runtime/references/discovery.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Hears of each reference, once it is up to date, that its filter says it tracks. The filter is a
 /// separate value so that the hot loop can keep it in registers.
@@ -60,4 +60,4 @@ struct EvacuationState {
   }
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -7,7 +7,7 @@
 #include <tessera/runtime/collectors/toolkit/evacuation/collection_set.hpp>
 #include <tessera/runtime/events/records.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// An evacuation sorts objects into cohorts, by their origin and their age.
 inline constexpr unsigned kAges = Header::kMaxAge + 1;
@@ -78,4 +78,4 @@ struct EvacuationTotals {
   }
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -9,7 +9,7 @@
 #include <tessera/runtime/collectors/toolkit/evacuation/evacuation_state.hpp>
 #include <tessera/runtime/collectors/toolkit/evacuation/sieve.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// A task is a slot with the reference that it held, or an array with an odd chunk code. The order
 /// is depth first, which keeps relatives together, except that a target far from the last one waits
@@ -118,7 +118,7 @@ class Evacuator {
                                    const Layout& layout) {
     if (watches_keys_) [[unlikely]]
       on_reached(original);
-    if (layout.shape == Shape::reference_array) return scan_array(object, 0);
+    if (layout.is_array_with_slots()) return scan_array(object, 0);
     if (layout.role >= Role::soft) [[unlikely]]
       return scan_reference(object, header);
     // Reading the original does not have to wait for the stores of the copy.
@@ -134,13 +134,14 @@ class Evacuator {
   }
 
   [[gnu::noinline]] void scan_array(Address array, Word chunk) {
-    const Range slots = take_chunk(array_slots(array), chunk,
+    const Header header = load_header(array);
+    const Range slots = take_chunk(array_elements(array, header.layout()), chunk,
                                    [&](Word other) { deque_.push({pack(array), 2 * other + 1}); });
     const auto matters = [origins = origins_, filter = filter_](Address target) {
       return (unsigned{origins.of(target) != Origin::outside} | unsigned{filter.tracks(target)}) !=
              0;
     };
-    sieve_slots(slots, matters, [&](Address slot) { visit(slot, slot_at(slot)); });
+    sieve_slots(array, header, slots, matters, [&](Address slot) { visit(slot, slot_at(slot)); });
   }
 
   [[gnu::always_inline]] Address evacuate(Address object) {
@@ -234,4 +235,4 @@ class Evacuator {
   std::vector<Address> revived_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

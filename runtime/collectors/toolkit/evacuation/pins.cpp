@@ -1,7 +1,7 @@
 #include <tessera/regions/object/object.hpp>
 #include <tessera/runtime/collectors/toolkit/evacuation/pins.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 // Each costs every young pause a little, and may hold on to garbage.
@@ -96,4 +96,4 @@ void Unmovable::finish(const std::function<bool(RegionIndex)>& is_retained,
   }
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -9,7 +9,7 @@
 #include <tessera/runtime/collectors/toolkit/evacuation/collection_set.hpp>
 #include <tessera/runtime/roots/global_table.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// In a pause, and before anything is forwarded: the pinned objects in the regions for which
 /// `is_wanted` holds.
@@ -54,4 +54,4 @@ class Unmovable {
   std::size_t island_bytes_ = 0;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -3,7 +3,7 @@
 #include <tessera/regions/object/object.hpp>
 #include <tessera/regions/space.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// A promotion-local allocation buffer (PLAB): the memory that one worker copies objects into.
 class Plab : detail::NonCopyable {
@@ -72,4 +72,4 @@ class Plab : detail::NonCopyable {
   }
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

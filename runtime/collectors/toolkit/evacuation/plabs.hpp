@@ -3,7 +3,7 @@
 #include <tessera/runtime/collectors/toolkit/evacuation/evacuation_totals.hpp>
 #include <tessera/runtime/collectors/toolkit/evacuation/plab.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 struct Destinations {
   Space& survivors;
@@ -92,4 +92,4 @@ class Plabs {
   EvacuationTotals& totals_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -6,7 +6,7 @@
 #include <tessera/regions/object/object.hpp>
 #include <tessera/runtime/collectors/toolkit/workers/team.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// The regions of a collection set that cannot be freed, because objects in them are
 /// self-forwarded.
@@ -38,4 +38,4 @@ class RetainedRegions {
   std::set<RegionIndex> regions_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -2,7 +2,7 @@
 
 #include <tessera/regions/object/object.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Visits those slots of an array whose targets pass `test`. Which ones do is as good as random, so
 /// it tests 64 with no branch before it visits any. That also lets the tests' cache misses overlap.
@@ -27,4 +27,14 @@ template <class Test, class Visit>
   }
 }
 
-}  // namespace tessera
+/// The same for a part of an array's elements. Slots that lie among other data are not worth a
+/// test, so all those of an array of records are visited.
+template <class Test, class Visit>
+[[gnu::always_inline]] inline void sieve_slots(Address array, Header header, Range part,
+                                               Test&& test, Visit&& visit) {
+  if (header.layout().shape == Shape::reference_array) [[likely]]
+    return sieve_slots(part, test, visit);
+  for_each_record_slot(array, header, part, visit);
+}
+
+}  // namespace tessera::internals

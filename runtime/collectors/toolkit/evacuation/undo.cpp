@@ -2,7 +2,7 @@
 #include <tessera/regions/race_points.hpp>
 #include <tessera/runtime/collectors/toolkit/evacuation/undo.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 /// A task is an object of the collection set, with the number of a chunk if it is a long array.
@@ -29,10 +29,11 @@ class Undoer {
     if (task.detail == 0 && !take_back(object)) return;
     const Header header = load_header(object);
     const auto visit_slot = [&](Address slot) { visit(slot_at(slot)); };
-    if (header.layout().shape != Shape::reference_array)
+    if (!header.layout().is_array_with_slots())
       return for_each_field(object, header, header.layout(), visit_slot);
     const auto pass_on = [&](Word chunk) { deque_.push({task.subject, chunk}); };
-    for_each_slot(take_chunk(array_slots(object), task.detail, pass_on), visit_slot);
+    const Range part = take_chunk(array_elements(object, header.layout()), task.detail, pass_on);
+    for_each_slot(object, header, part, visit_slot);
   }
 
  private:
@@ -85,4 +86,4 @@ void undo_evacuation(const Team& team, WorkPool& work, const CollectionSet& coll
   });
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -10,7 +10,7 @@
 #include <tessera/runtime/collectors/toolkit/evacuation/collection_set.hpp>
 #include <tessera/runtime/collectors/toolkit/workers/team.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// What one worker has found in the slots that it may overwrite. It grows by pieces and keeps them,
 /// because moving to a larger buffer would cost a pause three times the page faults.
@@ -48,4 +48,4 @@ class alignas(kCacheLine) UndoLog {
 void undo_evacuation(const Team& team, WorkPool& work, const CollectionSet& collection_set,
                      std::span<const UndoLog> logs);
 
-}  // namespace tessera
+}  // namespace tessera::internals

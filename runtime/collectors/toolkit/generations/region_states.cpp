@@ -5,7 +5,7 @@
 #include <tessera/regions/errors.hpp>
 #include <tessera/runtime/collectors/toolkit/generations/region_states.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 constexpr bool may_follow(RegionState from, RegionState to) {
@@ -154,4 +154,4 @@ void RegionStates::clear_log_bits(RegionIndex region) {
     barrier_.log_tables.clear(geometry_.bounds(region));
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

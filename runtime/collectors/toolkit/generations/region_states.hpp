@@ -4,7 +4,7 @@
 #include <tessera/barriers/write_barrier.hpp>
 #include <tessera/regions/region_table.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 enum class RegionState : std::uint8_t {
   free,
@@ -102,4 +102,4 @@ class RegionStates {
   std::atomic<std::uint64_t> old_regions_made_ = 0;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

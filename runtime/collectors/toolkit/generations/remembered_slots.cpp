@@ -1,6 +1,6 @@
 #include <tessera/runtime/collectors/toolkit/generations/remembered_slots.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 RememberedSlots::RememberedSlots(Toolkit& toolkit, RememberedSets& sets, const Team& team,
                                  OldRegions& old, bool may_be_undone)
@@ -117,4 +117,4 @@ EvacuationTotals RememberedSlots::add_to(EvacuationTotals totals) const {
   return totals;
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -3,7 +3,7 @@
 #include <tessera/runtime/collectors/toolkit/evacuation.hpp>
 #include <tessera/runtime/collectors/toolkit/young_collection.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 using YoungEvacuation = Evacuation<RememberedSets>;
 
@@ -60,4 +60,4 @@ class RememberedSlots {
   std::atomic<Duration::rep> walking_ = 0;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -3,7 +3,7 @@
 #include <tessera/regions/race_points.hpp>
 #include <tessera/runtime/collectors/toolkit/marker.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// A task is a marked object. Its detail is twice the chunk number of a long array, plus one if the
 /// object was reached through a finalizer.
@@ -127,16 +127,22 @@ class Marker::Worker : detail::NonCopyable {
       tracer.visit(unseen_class_of(header.type(), T::kStrength));
     }
     const auto visit = [&](Address slot) { tracer.visit_slot(slot); };
-    if (layout.shape != Shape::reference_array)
-      return for_each_field(object, header, layout, visit);
+    if (!layout.is_array_with_slots()) return for_each_field(object, header, layout, visit);
     const auto pass_on = [&](Word chunk) {
       deque_.push({task.subject, 2 * chunk + task.detail % 2});
     };
-    const Range slots = take_chunk(array_slots(object), task.detail / 2, pass_on);
+    const Range slots = take_chunk(array_elements(object, layout), task.detail / 2, pass_on);
     array_bytes_ += slots.size();
+    if (layout.shape == Shape::record_array) [[unlikely]]
+      return scan_records(object, header, slots, tracer);
     for_each_slot(slots,
                   [&](Address slot) { marks_.prefetch(target_of(load_ref(slot_at(slot)))); });
     for_each_slot(slots, visit);
+  }
+
+  template <class T>
+  [[gnu::noinline]] void scan_records(Address array, Header header, Range part, T tracer) {
+    for_each_record_slot(array, header, part, [&](Address slot) { tracer.visit_slot(slot); });
   }
 
   template <class T>
@@ -242,4 +248,4 @@ class Marker::Worker : detail::NonCopyable {
   std::vector<Tally> tallies_{kTallies};  // too large for the stack, which may be a small thread's
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -2,7 +2,7 @@
 
 #include <tessera/runtime/collectors/toolkit/toolkit.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Reference processing inside a pause. Deciding comes first, and delivering only when the regions
 /// are in order again.
@@ -41,4 +41,4 @@ class ReferenceProcessing {
   std::vector<std::vector<std::pair<Address, Reach>>> by_worker_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -2,7 +2,7 @@
 
 #include <tessera/runtime/collectors/toolkit/sizing/exhaustion.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 OutOfMemory Exhaustion::error(const RegionTable& regions, std::size_t requested,
                               std::size_t live_bytes, std::string_view note) {
@@ -25,4 +25,4 @@ OutOfMemory Exhaustion::error(const RegionTable& regions, std::size_t requested,
   return OutOfMemory{reason};
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

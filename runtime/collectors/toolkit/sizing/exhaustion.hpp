@@ -3,7 +3,7 @@
 #include <tessera/regions/errors.hpp>
 #include <tessera/regions/region_table.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Decides when a heap is out of memory. A heap in which collection after collection frees almost
 /// nothing counts as out of memory too: the program would otherwise crawl on without end.
@@ -32,4 +32,4 @@ class Exhaustion {
   unsigned fruitless_ = 0;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

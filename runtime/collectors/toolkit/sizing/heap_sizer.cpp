@@ -1,6 +1,6 @@
 #include <tessera/runtime/collectors/toolkit/sizing/heap_sizer.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 std::size_t with_overshoot(double bytes) { return static_cast<std::size_t>(bytes * 1.25); }
@@ -97,4 +97,4 @@ void HeapSizer::resize(std::size_t wanted_bytes) {
   notify_();
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -5,7 +5,7 @@
 #include <tessera/runtime/finalizers/external_memory.hpp>
 #include <tessera/runtime/world/pause.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Moves a heap's capacity between its initial size and its limit, as the HeapSizing policy says.
 class HeapSizer {
@@ -70,4 +70,4 @@ class HeapSizer {
   std::function<void()> notify_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

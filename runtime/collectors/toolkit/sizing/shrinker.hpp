@@ -3,7 +3,7 @@
 #include <tessera/runtime/collectors/toolkit/sizing/heap_sizer.hpp>
 #include <tessera/runtime/collectors/toolkit/workers/collector_thread.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// The thread of a heap that can shrink, or that holds external memory. It gives spare pages back
 /// to the system, which takes too long for a pause. When a trace is due and the program is too idle
@@ -60,4 +60,4 @@ class Shrinker {
   CollectorThread thread_{world_, "shrinker"};
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -3,7 +3,7 @@
 #include <tessera/runtime/collectors/toolkit/batches/batched_generations.hpp>
 #include <tessera/runtime/collectors/toolkit/verification/remembered_rule.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Checks the heap, the log bits and the remembered sets. Those of the batches are checked only if
 /// they are complete.
@@ -33,4 +33,4 @@ inline void verify_remembered(const RegionTable& regions, WriteBarrier& barrier,
   });
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

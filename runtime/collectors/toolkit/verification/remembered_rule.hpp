@@ -3,7 +3,7 @@
 #include <tessera/runtime/collectors/toolkit/generations.hpp>
 #include <tessera/runtime/collectors/toolkit/verification/verifier.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// The verifier's rule for a heap with Generations: the log bits are right, and every old slot that
 /// refers to a young or humongous object is remembered.
@@ -49,4 +49,4 @@ class RememberedRule {
   SlotSet logged_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -3,7 +3,7 @@
 #include <tessera/regions/object/object.hpp>
 #include <tessera/runtime/collectors/toolkit/verification/verifier.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 class Verifier {
@@ -18,17 +18,21 @@ class Verifier {
       pending_.pop_back();
       // From the description and not the mask, so that the two are held against each other.
       const TypeDescription& type = *describe(header_at(object).type());
-      for (const FieldDescription& field : type.references)
-        check_slot(object, object + field.offset);
-      if (type.layout.shape != Shape::reference_array) continue;
+      if (!type.layout.is_array()) check_fields(object, object, type);
+      if (!type.layout.is_array_with_slots()) continue;
       for (std::size_t i = 0; i < array_length(object); ++i) {
-        check_slot(object, array_element(object, type.layout, i));
+        const Address element = array_element(object, type.layout, i);
+        type.references.empty() ? check_slot(object, element) : check_fields(object, element, type);
       }
     }
   }
 
  private:
   enum class Granule : std::uint8_t { unseen, start, inside };
+
+  void check_fields(Address holder, Address start, const TypeDescription& type) {
+    for (const FieldDescription& field : type.references) check_slot(holder, start + field.offset);
+  }
 
   void check_slot(Address holder, Address slot) { check(holder, slot, slot_at(slot)); }
 
@@ -76,11 +80,7 @@ class Verifier {
   std::string name_of(Address holder, Address slot) const {
     if (holder == 0) return "a root";
     const TypeDescription& type = *describe(header_at(holder).type());
-    std::string field = fmt::format("element {}", (slot - holder) / sizeof(Ref) - 1);
-    for (const FieldDescription& candidate : type.references) {
-      if (holder + candidate.offset == slot) field = "field " + candidate.name;
-    }
-    return fmt::format("{} of the {} at {:#x} ({})", field, type.name, holder,
+    return fmt::format("{} of the {} at {:#x} ({})", slot_name(holder, slot), type.name, holder,
                        kRegionKindNames.at(static_cast<std::size_t>(regions_.of(holder).kind)));
   }
 
@@ -112,4 +112,4 @@ void verify_marks(const RegionTable& regions, const MarkBitmap& marks, const Liv
   });
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -7,7 +7,7 @@
 #include <tessera/runtime/references/references.hpp>
 #include <tessera/runtime/world/pause.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// A reference that the verifier found. The first two are zero for a root, and `target` for null.
 struct Edge {
@@ -41,4 +41,4 @@ void verify_heap(const RegionTable& regions, Pause& pause, const EdgeRule& rule 
 void verify_marks(const RegionTable& regions, const MarkBitmap& marks, const Liveness& trace,
                   Pause& pause);
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -5,7 +5,7 @@
 #include <tessera/runtime/threads/service_thread.hpp>
 #include <tessera/runtime/world/world.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// A service thread that is attached to a heap. It answers safepoints as a mutator does, so no
 /// pause is under way while its body runs, except where that sleeps or polls.
@@ -48,4 +48,4 @@ class CollectorThread {
   ServiceThread thread_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -1,6 +1,6 @@
 #include <tessera/runtime/collectors/toolkit/workers/team.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 Team::Team(Pause& pause, WorkerPool& pool, unsigned size)
     : pause_{pause}, pool_{pool}, efforts_(size) {
@@ -96,4 +96,4 @@ void Team::sum_up(PhaseRecord& phase) const {
   phase.parallel = {work, path};
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

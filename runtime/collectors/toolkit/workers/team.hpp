@@ -7,7 +7,7 @@
 #include <tessera/runtime/collectors/toolkit/workers/worker_pool.hpp>
 #include <tessera/runtime/world/pause.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Lets workers claim the numbers below a count, each once and in order.
 class Claimer {
@@ -78,4 +78,4 @@ class Team {
   mutable std::vector<Effort> efforts_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

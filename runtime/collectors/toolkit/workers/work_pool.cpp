@@ -1,7 +1,7 @@
 #include <tessera/regions/race_points.hpp>
 #include <tessera/runtime/collectors/toolkit/workers/work_pool.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 void WorkPool::Deque::share(std::size_t first, std::size_t last) {
   if (first == last) return;
@@ -50,4 +50,4 @@ void WorkPool::clear() {
   }
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -22,7 +22,7 @@
 #include <tessera/runtime/events/records.hpp>
 #include <tessera/runtime/threads/backoff.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Two words that mean what the traversal says they do.
 struct Task {
@@ -247,4 +247,4 @@ Range take_chunk(Range slots, Word chunk, PassOn&& pass_on) {
   return {begin, std::min(begin + kChunkBytes, slots.end)};
 }
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -5,7 +5,7 @@
 
 #include <tessera/regions/non_copyable.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 /// Threads for a collector's parallel phases. It never promises concurrency: a worker may come
 /// late or not at all, so any one of them must be able to finish the phase alone.
@@ -35,4 +35,4 @@ class WorkerLimit {
   std::shared_ptr<void> control_;
 };
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -11,7 +11,7 @@
 #include <tessera/runtime/collectors/toolkit/workers/worker_pool.hpp>
 #include <tessera/runtime/threads/service_thread.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 namespace {
 
 constexpr auto kParallelism = tbb::global_control::max_allowed_parallelism;
@@ -80,4 +80,4 @@ void WorkerPool::run(unsigned count, const std::function<void(unsigned)>& work) 
 WorkerLimit::WorkerLimit(unsigned workers)
     : control_{std::make_shared<tbb::global_control>(kParallelism, workers)} {}
 
-}  // namespace tessera
+}  // namespace tessera::internals

@@ -7,7 +7,7 @@
 #include <tessera/runtime/collectors/toolkit/workers/worker_pool.hpp>
 #include <tessera/runtime/threads/service_thread.hpp>
 
-namespace tessera {
+namespace tessera::internals {
 
 struct WorkerPool::Threads {};
 
@@ -28,4 +28,4 @@ void WorkerPool::run(unsigned count, const std::function<void(unsigned)>& work) 
 
 WorkerLimit::WorkerLimit(unsigned /*workers*/) {}
 
-}  // namespace tessera
+}  // namespace tessera::internals
