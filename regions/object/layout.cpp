@@ -90,6 +90,11 @@ TypeId register_type(TypeDescription description) {
   Layout& layout = description.layout;
   layout.is_leaf =
       description.references.empty() && !layout.is_array_with_slots() && layout.role == Role::plain;
+  // Like raw words, the twin is no leaf, since an array of its type is about to have slots.
+  if (layout.shape == Shape::record_array) {
+    description.untraced_twin = append(TypeDescription::array(
+        "(raw records)", Shape::data_array, layout.fixed_size - sizeof(Word), layout.element_size));
+  }
   return append(std::move(description));
 }
 

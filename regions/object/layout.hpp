@@ -77,6 +77,7 @@ struct TypeDescription {
   Layout layout;
   std::uint16_t leading_slots = 0;  // that a record begins with
   TypeId base = TypeId::none;
+  TypeId untraced_twin = TypeId::raw_words;  // of an array with slots: the same size, as data
   Finalizer finalizer{};
   bool can_be_cloned = true;
 

@@ -175,7 +175,7 @@ inline void zero_objects(Range range) {
   std::memset(pointer_to(range.begin - kHeaderSize), 0, range.size());
 }
 
-/// No header and no reference has this value.
+/// No header has this value. As a reference, it leads to one place that is nearly 14 GiB up.
 inline constexpr auto kScribbled = static_cast<Word>(0xdadadadadadadada);
 
 /// Overwrites freed objects, so that a stale reference to one shows at once.

@@ -51,6 +51,7 @@ class BlockingQueue {
 
  public:
   using Traced = Fields<&BlockingQueue::items_>;
+  static constexpr Role kRole = Role::plain;
 };
 
 template <class Self, class E>

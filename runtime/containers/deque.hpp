@@ -71,6 +71,7 @@ class Deque {
 
  public:
   using Traced = Fields<&Deque::ring_>;
+  static constexpr Role kRole = Role::plain;
 };
 
 template <class Self, class E>

@@ -1,6 +1,7 @@
 #pragma once
 
-// What the containers share: how a value gets into an element, and how it leaves.
+// What the containers share: how a value gets into an element, and how it leaves. Each has a
+// `kRole`, as the runtime's own types do, which forbids a clone that would share its storage.
 
 #include <stdexcept>
 

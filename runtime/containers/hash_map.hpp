@@ -21,6 +21,7 @@ struct HashMap {
 
   HashTable<K, V, Hash> table;
   using Traced = Fields<&HashMap::table>;
+  static constexpr Role kRole = Role::plain;
 };
 
 template <class K, class Hash = ValueHash, class Equal = ValueEqual>
@@ -31,6 +32,7 @@ struct HashSet {
 
   HashTable<K, NoValue, Hash> table;
   using Traced = Fields<&HashSet::table>;
+  static constexpr Role kRole = Role::plain;
 };
 
 /// Their keys are Fields, and are equal only if they are the same object.

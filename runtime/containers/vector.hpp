@@ -60,6 +60,7 @@ class Vector {
 
  public:
   using Traced = Fields<&Vector::elements_>;
+  static constexpr Role kRole = Role::plain;
 };
 
 template <class Self, class E>

@@ -23,6 +23,7 @@ struct WeakMap {
   HashTable<Field<WeakEntry>, NoValue> table;
   Field<ReferenceQueue> cleared;
   using Traced = Fields<&WeakMap::table, &WeakMap::cleared>;
+  static constexpr Role kRole = Role::plain;
 };
 
 /// Each member that takes the Mutator first drops the entries whose keys have died.

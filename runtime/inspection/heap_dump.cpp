@@ -1,3 +1,4 @@
+#include <csignal>
 #include <filesystem>
 
 #include <fcntl.h>
@@ -19,6 +20,27 @@ int or_throw(int result) {
   return result;
 }
 
+/// A write to a pipe with no reader, or past the limit on a file's size, raises a signal that would
+/// end the process. While this lasts, such a write on this thread only fails.
+class QuietWrites : detail::NonCopyable {
+ public:
+  QuietWrites() {
+    sigemptyset(&signals_);
+    sigaddset(&signals_, SIGPIPE);
+    sigaddset(&signals_, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &signals_, &before_);
+  }
+  ~QuietWrites() {
+    const timespec no_wait{};
+    sigtimedwait(&signals_, nullptr, &no_wait);
+    pthread_sigmask(SIG_SETMASK, &before_, nullptr);
+  }
+
+ private:
+  sigset_t signals_{};
+  sigset_t before_{};
+};
+
 /// A file that is removed unless it is finished.
 class Draft : detail::NonCopyable {
  public:
@@ -35,6 +57,7 @@ class Draft : detail::NonCopyable {
     std::exception_ptr error;
     inspect(m, "dump", [&](Pause& pause) {
       try {
+        const QuietWrites quiet;
         hprof::write_dump(file_, world, pause);
       } catch (const std::exception&) {
         error = std::current_exception();

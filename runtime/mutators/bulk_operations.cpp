@@ -82,8 +82,8 @@ Ref Mutator::new_large_array(TypeId type, std::size_t length) {
   Collector& collector = state_.world.collector();
   const Address start = allocate({size, size, starts_old(state_.world, size)}).begin;
 
-  // Until its slots are zeroed the array passes for raw words, which no collector traces.
-  header_at(start) = Header{has_slots ? TypeId::raw_words : type};
+  // Until its slots are zeroed the array passes for one of data, which no collector traces.
+  header_at(start) = Header{has_slots ? describe(type)->untraced_twin : type};
   array_length(start) = static_cast<Word>(length);
   LocalStack::Frame roots{state_.locals};
   const Ref& array = roots.add(ref_to(start));

@@ -46,8 +46,16 @@ bool in_own_heap(Address address) {
   return memory.geometry().range().contains(address) && memory.holds(address);
 }
 
+bool is_scribble(Ref value) {
+  if (value != Ref{kScribbled}) return false;
+  const Address object = target_of(value);
+  if (running_mutator() == nullptr || is_forked_child() || !in_own_heap(object)) return true;
+  RegionTable& regions = running_mutator()->world.regions();
+  return regions.load_kind(regions.geometry().index_of(object)) == RegionKind::free;
+}
+
 void is_in_object(const Ref& slot) {
-  if (load_ref(slot) != Ref{kScribbled}) return;
+  if (!is_scribble(load_ref(slot))) return;
   misuse(
       "stale slot: its object has moved or died. A pointer or a C++ reference into the heap was "
       "kept across a call that may collect");
@@ -133,7 +141,7 @@ void can_load(const Ref& slot) {
 
 void is_current(Ref value) {
   if (!is_object(value)) return;
-  const Header header = value == Ref{kScribbled} ? Header{} : load_header(target_of(value));
+  const Header header = is_scribble(value) ? Header{} : load_header(target_of(value));
   if (!header.is_copied() && header.type() > TypeId::raw_words &&
       describe(header.type()) != nullptr)
     return;

@@ -92,7 +92,8 @@ void add_slots(const std::string& name, std::size_t offset, std::vector<FieldDes
       add_slots<Element>(name + '[' + std::to_string(i) + ']', offset + i * sizeof(Element), slots);
   } else if constexpr (HasFields<Member>) {
     static_assert(!IsMoreThanData<Member>,
-                  "a reference, or a type with a finalizer, cannot lie inside another object");
+                  "a container, a reference or a type with a finalizer cannot lie inside another "
+                  "object: hold it in a Field");
     for (const FieldDescription& inner : fields_of<Member>())
       slots.push_back({name + '.' + std::string{unqualified(inner.name)}, offset + inner.offset});
   }
@@ -146,7 +147,8 @@ TypeDescription description_of() {
     std::vector<FieldDescription> slots;
     if constexpr (HasFields<Element>) {
       static_assert(!detail::IsMoreThanData<Element>,
-                    "a reference, or a type with a finalizer, cannot lie inside an array");
+                    "a container, a reference or a type with a finalizer cannot lie inside an "
+                    "array: hold it in a Field");
       slots = detail::fields_of<Element>();
       // No constructor ever runs in an array, so the check has to make an element of its own.
       if constexpr (kChecked && std::is_aggregate_v<Element> &&

@@ -138,6 +138,7 @@ TEST_F(Containers, RefuseWhatIsNotThere) {
   EXPECT_THROW(numbers.at(0), std::out_of_range);
   EXPECT_THROW(numbers.erase(m, numbers.end()), std::out_of_range);
   EXPECT_THROW(map.at(1), std::out_of_range);
+  EXPECT_THROW(m.clone(map), std::invalid_argument);
   EXPECT_THROW(set.insert(m, nullptr), std::invalid_argument);
   EXPECT_THROW(substr(m, text, 4), std::out_of_range);
   EXPECT_THAT(message_of<std::invalid_argument>([&] { format(m, "{} {}", 1); }),

@@ -91,6 +91,23 @@ TEST_P(Mixing, MixedPausesUpdateArraysOfStructs) {
   }
 }
 
+// Zeroing a large array polls, and a pause that comes then must know the array's true size.
+TEST_P(Reclaiming, APauseMayComeWhileAnArrayOfStructsIsZeroed) {
+  TestHeap t{GetParam(), 16_MiB};
+  std::atomic<int> pauses_left = scaled(60, 20);
+  on_threads(t.heap, t.m, 2, [&](Mutator& m, unsigned thread) {
+    for (; thread == 0 && pauses_left > 0; --pauses_left)
+      m.collect(pauses_left % 4 == 0 ? Collection::full : Collection::young);
+    for (std::size_t round = 0; pauses_left > 0; ++round) {
+      const std::size_t bytes = round % 8 == 0 ? 2 * region_size() : region_size() / 3;
+      const Local neighbour{m, new_node(m, round)};
+      const Ptr array = m.make_array<Item>(bytes / sizeof(Item));
+      ASSERT_TRUE(array[array.size() - 1].again == 0 && !array[array.size() - 1].node &&
+                  neighbour->value == round);
+    }
+  });
+}
+
 TEST_P(AnyCollector, ALoopOverAHandleFillsEverySlotWhileObjectsMove) {
   TestHeap t{GetParam(), 16_MiB};
   const Local array{t.m, t.m.make_array<Field<Node>>(6)};

@@ -148,6 +148,14 @@ TEST_F(Dumps, AreForTheirOwnerAloneAndReplaceAFileOnlyWhenWhole) {
               HasSubstr("Is a directory"));
 }
 
+TEST_F(Dumps, ToAPipeThatLosesItsReaderThrow) {
+  add_to_archive(10, 100_KiB);
+  ASSERT_EQ(::mkfifo(file("pipe").c_str(), 0600), 0);
+  const std::jthread reader{[&] { std::ifstream{file("pipe")}.get(); }};
+  EXPECT_THAT(message_of<std::system_error>([&] { dump_heap(m, file("pipe")); }),
+              HasSubstr("Broken pipe"));
+}
+
 TEST_F(Dumps, AreWrittenOnceWhenMemoryRunsOutAndReplaceNothing) {
   const std::string run =
       "tessera run cache --shards 4 --heap 8M -XX:+HeapDumpOnOutOfMemoryError -XX:HeapDumpPath=";
@@ -209,7 +217,7 @@ TEST_F(DumpsAndJava, VisualVmFindsOurCountsFieldsAndRoots) {
       fmt::format("root {} JNI global\n", id(office)),
       fmt::format("root {} monitor used\n", id(numbers)),
       fmt::format("largest {}\n", id(office))};
-  std::size_t objects = 3;  // those of the thread
+  std::size_t objects = 0;
   for (const HistogramRow& row : live_histogram(m)) {
     objects += row.objects;
     if (!row.type.starts_with("tessera::Array<"))
@@ -223,7 +231,9 @@ TEST_F(DumpsAndJava, VisualVmFindsOurCountsFieldsAndRoots) {
           "/tests/experiments/dumps/fixtures/ReadDump.java' a.hprof > found && cut -c -200 found")
           .out;
   for (const std::string& fact : facts) EXPECT_THAT(found, HasSubstr(fact));
-  EXPECT_EQ(sh("grep -c ^object found").out, fmt::format("{}\n", objects));
+  // Each thread has three objects that the dump has made up.
+  objects += 3 * std::stoul(sh("grep -c 'thread object' found").out);
+  EXPECT_EQ(std::stoul(sh("grep -c ^object found").out), objects);
   EXPECT_EQ(sh("grep -c 'Java frame' found").out, "5\n");
 }
 

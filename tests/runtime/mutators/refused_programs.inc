@@ -82,7 +82,7 @@ void misuse(Mutator& m, Local<Node>& node, Field<Vector<Field<Node>>>& nodes) {
   m.make<Node>(node->next, m.make<Node>());
   // refused: in a Field, and never in a Ptr
   m.make<HoldsAPtr>();
-  // refused: cannot lie inside another object
+  // refused: a container, a reference or a type with a finalizer cannot lie
   m.make<HoldsAReference>();
   // refused: a temporary Ptr may have moved this Field
   nodes.push_back(m, m.make<Node>());
