@@ -19,6 +19,6 @@ int main() {
     if (count > 1) lines.push_back(m, format(m, "{} times {}", count, word));
   }
   sort(m, lines, [](Ptr<String> a, Ptr<String> b) { return a.view() < b.view(); });
-  std::cout << join(m, lines, ", ").view() << '\n';
+  std::cout << join(m, lines, ", ") << '\n';
 }
 // Prints: 2 times be, 3 times to

@@ -30,9 +30,10 @@ std::string readable(std::string_view raw, bool is_ours) {
   if (wraps_a_name) name = name.substr(dimensions + 1, name.size() - dimensions - 2);
   for (std::size_t i = 0; wraps_a_name && !is_ours && i < dimensions; ++i) name += "[]";
   if (!is_ours) std::ranges::replace(name, '/', '.');
+  boost::replace_all(name, "tessera::Array<char>", "String");
   for (const char* prefix : {"tessera::", "{anonymous}::", "(anonymous namespace)::"})
     boost::erase_all(name, prefix);
-  while (name.find("> >") != std::string::npos) boost::replace_all(name, "> >", ">>");
+  boost::replace_all(name, " >", ">");
   return name;
 }
 

@@ -32,7 +32,9 @@ std::string path_text(const Steps& path) {
   std::string text;
   for (const Step& step : path) {
     text += fmt::format("     {}{}: {}{}\n", text.empty() ? "" : "  ", step.slot, step.type,
-                        step.times == 1 ? "" : fmt::format(" ({} times)", step.times));
+                        step.repeats      ? " (again and again)"
+                        : step.times == 1 ? ""
+                                          : fmt::format(" ({} times)", step.times));
   }
   return text;
 }
@@ -91,6 +93,7 @@ Table types_table(const Findings& findings) {
   if (findings.older_file)
     table.rows[0].insert(table.rows[0].begin(), {"more bytes", "more objects"});
   for (const auto& [name, share] : first(findings.types, kMostTypes)) {
+    if (share.growth.bytes <= 0) break;
     Row& row =
         table.rows.emplace_back(Row{size_text(share.amount.bytes), share.amount.objects, name});
     if (findings.older_file)
@@ -103,7 +106,10 @@ Table types_table(const Findings& findings) {
 Json path_json(const Steps& path) {
   Json json = Json::array();
   for (const Step& step : path)
-    json.push_back({{"slot", step.slot}, {"type", step.type}, {"times", step.times}});
+    json.push_back({{"slot", step.slot},
+                    {"type", step.type},
+                    {"times", step.times},
+                    {"repeats", step.repeats}});
   return json;
 }
 
@@ -124,7 +130,11 @@ std::string findings_text(const Findings& findings) {
   if (findings.whole.amount.objects == 0) return text + '\n';
   text += '\n' + (findings.older_file ? places_text(findings) + holders_text(findings)
                                       : holders_text(findings) + places_text(findings));
-  return text + "\nBy type:\n\n" + types_table(findings).aligned();
+  const Table types = types_table(findings);
+  if (types.rows.size() == 1) return text;
+  return fmt::format("{}\nThe {} of {}:\n\n{}", text,
+                     findings.older_file ? "most grown" : "largest",
+                     counted(findings.types.size(), "type"), types.aligned());
 }
 
 Json findings_json(const Findings& findings) {

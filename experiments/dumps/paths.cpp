@@ -90,18 +90,24 @@ std::vector<Amount> Places::measure(const HeapGraph& graph, const PathTree& tree
   return amounts;
 }
 
-// A path that comes to a type again has gone round a list or a tree. That is not so for the types
-// of containers, which many fields share, so for those the field must be the same too.
+// A path that comes to a type again has gone round a list or a tree. The first round stays in the
+// path, since it names the field that links them. The types of containers recur by chance, so for
+// those the field must be the same too.
 std::size_t Places::after(std::size_t before, Step step) {
   constexpr std::size_t kDeepest = 32;
   const bool is_generic = step.type.find_first_of("<[") != std::string::npos;
+  std::size_t nearest = 0;
   for (std::size_t above = before; above != 0; above = places_[above].before) {
     const Place& place = places_[above];
-    if (place.step.type != step.type) continue;
-    if (!is_generic || above == before ||
-        (place.step.slot == step.slot &&
-         places_[place.before].step.type == places_[before].step.type))
-      return above;
+    const bool is_same_field = place.step.slot == step.slot &&
+                               places_[place.before].step.type == places_[before].step.type;
+    if (place.step.type != step.type || (is_generic && above != before && !is_same_field)) continue;
+    if (nearest != 0 || is_same_field) {
+      nearest = nearest != 0 ? nearest : above;
+      places_[nearest].step.repeats = true;
+      return nearest;
+    }
+    nearest = above;
   }
   if (places_[before].depth == kDeepest) return before;
   const auto [entry, is_new] = numbers_.try_emplace({before, step}, places_.size());

@@ -10,6 +10,7 @@ struct Step {
   std::string slot;  // how the object before holds this one; for the first, which root does
   std::string type;
   std::size_t times = 1;  // in a row
+  bool repeats = false;   // in a place: the objects there lead to more of their type
 
   auto operator<=>(const Step&) const = default;
 };
@@ -54,7 +55,7 @@ class PathTree {
 };
 
 /// Objects move, so two dumps cannot be compared object by object. A *place* is what lasts: a path
-/// with no indices, which does not go round a list or a tree.
+/// with no indices, which goes round a list or a tree only once.
 class Places {
  public:
   /// What lies at each place, by its number. A place has the same number in every dump.

@@ -5,7 +5,7 @@
 
 #include <stdexcept>
 
-#include <tessera/runtime/mutators/roots.hpp>
+#include <tessera/runtime/classes/classes.hpp>
 
 namespace tessera::internals {
 
@@ -21,15 +21,25 @@ void check_call(const std::remove_reference_t<Args>&... args) {
   check_arguments<Args...>(args...);
 }
 
-template <class V, class E>
-concept ValueForElement = std::convertible_to<V, ValueOf<E>>;
+/// Native text can stand for a String, and is copied into the heap only to be stored.
+template <class E, class Given>
+concept TextFor = std::same_as<E, Field<String>> && std::convertible_to<Given, std::string_view> &&
+                  !std::is_null_pointer_v<std::remove_cvref_t<Given>>;
 
-template <class E>
-ValueOf<E> value_for(const auto& given) {
+template <class Given, class E>
+concept ValueForElement = TextFor<E, Given> || std::convertible_to<Given, ValueOf<E>>;
+
+/// A ValueOf<E>, or a string_view.
+template <class E, class Given>
+auto value_for(const Given& given) {
   static_assert(
       kIsField<E> || std::is_trivially_copyable_v<E>,
       "a struct with Fields has no value outside the heap: call emplace_back(m), and fill it in");
-  return static_cast<ValueOf<E>>(given);
+  if constexpr (TextFor<E, const Given&>) {
+    return std::string_view{given};
+  } else {
+    return static_cast<ValueOf<E>>(given);
+  }
 }
 
 /// Keeps the value for an element across a collection.
@@ -47,6 +57,9 @@ template <class T>
 class Held<Field<T>> : public Local<T> {
  public:
   using Local<T>::Local;
+
+  /// This one may collect.
+  Held(Mutator& m, std::string_view text) : Local<T>{m, new_string(m, text)} {}
 };
 
 /// A place that is not in use must keep nothing alive, and is zero when it comes into use again.
@@ -57,9 +70,10 @@ void clear_element(E& element) {
   element = *static_cast<const E*>(zeroes);
 }
 
-inline void require_index(std::size_t index, std::size_t size) {
-  if (index < size) return;
-  throw std::out_of_range{"index " + std::to_string(index) + " is outside a container of " +
+/// `end` is the size, or one more where the place after the last element will do.
+inline void require_index(std::size_t index, std::size_t size, std::size_t end) {
+  if (index < end) return;
+  throw std::out_of_range{"index " + std::to_string(index) + " is out of range for a size of " +
                           std::to_string(size)};
 }
 
@@ -71,7 +85,7 @@ class SequenceMethods : public RangeMethods<Self, T> {
   auto& back() const { return (*this)[this->size() - 1]; }
 
   auto& at(std::size_t index) const {
-    require_index(index, this->size());
+    require_index(index, this->size(), this->size());
     return (*this)[index];
   }
 
@@ -80,20 +94,22 @@ class SequenceMethods : public RangeMethods<Self, T> {
 
  protected:
   /// Gives the container room for one more, and keeps the value safe meanwhile.
-  template <class E, class Add>
-  [[gnu::always_inline]] void add_one(Mutator& m, const ValueOf<E>& value, Add add) const {
-    if (T& container = **this; container.size() < container.capacity()) [[likely]] {
+  template <class E, class Value, class Add>
+  [[gnu::always_inline]] void add_one(Mutator& m, const Value& value, Add add) const {
+    if constexpr (TextFor<E, Value>) {
+      add_slowly<E>(m, this->get(), value, add);
+    } else if (T& container = **this; container.size() < container.capacity()) [[likely]] {
       add(container) = value;
     } else {
-      grow_and_add<E>(m, this->get(), value, add);
+      add_slowly<E>(m, this->get(), value, add);
     }
     m.poll();
   }
 
  private:
-  template <class E, class Add>
-  [[gnu::noinline]] static void grow_and_add(Mutator& m, Ptr<T> full, ValueOf<E> value, Add add) {
-    const Local container{m, full};
+  template <class E, class Value, class Add>
+  [[gnu::noinline]] static void add_slowly(Mutator& m, Ptr<T> object, Value value, Add add) {
+    const Local container{m, object};
     const Held<E> held{m, value};
     T::make_room(m, container, container->size() + 1);
     add(*container) = held.get();

@@ -93,22 +93,22 @@ struct TablePosition {
 template <class Self, class T, class K, class Hash, class Equal>
 class TableMethods : public RangeMethods<Self, T, TablePosition> {
  public:
-  template <KeyFor<K> Key = ValueOf<K>>
+  template <ValueForElement<K> Key = ValueOf<K>>
   auto find(const Key& key) const {
     return this->iterator_at(number_of(key));
   }
 
-  template <KeyFor<K> Key = ValueOf<K>>
+  template <ValueForElement<K> Key = ValueOf<K>>
   bool contains(const Key& key) const {
     return number_of(key) != this->size();
   }
 
-  template <KeyFor<K> Key = ValueOf<K>>
+  template <ValueForElement<K> Key = ValueOf<K>>
   std::size_t count(const Key& key) const {
     return contains(key) ? 1 : 0;
   }
 
-  template <KeyFor<K> Key = ValueOf<K>>
+  template <ValueForElement<K> Key = ValueOf<K>>
   std::size_t erase(const Key& key) const {
     const std::size_t number = number_of(key);
     if (number == this->size()) return 0;
@@ -164,7 +164,7 @@ class TableMethods : public RangeMethods<Self, T, TablePosition> {
       m.poll();
       return {number, false};
     }
-    const Held<K> held{m, storable(m, key)};
+    const Held<K> held{m, key};
     m.poll();
     decltype(T::table)::reserve(m, self, number + 1);
     self->table.add(hash).key = held.get();
@@ -175,14 +175,6 @@ class TableMethods : public RangeMethods<Self, T, TablePosition> {
   static std::size_t number_of(const T& object, const auto& key, std::uint32_t hash) {
     return object.table.find(hash, [&](const K& own) { return Equal{}(ValueOf<K>{own}, key); });
   }
-
-  static ValueOf<K> storable(Mutator& m, const auto& key) {
-    if constexpr (TextFor<K, decltype(key)>) {
-      return new_string(m, key);
-    } else {
-      return key;
-    }
-  }
 };
 
 template <class Self, class K, class V, class Hash, class Equal>
@@ -191,7 +183,7 @@ class Methods<Self, HashMap<K, V, Hash, Equal>>
  public:
   /// Throws std::out_of_range. Like a Ptr, the result is valid until the next call that may
   /// collect.
-  template <KeyFor<K> Key = ValueOf<K>>
+  template <ValueForElement<K> Key = ValueOf<K>>
   V& at(const Key& key) const {
     const std::size_t number = this->number_of(key);
     if (number == this->size()) throw std::out_of_range{"the map has no such key"};
@@ -206,30 +198,33 @@ class Methods<Self, HashMap<K, V, Hash, Equal>>
   }
 
   /// Each gives the iterator at the key's entry, and whether that is new.
-  template <KeyFor<K> Key = ValueOf<K>, ValueForElement<V> Value = ValueOf<V>>
+  template <ValueForElement<K> Key = ValueOf<K>, ValueForElement<V> Value = ValueOf<V>>
   auto insert_or_assign(Mutator& m, Key&& key, Value&& value) const {
     check_call<Self, Key, Value>(key, value);
     return put(m, key, value_for<V>(value), true);
   }
 
   /// This one leaves an entry that is there alone. With no value, a new one has zero or null.
-  template <KeyFor<K> Key = ValueOf<K>, ValueForElement<V> Value = ValueOf<V>>
+  template <ValueForElement<K> Key = ValueOf<K>, ValueForElement<V> Value = ValueOf<V>>
   auto try_emplace(Mutator& m, Key&& key, Value&& value) const {
     check_call<Self, Key, Value>(key, value);
     return put(m, key, value_for<V>(value), false);
   }
 
-  template <KeyFor<K> Key = ValueOf<K>>
+  template <ValueForElement<K> Key = ValueOf<K>>
   auto try_emplace(Mutator& m, Key&& key) const {
     check_call<Self, Key>(key);
     return put(m, key, ValueOf<V>{}, false);
   }
 
  private:
-  auto put(Mutator& m, const auto& key, const ValueOf<V>& value, bool replaces) const {
+  template <class Key>
+  auto put(Mutator& m, const Key& key, const auto& value, bool replaces) const {
     const Local map{m, this->get()};
+    const Held<std::conditional_t<TextFor<K, const Key&>, std::string_view, K>> held_key{
+        m, value_for<K>(key)};
     const Held<V> held{m, value};
-    const auto [number, is_new] = this->find_or_add(m, map, key);
+    const auto [number, is_new] = this->find_or_add(m, map, held_key.get());
     if (is_new || replaces) map->table[number].value = held.get();
     return std::pair{this->iterator_at(number, map.ref()), is_new};
   }
@@ -240,7 +235,7 @@ class Methods<Self, HashSet<K, Hash, Equal>>
     : public TableMethods<Self, HashSet<K, Hash, Equal>, K, Hash, Equal> {
  public:
   /// Gives the iterator at the key, and whether that is new.
-  template <KeyFor<K> Key = ValueOf<K>>
+  template <ValueForElement<K> Key = ValueOf<K>>
   auto insert(Mutator& m, Key&& key) const {
     check_call<Self, Key>(key);
     const Local set{m, this->get()};

@@ -3,7 +3,7 @@
 // How a hash table hashes and compares its keys. Each of these gets the key's value, which for a
 // Field is a Ptr that is not null. None may collect.
 
-#include <tessera/runtime/classes/classes.hpp>
+#include <tessera/runtime/containers/elements.hpp>
 #include <tessera/runtime/objects/identity.hpp>
 
 namespace tessera::internals {
@@ -41,26 +41,14 @@ struct IdentityHash {
   std::size_t operator()(Ptr<Object> key) const { return identity_hash(key); }
 };
 
-/// Text can stand for a key that is a String, and is then copied into the heap only to be added.
-template <class K, class Given>
-concept TextFor = std::same_as<K, Field<String>> && std::convertible_to<Given, std::string_view> &&
-                  !std::is_null_pointer_v<std::remove_cvref_t<Given>>;
-
-template <class Given, class K>
-concept KeyFor = TextFor<K, Given> || std::convertible_to<Given, ValueOf<K>>;
-
 /// Throws std::invalid_argument for a null key.
 template <class K, class Given>
 auto key_from(const Given& given) {
-  if constexpr (TextFor<K, const Given&>) {
-    return std::string_view{given};
-  } else {
-    const auto key = static_cast<ValueOf<K>>(given);
-    if constexpr (kIsField<K>) {
-      if (!key) throw std::invalid_argument{"a key cannot be null"};
-    }
-    return key;
+  const auto key = value_for<K>(given);
+  if constexpr (kIsField<K> && !TextFor<K, const Given&>) {
+    if (!key) throw std::invalid_argument{"a key cannot be null"};
   }
+  return key;
 }
 
 }  // namespace tessera::internals

@@ -1,7 +1,6 @@
 #include <fmt/args.h>
 #include <fmt/format.h>
 
-#include <tessera/runtime/containers/elements.hpp>
 #include <tessera/runtime/containers/strings.hpp>
 
 namespace tessera::internals {
@@ -106,7 +105,7 @@ Ptr<String> detail::format_pieces(Mutator& m, std::string_view pattern,
 
 Ptr<String> substr(Mutator& m, Ptr<String> string, std::size_t from, std::size_t count) {
   const Local whole{m, string};
-  require_index(from, whole.size() + 1);
+  require_index(from, whole.size(), whole.size() + 1);
   const Local part{m, m.make_array<char>(std::min(count, whole.size() - from))};
   m.copy(part, 0, whole, from, part.size());
   return part;

@@ -3,9 +3,10 @@
 // Makes Strings from others, straight into the heap. `view()` on a handle does all that only reads.
 // Text that is passed as a string_view must not lie in the heap: pass the String's handle.
 
+#include <iosfwd>
 #include <variant>
 
-#include <tessera/runtime/classes/classes.hpp>
+#include <tessera/runtime/containers/elements.hpp>
 
 namespace tessera::internals {
 namespace detail {
@@ -36,6 +37,21 @@ Ptr<String> format_pieces(Mutator& m, std::string_view pattern, std::span<const 
 std::size_t append(Mutator& m, const Local<String>& to, std::size_t at, Ptr<String> string);
 
 }  // namespace detail
+
+template <class Traits, HandleTo<String> H>
+std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& stream,
+                                             const H& string) {
+  return stream << string.view();
+}
+
+// Two handles are equal only if they have one object, so an == that read text would be a trap.
+template <HandleTo<String> H, class Text>
+  requires TextFor<Field<String>, const Text&>
+bool operator==(const H& /*string*/, const Text& /*text*/) {
+  static_assert(sizeof(H) == 0,
+                "== on a handle asks for the same object: compare the text with string.view()");
+  return false;
+}
 
 /// Throws std::out_of_range if `from` is past the end.
 Ptr<String> substr(Mutator& m, Ptr<String> string, std::size_t from,

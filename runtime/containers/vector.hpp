@@ -117,7 +117,7 @@ class Methods<Self, Vector<E>> : public SequenceMethods<Self, Vector<E>> {
     const std::size_t index = before.index();
     const Local vector{m, this->get()};
     const Held<E> held{m, value_for<E>(value)};
-    require_index(index, vector.size() + 1);
+    require_index(index, vector.size(), vector.size() + 1);
     vector.emplace_back(m);
     m.copy(vector->elements_, index + 1, vector->elements_, index, vector.size() - 1 - index);
     vector[index] = held.get();
@@ -129,8 +129,8 @@ class Methods<Self, Vector<E>> : public SequenceMethods<Self, Vector<E>> {
     const std::size_t begin = first.index();
     const std::size_t end = last.index();
     const Local vector{m, this->get()};
-    require_index(end, vector.size() + 1);
-    require_index(begin, end + 1);
+    require_index(end, vector.size(), vector.size() + 1);
+    require_index(begin, vector.size(), end + 1);
     m.poll();
     if (begin != end) m.copy(vector->elements_, begin, vector->elements_, end, vector.size() - end);
     Vector<E>::truncate(m, vector, vector.size() - (end - begin));

@@ -6,8 +6,6 @@
 namespace tessera::internals::hprof {
 namespace {
 
-constexpr std::size_t kId = Output::kId;
-
 std::size_t width_of(Type type) { return type == Type::object ? kId : size_of(type); }
 
 /// We know only the size of plain data, and for these two the name.

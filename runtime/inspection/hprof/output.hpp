@@ -10,13 +10,13 @@
 
 namespace tessera::internals::hprof {
 
+/// The bytes of an identifier.
+inline constexpr std::size_t kId = sizeof(Word);
+
 /// Writes records to a file through a buffer of fixed size, and gathers items into segments. Any
 /// member may throw std::system_error.
 class Output {
  public:
-  /// An identifier is a Word.
-  static constexpr std::size_t kId = sizeof(Word);
-
   /// The most that an item can have, since a segment has its length in four bytes.
   static constexpr std::size_t kLargestItem = 0xffff'ff00;
 

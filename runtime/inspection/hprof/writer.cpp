@@ -7,8 +7,6 @@
 namespace tessera::internals::hprof {
 namespace {
 
-constexpr std::size_t kId = Output::kId;
-
 class Writer {
  public:
   Writer(int file, World& world, Pause& pause) : world_{world}, pause_{pause}, out_{file} {}

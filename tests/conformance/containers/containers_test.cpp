@@ -124,6 +124,21 @@ TEST_P(AnyCollector, StringsAreMadeFromStringsThatMove) {
   EXPECT_TRUE(concat(t.m, all, long_text, all).view() == expected + long_text + expected);
 }
 
+TEST_P(AnyCollector, NativeTextBecomesAStringWhileTheOtherArgumentsMove) {
+  TestHeap t{GetParam(), 32_MiB, {.young_size = 4_KiB}};
+  const Local map{t.m, t.m.make<IdentityMap<Field<Node>, Field<String>>>()};
+  const Local texts{t.m, t.m.make<Deque<Field<String>>>()};
+  for (std::size_t i = 0; i < 100; ++i) {
+    map.insert_or_assign(t.m, new_node(t.m, i), std::string(i, 'x'));
+    texts.get().push_back(t.m, std::string(i, 'x'));
+  }
+  for (const auto& [node, text] : map) {
+    EXPECT_EQ(text.view(), std::string(node->value, 'x'));
+    EXPECT_EQ(text.view(), texts[node->value].view());
+  }
+  EXPECT_EQ(map.size(), 100U);
+}
+
 class Containers : public testing::Test {
  protected:
   Heap heap{{.size = 8_MiB}};
@@ -140,7 +155,8 @@ TEST_F(Containers, RefuseWhatIsNotThere) {
   EXPECT_THROW(map.at(1), std::out_of_range);
   EXPECT_THROW(m.clone(map), std::invalid_argument);
   EXPECT_THROW(set.insert(m, nullptr), std::invalid_argument);
-  EXPECT_THROW(substr(m, text, 4), std::out_of_range);
+  EXPECT_EQ(message_of<std::out_of_range>([&] { substr(m, text, 4); }),
+            "index 4 is out of range for a size of 3");
   EXPECT_THAT(message_of<std::invalid_argument>([&] { format(m, "{} {}", 1); }),
               HasSubstr("\"{} {}\""));
   ++map.try_emplace(m, 1).first->second;

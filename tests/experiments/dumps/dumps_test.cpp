@@ -116,8 +116,7 @@ TEST_F(Dumps, NameWhatRetainsTheMostWithItsPath) {
   EXPECT_EQ(holders[1]["objects"], 30'000);
   EXPECT_EQ(slots_in(holders.at(2)), "native handle root/visitors/table.entries_/");
   EXPECT_EQ(slots_in(holders.at(3)), "local root (thread \"clérk\")/");
-  EXPECT_THAT(succeed("tessera heap a.hprof").out,
-              HasSubstr("archive: Vector<Field<Array<char>>>\n"));
+  EXPECT_THAT(succeed("tessera heap a.hprof").out, HasSubstr("archive: Vector<Field<String>>\n"));
 }
 
 // No one visitor is large, and the archive has far more of the same type.
@@ -135,6 +134,17 @@ TEST_F(Dumps, ShowWhereTheHeapGrewThoughAllHasMoved) {
   EXPECT_EQ(found["places"].size(), 2U);
   EXPECT_EQ(found["more_objects"], 1800);
   EXPECT_THAT(succeed("tessera heap new.hprof new.hprof").out, HasSubstr("Nothing grew"));
+}
+
+TEST_F(Dumps, NameTheFieldThatLinksAGrowingList) {
+  office->line = new_list(m, 100);
+  dump_heap(m, file("old.hprof"));
+  office->line = new_list(m, 1000);
+  dump_heap(m, file("new.hprof"));
+  EXPECT_THAT(succeed("tessera heap new.hprof old.hprof").out,
+              testing::ContainsRegex(
+                  R"(\+900 objects, to .* in 999 objects\s+native handle root: .*Office\s+)"
+                  R"(line: test::Node\s+next: test::Node \(again and again\))"));
 }
 
 TEST_F(Dumps, AreForTheirOwnerAloneAndReplaceAFileOnlyWhenWhole) {

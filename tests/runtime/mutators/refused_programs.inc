@@ -90,5 +90,7 @@ void misuse(Mutator& m, Local<Node>& node, Field<Vector<Field<Node>>>& nodes) {
   m.make<HashMap<String, int>>();
   // refused: or else use IdentityMap or IdentitySet
   m.make<HashSet<Field<Node>>>().contains(node);
+  // refused: compare the text with string.view()
+  (void)(new_string(m, "a") == "a");
 #endif
 }
