@@ -1,3 +1,5 @@
+#include <ranges>
+
 #include <boost/algorithm/string.hpp>
 #include <boost/interprocess/file_mapping.hpp>
 #include <boost/interprocess/mapped_region.hpp>
@@ -52,7 +54,7 @@ class GraphBuilder {
     });
     if (objects_.size() >= kNoVertex - 1)
       throw ConfigurationError{"it has over four thousand million objects"};
-    std::ranges::stable_sort(objects_, {}, &DumpIndex::Object::id);
+    std::ranges::sort(objects_, {}, &DumpIndex::Object::id);
   }
 
   HeapGraph build() && {
@@ -113,14 +115,14 @@ class GraphBuilder {
 
   // A path begins at the first root that leads to its object, so those that last come first.
   void add_roots() {
-    std::ranges::stable_sort(index_.roots, {}, [](const DumpIndex::Root& root) {
-      return root.kind == Item::root_class || root.kind == Item::root_global ? 0
-             : root.kind == Item::root_monitor                               ? 2
-                                                                             : 1;
-    });
+    std::array<std::vector<DumpIndex::Root>, 3> by_rank;
+    for (const DumpIndex::Root& root : index_.roots) {
+      const bool is_global = root.kind == Item::root_class || root.kind == Item::root_global;
+      by_rank.at(is_global ? 0 : root.kind == Item::root_monitor ? 2 : 1).push_back(root);
+    }
     VertexType type{.name = "all roots", .is_object = false};
     std::map<std::string, std::size_t> slots;
-    for (const DumpIndex::Root& root : index_.roots) {
+    for (const DumpIndex::Root& root : by_rank | std::views::join) {
       const auto [slot, is_new] = slots.emplace(text_of(root), slots.size());
       if (is_new) type.slots.push_back(slot->first);
       add_edge(root.object, slot->second);

@@ -27,8 +27,9 @@ struct Totals {
 
 /// With no older dump, all is growth.
 void rank(auto& shares) {
-  std::ranges::stable_sort(shares, std::greater{},
-                           [](const auto& entry) { return entry.second.growth.bytes; });
+  std::ranges::sort(shares, [](const auto& a, const auto& b) {
+    return std::tie(b.second.growth.bytes, a.first) < std::tie(a.second.growth.bytes, b.first);
+  });
 }
 
 }  // namespace

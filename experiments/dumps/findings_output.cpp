@@ -41,8 +41,9 @@ std::string path_text(const Steps& path) {
 
 std::vector<std::pair<std::string, Amount>> largest_first(const AmountsByType& by_type) {
   std::vector<std::pair<std::string, Amount>> all{by_type.begin(), by_type.end()};
-  std::ranges::stable_sort(all, std::greater{},
-                           [](const auto& entry) { return entry.second.bytes; });
+  std::ranges::sort(all, {}, [](const auto& entry) {
+    return std::pair{-entry.second.bytes, std::string_view{entry.first}};
+  });
   return all;
 }
 

@@ -47,8 +47,9 @@ class HolderSearch {
       }
     }
     std::erase_if(all, [](const Holder& holder) { return holder.own.objects == 0; });
-    std::ranges::stable_sort(all, std::greater{},
-                             [](const Holder& holder) { return holder.own.bytes; });
+    std::ranges::sort(all, [](const Holder& a, const Holder& b) {
+      return std::tie(b.own.bytes, a.path) < std::tie(a.own.bytes, b.path);
+    });
     return all;
   }
 

@@ -41,7 +41,7 @@ TypeId append(TypeDescription description) {
 
 TypeDescription with_slots(std::string name, Layout layout,
                            std::vector<FieldDescription> references) {
-  std::ranges::stable_sort(references, {}, &FieldDescription::offset);
+  std::ranges::sort(references, {}, &FieldDescription::offset);
   for (const FieldDescription& field : references) {
     const std::size_t slot = field.offset / sizeof(Word);
     if (slot < Layout::kMaskSlots) {

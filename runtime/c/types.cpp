@@ -37,6 +37,7 @@ std::vector<FieldDescription> slots_in(const tessera_field& field) {
   const std::size_t stride = field.offset / kPart / kPart;
   if (count == 0 || count > kMaxRecordSize) return {{field.name, std::min(field.offset, kPart)}};
   std::vector<FieldDescription> slots;
+  slots.reserve(count);
   for (std::size_t i = 0; i < count; ++i) {
     slots.push_back(
         {boost::replace_first_copy(std::string{field.name}, "[]", fmt::format("[{}]", i)),

@@ -96,13 +96,13 @@ class SequenceMethods : public RangeMethods<Self, T> {
   /// Gives the container room for one more, and keeps the value safe meanwhile.
   template <class E, class Value, class Add>
   [[gnu::always_inline]] void add_one(Mutator& m, const Value& value, Add add) const {
-    if constexpr (TextFor<E, Value>) {
-      add_slowly<E>(m, this->get(), value, add);
-    } else if (T& container = **this; container.size() < container.capacity()) [[likely]] {
-      add(container) = value;
-    } else {
-      add_slowly<E>(m, this->get(), value, add);
+    if constexpr (!TextFor<E, Value>) {
+      if (T& container = **this; container.size() < container.capacity()) [[likely]] {
+        add(container) = value;
+        return m.poll();
+      }
     }
+    add_slowly<E>(m, this->get(), value, add);
     m.poll();
   }
 

@@ -63,6 +63,14 @@ class Field : public Methods<Field<T>, T> {
     return *this;
   }
 
+  /// The root is read last, so the left side may collect, as `vector.emplace_back(m).next` does.
+  template <HandleTo<T> Root>
+    requires RootHandle<Root>
+  [[gnu::always_inline]] Field& operator=(const Root& root) {
+    *this = Ptr<T>{root};
+    return *this;
+  }
+
   /// These two are sequentially consistent. The new value must have a name, because in
   /// `field.exchange(m.make<T>())` the field is found first and may then be moved.
   template <NamedValue<T> Value>

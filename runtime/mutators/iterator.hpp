@@ -10,10 +10,6 @@
 
 namespace tessera::internals {
 
-/// A Local or a Global.
-template <class H>
-concept RootHandle = requires(const H& handle) { handle.slot(); };
-
 /// Reads a root that someone else owns.
 template <class T>
 class BorrowedRoot : public Handle<BorrowedRoot<T>, T> {

@@ -68,6 +68,10 @@ concept Extends =
 template <class H, class T>
 concept HandleTo = AnyHandle<H> && Extends<typename H::Target, T>;
 
+/// A Local or a Global.
+template <class H>
+concept RootHandle = requires(const H& handle) { handle.slot(); };
+
 template <AnyHandle A, AnyHandle B>
 bool operator==(const A& a, const B& b) {
   return a.ref() == b.ref();

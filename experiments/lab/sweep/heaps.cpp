@@ -41,7 +41,7 @@ class HeapChooser {
 
   /// Empty if the run is to choose.
   std::string choose(const Settings& asked) {
-    const std::string heap = value_of(asked, "heap");
+    std::string heap = value_of(asked, "heap");
     if (heap.empty() ? !shares_default(asked) : !is_relative_heap(heap)) return heap;
     const auto [found, is_new] = given_.try_emplace(key_of(asked));
     if (!is_new) return found->second;

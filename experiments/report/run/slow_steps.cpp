@@ -97,7 +97,8 @@ std::vector<Part> listed(const StepParts& parts) {
                         {"waits for monitors", "waiting for monitors", parts.monitors},
                         {"queueing", "queueing", parts.queueing},
                         {"the rest", "in its own work, or other waits", parts.rest}};
-  std::ranges::stable_sort(all, std::greater{}, &Part::time);
+  std::ranges::sort(
+      all, {}, [](const Part& part) { return std::pair{-part.time, std::string_view{part.name}}; });
   return all;
 }
 

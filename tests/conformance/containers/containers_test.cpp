@@ -115,7 +115,7 @@ TEST_P(AnyCollector, StringsAreMadeFromStringsThatMove) {
     words.push_back(t.m, format(t.m, "{:>16}|{:02x}", word, 255U));
     words.push_back(t.m, concat(t.m, substr(t.m, word, 0, 1), word));
     const std::string text = "w" + std::to_string(-i) + ".0.5true";
-    expected += std::string(16 - text.size(), ' ') + text + "|ff, w" + text + ", ";
+    expected.append(16 - text.size(), ' ').append(text).append("|ff, w").append(text).append(", ");
   }
   words.push_back(t.m, nullptr);
   const Local all{t.m, join(t.m, words, ", ")};
@@ -194,7 +194,8 @@ TEST_F(Containers, ASortLetsAPauseGoAhead) {
   std::size_t comparisons = 0;
   std::size_t while_asked = 0;
   sort(m, numbers, [&](std::size_t a, std::size_t b) {
-    if (++comparisons == 1 || comparisons == 16 * kCount) {
+    ++comparisons;
+    if (comparisons == 1 || comparisons == 16 * kCount) {
       askers.emplace_back([&] { Mutator{heap}.collect(); });
       while (!m.state().is_asked()) std::this_thread::yield();
     }

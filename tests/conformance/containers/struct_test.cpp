@@ -132,7 +132,7 @@ TEST_P(AnyCollector, TheStandardsAlgorithmsSwapAndSortReferences) {
   const auto by_value = [](Ptr<Node> a, Ptr<Node> b) { return a->value < b->value; };
   const std::array<std::function<void()>, 4> sorts{
       [&] { std::sort(nodes->begin(), nodes->end(), by_value); },
-      [&] { std::stable_sort(nodes->begin(), nodes->end(), by_value); },
+      [&] { std::partial_sort(nodes->begin(), nodes->end(), nodes->end(), by_value); },
       [&] { std::sort(nodes.begin(), nodes.end(), by_value); },
       [&] { std::ranges::sort(nodes, by_value); }};
   for (const auto& sort_them : sorts) {
@@ -144,6 +144,9 @@ TEST_P(AnyCollector, TheStandardsAlgorithmsSwapAndSortReferences) {
     std::swap(nodes[0], nodes[299]);
     t.m.collect(Collection::young);
     swap(nodes[0], nodes[299]);
+    Field<Node> outside = std::move(nodes[1]);
+    outside = std::move(nodes[2]);
+    ASSERT_EQ(outside->value, 2U);
     for (std::size_t i = 0; i < 300; ++i) ASSERT_EQ(nodes[i]->value, i);
   }
 }

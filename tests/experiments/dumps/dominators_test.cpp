@@ -14,7 +14,7 @@ namespace dumps = experiments::dumps;
 using Links = std::vector<std::pair<dumps::Vertex, dumps::Vertex>>;
 
 dumps::HeapGraph graph_of(std::size_t size, Links links) {
-  std::ranges::stable_sort(links, {}, &Links::value_type::first);
+  std::ranges::sort(links);
   dumps::HeapGraph graph{.first_edge = std::vector<std::size_t>(size + 1)};
   for (const auto& [from, to] : links) {
     ++graph.first_edge[from + 1];
