@@ -85,7 +85,8 @@ function drawUnder(plot, pen, area, graph) {
   }
   if (plot.goal === null) return;
   pen.fillStyle = "#b00020";
-  pen.fillRect(area.x, graph.toDomYCoord(plot.goal) - 0.75, area.w, 1.5);
+  // On whole pixels, or the line would be blurred at some heights.
+  pen.fillRect(area.x, Math.round(graph.toDomYCoord(plot.goal)) - 1, area.w, 2);
   pen.font = "12px sans-serif";
   pen.fillText(`goal, ${plot.goal} ms`, area.x + 6, graph.toDomYCoord(plot.goal) - 4);
 }

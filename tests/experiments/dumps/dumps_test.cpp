@@ -60,6 +60,7 @@ TEST_P(AnyCollector, ADumpHasWhatTheHistogramHas) {
   const ScratchFolder folder;
   TestHeap t{GetParam(), 32_MiB, {.young_size = 16_MiB, .soft_ms_per_mib = 3'600'000}};
   const Local all{t.m, menagerie(t.m)};
+  wait_for_finalizers(t.m);
   dump_heap(t.m, folder.file("heap.hprof"));
   std::multiset<std::pair<std::int64_t, std::int64_t>> counted;
   for (const HistogramRow& row : live_histogram(t.m)) counted.emplace(row.objects, row.bytes);
@@ -215,6 +216,7 @@ TEST_F(DumpsAndJava, VisualVmFindsOurCountsFieldsAndRoots) {
   tickets[1].text = ticket->text;
   numbers[1] = -1.5;
   add_to_archive(10, 100_KiB);
+  wait_for_finalizers(m);
   dump_heap(m, file("a.hprof"));
   const auto id = [](const auto& handle) { return static_cast<Word>(handle.ref()); };
   std::vector<std::string> facts{
