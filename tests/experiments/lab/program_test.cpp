@@ -210,14 +210,14 @@ TEST_F(Programs, AndWorkloadsAreDescribed) {
   EXPECT_EQ(program["sizes"].back()["up_to_bytes"], 8_MiB);
   EXPECT_NEAR(program["peak_live_bytes"].get<double>(), 5_MiB, 64_KiB);
 
+  // What waits for its finalizer is alive, and how much that is depends on the clock.
+  succeed("grep -v finalizer tiny.toml > certain.toml");
   const auto workload =
-      succeed("tessera describe tiny.toml --shards 8 --json").json()["workloads"][0];
+      succeed("tessera describe certain.toml --shards 8 --json").json()["workloads"][0];
   EXPECT_NEAR(
       workload["allocated_bytes"].get<double>() / workload["run"]["allocated_bytes"].get<double>(),
       1, 0.02);
-  EXPECT_NEAR(workload["live"].back()["live_bytes"].get<double>() /
-                  workload["run"]["live_bytes"].get<double>(),
-              1, 0.05);
+  EXPECT_EQ(workload["live"].back()["live_bytes"], workload["run"]["live_bytes"]);
   EXPECT_GT(workload["allocated_bytes_per_s"], 0);
   EXPECT_THAT(
       succeed("tessera describe tiny.toml --shards 1").out,
