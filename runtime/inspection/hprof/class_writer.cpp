@@ -52,6 +52,11 @@ void ClassWriter::add_java_classes() {
   add({.name = std::string{kMarkerClass},
        .super = object,
        .statics = {{"version", Type::int32, kVersion}}});
+  // VisualVM takes the width of a reference from these two, and fails on wide ids without them.
+  add({.name = "java/lang/Class$Atomic",
+       .super = object,
+       .statics = {{"annotationDataOffset", Type::int64, 2 * kId},
+                   {"annotationTypeOffset", Type::int64, 3 * kId}}});
   string_ = add({"java/lang/String", object, {{"value"}}});
   thread_ = add({"java/lang/Thread",
                  object,
