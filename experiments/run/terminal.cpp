@@ -44,7 +44,7 @@ std::string listed(const Figures& figures) {
                         ? fmt::format("{} {}", name, format_size(static_cast<std::size_t>(value)))
                         : fmt::format("{} {:g}", name, value));
   }
-  return fmt::to_string(fmt::join(items, ", "));
+  return fmt::format("{}", fmt::join(items, ", "));
 }
 
 Table times_table(std::span<const RunResult> results) {
