@@ -6,8 +6,8 @@
 #include <tessera/regions/free_regions.hpp>
 #include <tessera/regions/islands.hpp>
 #include <tessera/regions/memory/heap_memory.hpp>
+#include <tessera/regions/memory/quarantine.hpp>
 #include <tessera/regions/object/identity_table.hpp>
-#include <tessera/regions/quarantine.hpp>
 
 namespace tessera::internals {
 

@@ -5,9 +5,9 @@
 namespace tessera::experiments::dumps {
 namespace {
 
-constexpr std::size_t kMostHolders = 8;
-constexpr std::size_t kMostPlaces = 5;
-constexpr std::size_t kMostTypes = 10;
+constexpr std::size_t kHoldersShown = 8;
+constexpr std::size_t kPlacesShown = 5;
+constexpr std::size_t kTypesShown = 10;
 
 template <class T>
 std::span<const T> first(const std::vector<T>& all, std::size_t most) {
@@ -69,7 +69,7 @@ std::string holder_text(const Holder& holder, Amount whole) {
 
 std::string holders_text(const Findings& findings) {
   std::string text = "\nWhat retains the most:\n";
-  for (int number = 0; const Holder& holder : first(findings.holders, kMostHolders)) {
+  for (int number = 0; const Holder& holder : first(findings.holders, kHoldersShown)) {
     if (100 * holder.own.bytes >= findings.whole.amount.bytes)
       text += fmt::format("\n{}. {}", ++number, holder_text(holder, findings.whole.amount));
   }
@@ -80,7 +80,7 @@ std::string places_text(const Findings& findings) {
   if (findings.places.empty()) return findings.older_file ? "\nNothing grew.\n" : "";
   std::string text = findings.older_file ? "\nWhat grew, by its path:\n"
                                          : "\nWhere the bytes lie, by their path:\n";
-  for (int number = 0; const auto& [path, share] : first(findings.places, kMostPlaces)) {
+  for (int number = 0; const auto& [path, share] : first(findings.places, kPlacesShown)) {
     if (100 * share.growth.bytes < findings.places.front().second.growth.bytes) break;
     text += fmt::format("\n{}. {}{}\n{}", ++number,
                         findings.older_file ? growth_text(share.growth) + ", to " : "",
@@ -93,7 +93,7 @@ Table types_table(const Findings& findings) {
   Table table{{{"bytes", "objects", "type"}}};
   if (findings.older_file)
     table.rows[0].insert(table.rows[0].begin(), {"more bytes", "more objects"});
-  for (const auto& [name, share] : first(findings.types, kMostTypes)) {
+  for (const auto& [name, share] : first(findings.types, kTypesShown)) {
     if (share.growth.bytes <= 0) break;
     Row& row =
         table.rows.emplace_back(Row{size_text(share.amount.bytes), share.amount.objects, name});

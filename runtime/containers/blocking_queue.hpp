@@ -73,8 +73,8 @@ class Methods<Self, BlockingQueue<E>> : public Handle<Self, BlockingQueue<E>> {
       if (!queue->items_) queue->items_ = m.make<Deque<E>>();
       Local{m, queue->items_}.push_back(m, held.get());
     } catch (const OutOfMemory&) {
-      Queue::wake(m, queue,
-                  Queue::pushing);  // the room that this thread was woken for is still there
+      // The room that this thread was woken for is still there.
+      Queue::wake(m, queue, Queue::pushing);
       throw;
     }
     Queue::wake(m, queue, Queue::popping);

@@ -93,8 +93,8 @@ class Methods<Self, Deque<E>> : public SequenceMethods<Self, Deque<E>> {
 
   /// These add an element of zeroes. Like a Ptr, the result is valid until the next call that may
   /// collect.
-  E& emplace_back(Mutator& m) const { return with_room(m)->push_last(); }
-  E& emplace_front(Mutator& m) const { return with_room(m)->push_first(); }
+  E& emplace_back(Mutator& m) const { return this->with_room(m)->push_last(); }
+  E& emplace_front(Mutator& m) const { return this->with_room(m)->push_first(); }
 
   void pop_back() const { (*this)->pop_last(); }
   void pop_front() const { (*this)->pop_first(); }
@@ -103,14 +103,6 @@ class Methods<Self, Deque<E>> : public SequenceMethods<Self, Deque<E>> {
     const Local deque{m, this->get()};
     m.poll();
     if (2 * deque.size() < deque->capacity()) Deque<E>::set_capacity(m, deque, deque.size());
-  }
-
- private:
-  auto with_room(Mutator& m) const {
-    const Local deque{m, this->get()};
-    m.poll();
-    Deque<E>::make_room(m, deque, deque.size() + 1);
-    return deque.get();
   }
 };
 

@@ -93,6 +93,14 @@ class SequenceMethods : public RangeMethods<Self, T> {
   void clear() const { (*this)->drop_elements(); }
 
  protected:
+  /// The container, once it has room for one more.
+  Ptr<T> with_room(Mutator& m) const {
+    const Local container{m, this->get()};
+    m.poll();
+    T::make_room(m, container, container.size() + 1);
+    return container.get();
+  }
+
   /// Gives the container room for one more, and keeps the value safe meanwhile.
   template <class E, class Value, class Add>
   [[gnu::always_inline]] void add_one(Mutator& m, const Value& value, Add add) const {

@@ -80,12 +80,7 @@ class Methods<Self, Vector<E>> : public SequenceMethods<Self, Vector<E>> {
 
   /// Adds an element of zeroes. Like a Ptr, the result is valid until the next call that may
   /// collect.
-  E& emplace_back(Mutator& m) const {
-    const Local vector{m, this->get()};
-    m.poll();
-    Vector<E>::make_room(m, vector, vector.size() + 1);
-    return vector->push();
-  }
+  E& emplace_back(Mutator& m) const { return this->with_room(m)->push(); }
 
   void pop_back() const { (*this)->pop(); }
 

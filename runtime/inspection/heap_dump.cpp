@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <tessera/regions/os/blocked_signals.hpp>
 #include <tessera/runtime/events/log/event_log.hpp>
 #include <tessera/runtime/inspection/heap_dump.hpp>
 #include <tessera/runtime/inspection/hprof/writer.hpp>
@@ -19,27 +20,6 @@ int or_throw(int result) {
   if (result < 0) throw std::system_error{errno, std::generic_category()};
   return result;
 }
-
-/// A write to a pipe with no reader, or past the limit on a file's size, raises a signal that would
-/// end the process. While this lasts, such a write on this thread only fails.
-class QuietWrites : detail::NonCopyable {
- public:
-  QuietWrites() {
-    sigemptyset(&signals_);
-    sigaddset(&signals_, SIGPIPE);
-    sigaddset(&signals_, SIGXFSZ);
-    pthread_sigmask(SIG_BLOCK, &signals_, &before_);
-  }
-  ~QuietWrites() {
-    const timespec no_wait{};
-    sigtimedwait(&signals_, nullptr, &no_wait);
-    pthread_sigmask(SIG_SETMASK, &before_, nullptr);
-  }
-
- private:
-  sigset_t signals_{};
-  sigset_t before_{};
-};
 
 /// A file that is removed unless it is finished.
 class Draft : detail::NonCopyable {
@@ -57,7 +37,9 @@ class Draft : detail::NonCopyable {
     std::exception_ptr error;
     inspect(m, "dump", [&](Pause& pause) {
       try {
-        const QuietWrites quiet;
+        // A pipe with no reader, or the limit on a file's size, must fail the write and not end the
+        // process.
+        const BlockedSignals signals{SIGPIPE, SIGXFSZ};
         hprof::write_dump(file_, world, pause);
       } catch (const std::exception&) {
         error = std::current_exception();

@@ -45,9 +45,12 @@ void for_each_root(World& world, Pause& pause, const std::function<void(const Ro
   }
 }
 
+Role role_of(TypeId type) {
+  return type == type_of<DueFinalizer>() ? Role::finalizer : layout_of(type).role;
+}
+
 Link link_of(const World& world, Address object, Header header, Address slot) {
-  const Role role =
-      header.type() == type_of<DueFinalizer>() ? Role::finalizer : header.layout().role;
+  const Role role = role_of(header.type());
   if (role == Role::ephemeron && slot == value_slot(object)) return Link::ephemeron_value;
   if (role < Role::soft || slot != target_slot(object)) return Link::strong;
   if (role == Role::class_anchor && world.options().keep_classes) return Link::strong;

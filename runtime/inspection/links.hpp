@@ -29,6 +29,9 @@ enum class Link : std::uint8_t {
   weak,             // it keeps nothing
 };
 
+/// That of its layout, but an object that is due to be finalized is still held for its finalizer.
+Role role_of(TypeId type);
+
 /// How a slot of this object holds its target.
 Link link_of(const World& world, Address object, Header header, Address slot);
 

@@ -5,10 +5,10 @@
 #include <tessera/experiments/io/progress_bar.hpp>
 #include <tessera/experiments/io/table.hpp>
 #include <tessera/experiments/traces/compiler/compiler.hpp>
-#include <tessera/experiments/traces/record/blocked_signals.hpp>
 #include <tessera/experiments/traces/record/record_command.hpp>
 #include <tessera/experiments/traces/record/recorded_program.hpp>
 #include <tessera/regions/errors.hpp>
+#include <tessera/regions/os/blocked_signals.hpp>
 
 namespace tessera::traces {
 namespace {

@@ -9,9 +9,9 @@
 
 #include <tessera/experiments/traces/agent/folder.hpp>
 #include <tessera/experiments/traces/record/agent_files.hpp>
-#include <tessera/experiments/traces/record/blocked_signals.hpp>
 #include <tessera/experiments/traces/record/recorded_program.hpp>
 #include <tessera/regions/errors.hpp>
+#include <tessera/regions/os/blocked_signals.hpp>
 
 namespace tessera::traces {
 namespace {

@@ -61,7 +61,7 @@ class Regional final : public MostlyConcurrent {
       promoted = generations_.promote_all_in_place(team, pacing_.wants_probation());
     OldRegions old = generations_.take_batches(pause, plan.batches);
     old.unscanned = std::move(promoted);
-    old.doubtful_arrays = generations_.new_reference_arrays(pause);
+    old.doubtful_arrays = generations_.new_arrays_with_slots(pause);
     std::erase_if(old.doubtful_arrays, [&](RegionIndex array) { return may_be_read(array); });
     measured.totals =
         evacuate_young(toolkit, generations_, team, plan.promotion, old, plan.deadline);

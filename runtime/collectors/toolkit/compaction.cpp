@@ -158,10 +158,9 @@ class Compaction {
 
   void update_humongous_part(RegionIndex index) const {
     const Address array = regions_[index].objects.begin;
-    if (!moves_.of(array).is_humongous || !header_at(array).layout().is_array_with_slots()) {
-      return;
-    }
+    if (!moves_.of(array).is_humongous) return;
     const Header header = header_at(array);
+    if (!header.layout().is_array_with_slots()) return;
     for_each_slot(array, header,
                   overlap(array_elements(array, header.layout()), geometry_.bounds(index)),
                   [&](Address slot) { update(slot, array - moves_.of(array).high); });

@@ -147,7 +147,7 @@ void Generations::forget_unreadable_referrers(RegionIndex humongous) {
   });
 }
 
-std::vector<RegionIndex> Generations::new_reference_arrays(const Pause& /*pause*/) {
+std::vector<RegionIndex> Generations::new_arrays_with_slots(const Pause& /*pause*/) {
   std::vector<RegionIndex> arrays;
   for (const RegionIndex region : humongous_) {
     if (pauses_as_new_[region] == 0) continue;

@@ -68,9 +68,9 @@ class Generations {
   /// A stale referrer may lie in an extent that the heap has given back.
   void forget_unreadable_referrers(RegionIndex humongous);
 
-  /// The humongous arrays of references that have survived one young pause at most. Older ones
+  /// The humongous arrays with slots that have survived one young pause at most. Older ones
   /// are likely to live on. Each young pause may ask once.
-  std::vector<RegionIndex> new_reference_arrays(const Pause& pause);
+  std::vector<RegionIndex> new_arrays_with_slots(const Pause& pause);
 
   /// No young pause will free the humongous objects that there are now.
   void leave_humongous_to_marking();

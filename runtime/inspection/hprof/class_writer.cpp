@@ -1,7 +1,8 @@
 #include <fmt/format.h>
 
-#include <tessera/runtime/finalizers/finalization.hpp>
 #include <tessera/runtime/inspection/hprof/class_writer.hpp>
+#include <tessera/runtime/inspection/links.hpp>
+#include <tessera/runtime/references/references.hpp>
 
 namespace tessera::internals::hprof {
 namespace {
@@ -81,7 +82,7 @@ void ClassWriter::add_java_classes() {
 
 DumpClass ClassWriter::class_for(TypeId type, World& world, const LiveObjects& live) const {
   const TypeDescription& own = *describe(type);
-  const Role role = type == type_of<DueFinalizer>() ? Role::finalizer : own.layout.role;
+  const Role role = role_of(type);
   DumpClass result{.name = own.layout.is_array() ? "[L" + own.name + ';' : own.name,
                    .super = super_by_role_.at(role),
                    .statics = {{std::string{kFixedSize}, Type::int32, own.layout.fixed_size},

@@ -3,10 +3,9 @@
 #include <csignal>
 #include <initializer_list>
 
-#include <tessera/regions/internal_names.hpp>
 #include <tessera/regions/non_copyable.hpp>
 
-namespace tessera::traces {
+namespace tessera::internals {
 
 /// For a scope, these signals wait until this thread takes them. Those left at its end are dropped.
 class BlockedSignals : detail::NonCopyable {
@@ -33,4 +32,4 @@ class BlockedSignals : detail::NonCopyable {
   sigset_t before_{};
 };
 
-}  // namespace tessera::traces
+}  // namespace tessera::internals

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <tessera/regions/errors.hpp>
+#include <tessera/regions/memory/quarantine.hpp>
 #include <tessera/regions/object/object.hpp>
-#include <tessera/regions/quarantine.hpp>
 
 namespace tessera::internals {
 
