@@ -26,6 +26,9 @@ class FreeRegions {
   bool take_exactly(RegionIndex first, std::size_t length);
   std::size_t longest_run() const;
 
+  /// What `take_run` would give. It may have been taken since.
+  std::optional<RegionIndex> highest_run(std::size_t length) const;
+
   /// The first of the `count` lowest that passes the test. It may have been taken since.
   std::optional<RegionIndex> find_among_lowest(std::size_t count,
                                                const std::function<bool(RegionIndex)>& test) const;
@@ -47,7 +50,6 @@ class FreeRegions {
   bool claim_reserved(RegionIndex first, std::size_t length);
   void set(RegionIndex first, std::size_t length);
   std::optional<RegionIndex> take_from(Node& node, std::size_t first_word, RegionIndex ceiling);
-  std::optional<RegionIndex> highest_run(std::size_t length) const;
 
   const Placement& placement_;
   std::vector<std::atomic<std::uint64_t>> words_;

@@ -204,11 +204,21 @@ Address RegionTable::touch_ahead(std::size_t count) {
   const auto region = free_.find_among_lowest(std::min(count, this->count(RegionKind::free)),
                                               [&](RegionIndex i) { return !is_touched(i); });
   if (!region) free_when_touched_ahead_.store(free, std::memory_order_relaxed);
-  // The region must be held, or the shrinker might be giving its addresses to another heap.
-  if (!region || !free_.take_exactly(*region, 1) || !hold_taken(*region, 1)) return 0;
-  memory_.touch(*region);
-  free_.add(*region, 1);
-  const Address address = geometry_.first_object(*region);
+  return region ? touch_free(*region) : 0;
+}
+
+Address RegionTable::touch_ahead_of_humongous(std::size_t object_size) {
+  if (memory_.is_pretouched()) return 0;
+  const auto region = free_.highest_run(geometry_.regions_for(object_size));
+  return region && !is_touched(*region) ? touch_free(*region) : 0;
+}
+
+// The region must be held, or the shrinker might be giving its addresses to another heap.
+Address RegionTable::touch_free(RegionIndex region) {
+  if (!free_.take_exactly(region, 1) || !hold_taken(region, 1)) return 0;
+  memory_.touch(region);
+  free_.add(region, 1);
+  const Address address = geometry_.first_object(region);
   return claim_fault(address) ? address : 0;
 }
 

@@ -126,6 +126,9 @@ class RegionTable {
   /// Looks at the `count` free regions that will be taken next. If one has no pages, this touches
   /// it and returns an address for the caller to fault in, and otherwise zero. Not during a pause.
   Address touch_ahead(std::size_t count);
+
+  /// The same for the region in which a humongous object of this size would begin.
+  Address touch_ahead_of_humongous(std::size_t object_size);
   bool claim_fault(Address address) { return memory_.claim_fault(address); }
 
   /// Gives back the pages of free regions, and the addresses of each extent that then has none. It
@@ -138,6 +141,7 @@ class RegionTable {
   std::size_t withheld() const { return less_by(reachable(), capacity()); }
   std::size_t whole_regions_to_keep(std::size_t keep_free, std::size_t overdraft) const;
   bool hold_taken(RegionIndex first, std::size_t count);
+  Address touch_free(RegionIndex region);
   void set_aside_all_but(std::span<const Range> obtainable);
   void survey();
   RegionIndex instead_of_resting(RegionIndex taken);

@@ -68,6 +68,15 @@ TEST(RegionTable, TakesSinglesFromBelowAndHumongousFromAbove) {
   EXPECT_EQ(table.count(RegionKind::free), 15U);
 }
 
+TEST(RegionTable, TouchesWhereAHumongousObjectWillBegin) {
+  RegionTable table{{.size = 64_MiB, .region_size = 1_MiB}};
+  const Address ahead = table.touch_ahead_of_humongous(9_MiB);
+  EXPECT_EQ(table.touch_ahead_of_humongous(9_MiB), 0U) << "one thread faults it in";
+  EXPECT_EQ(table.count(RegionKind::free), 64U);
+  EXPECT_EQ(table.take_humongous(9_MiB, 0).begin, ahead);
+  EXPECT_EQ(table.touch_ahead_of_humongous(60_MiB), 0U) << "there is no such run";
+}
+
 TEST(RegionTable, KeepsTheReserveFree) {
   RegionTable table{kSixteenRegions};
   EXPECT_TRUE(table.take_humongous(100_KiB, 15).empty());

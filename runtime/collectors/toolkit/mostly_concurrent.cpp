@@ -25,7 +25,7 @@ void MostlyConcurrent::start_threads() {
 
 Range MostlyConcurrent::assist_and_try(MutatorState& self, MemoryRequest& request) {
   assist_if_behind(self, request);
-  fault_in_ahead(self);
+  fault_in_ahead(self, request);
   return try_allocate(request);
 }
 
@@ -144,9 +144,12 @@ void MostlyConcurrent::before_full_collection(Pause& pause) {
 }
 
 // One chunk for each TLAB is several times the rate at which Eden needs them. The thread is safe
-// meanwhile, since a huge page can take milliseconds in a virtual machine.
-void MostlyConcurrent::fault_in_ahead(MutatorState& self) {
-  const Address address = regions.touch_ahead(regions_needed_soon());
+// meanwhile, since a huge page can take milliseconds in a virtual machine. A humongous object's
+// first page must come now, as no pause can begin between its allocation and its header's store.
+void MostlyConcurrent::fault_in_ahead(MutatorState& self, MemoryRequest request) {
+  const Address address = toolkit.geometry.is_humongous(request.needed)
+                              ? regions.touch_ahead_of_humongous(request.needed)
+                              : regions.touch_ahead(regions_needed_soon());
   if (address == 0) return;
   const SafeScope safe{toolkit.world.safepoints(), self};
   regions.memory().fault_in(address);

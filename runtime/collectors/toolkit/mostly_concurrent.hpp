@@ -105,7 +105,7 @@ class MostlyConcurrent : public CollectorBase {
   void after_cycle(Pause& pause, const MarkingCycle::Result& result);
   void before_full_collection(Pause& pause) final;
   Duration trace_cost(Pause& pause, std::size_t live_bytes) final;
-  void fault_in_ahead(MutatorState& self);
+  void fault_in_ahead(MutatorState& self, MemoryRequest request);
   double room_for_cycle();
   void assist_if_behind(MutatorState& self, MemoryRequest& request);
   bool may_cycle_help(Cause cause, std::uint64_t cycles_before);
