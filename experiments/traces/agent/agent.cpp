@@ -11,6 +11,7 @@
 
 #include <tessera/experiments/traces/agent/folder.hpp>
 #include <tessera/experiments/traces/agent/recording.hpp>
+#include <tessera/experiments/traces/agent/reference_handler.hpp>
 
 namespace tessera::traces {
 namespace {
@@ -60,6 +61,7 @@ void JNICALL hook(JNIEnv* environment, jclass /*hooks*/, Arguments... arguments)
 
 // By the time of `on_death`, ZGC and Shenandoah have stopped, and a checkpoint would wait for ever.
 void JNICALL ending(JNIEnv* environment, jclass /*hooks*/) {
+  if (agent->is_recording) guarded(environment, await_reference_handler);
   with_recording(environment, [](Recording& recording) {
     agent->is_recording = false;
     recording.checkpoint();

@@ -58,6 +58,11 @@ TEST_F(Recording, OfH2IsFaithfulAndReplaysUnderOtherCollectors) {
     expect_faithful(report, fmt::format("--heap 16M --collector {}", collector));
 }
 
+TEST_F(Recording, IsFaithfulIfTheProgramEndsWithReferencesPending) {
+  compile("tests/experiments/traces/fixtures/Backlog.java");
+  expect_faithful(report_in(succeed("tessera record --json --out a.trace -- java Backlog").out));
+}
+
 TEST_F(Recording, OfAServerEndsWithASignalOrAfterItsDuration) {
   compile_awkward();
   for (const int signal : {SIGINT, SIGTERM}) {
