@@ -1,3 +1,5 @@
+// These are the interpreter's rare paths, which interpreter.h declares.
+
 #include <stdio.h>
 #include <string.h>
 

@@ -1,3 +1,5 @@
+// These make numbers, strings, arrays and lists in the heap.
+
 #include <string.h>
 
 #include <tessera/workloads/scheme/context.h>

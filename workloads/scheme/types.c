@@ -1,3 +1,5 @@
+// This defines the heap's types for Scheme's values, once in each process.
+
 #include <pthread.h>
 
 #include <tessera/workloads/scheme/stream.h>
